@@ -1,0 +1,1 @@
+//! Adapters from loopdex to coding-agent CLIs, failure classes and prompt fencing.

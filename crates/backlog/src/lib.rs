@@ -1,0 +1,1 @@
+//! The backlog of loopdex: model, parser, lint, graph and edits.

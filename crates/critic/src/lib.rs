@@ -1,0 +1,1 @@
+//! The backlog, plan and change reviews of loopdex, and verdict parsing.

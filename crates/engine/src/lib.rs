@@ -1,0 +1,1 @@
+//! The scheduler, attempt state machine, recovery and merge queue of loopdex.

@@ -1,0 +1,1 @@
+//! The one doorway from loopdex to git: workspaces, checkpoints and diffs.

@@ -1,0 +1,1 @@
+//! The writing role of loopdex and its repair rounds.

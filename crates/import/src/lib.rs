@@ -1,0 +1,1 @@
+//! Turns other tools' task files into loopdex tasks.

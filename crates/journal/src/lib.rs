@@ -1,0 +1,1 @@
+//! The event log of loopdex, its evidence, and the views made from them.

@@ -1,0 +1,1 @@
+//! The backlog author and task planner of loopdex.

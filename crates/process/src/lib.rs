@@ -1,0 +1,1 @@
+//! Supervised child processes and the sandbox of loopdex.

@@ -1,0 +1,1 @@
+//! The morning report of loopdex, as Markdown, JSON, JUnit and HTML.

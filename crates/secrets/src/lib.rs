@@ -1,0 +1,1 @@
+//! Secret-like paths, credential shapes and the redactor of loopdex.

@@ -1,0 +1,1 @@
+//! The settings of loopdex: model, files and environment.

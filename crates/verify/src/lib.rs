@@ -1,0 +1,1 @@
+//! The command policy of loopdex, and the running of verify commands.

@@ -1,0 +1,3 @@
+//! The `loopdex` executable. Everything it does lives in the `loopdex-cli` crate.
+
+fn main() {}
