@@ -1,0 +1,139 @@
+//! Plain values that describe objects, changes and candidates.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The id of a git object, as 40 lowercase hexadecimal digits.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Oid(pub(crate) String);
+
+impl Oid {
+    /// Reads a full object id. Abbreviations and names are refused.
+    pub fn parse(text: &str) -> Option<Oid> {
+        let text = text.trim();
+        let valid = text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        valid.then(|| Oid(text.to_ascii_lowercase()))
+    }
+
+    /// All 40 digits.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The first seven digits, for people.
+    pub fn short(&self) -> &str {
+        self.0.get(..7).unwrap_or(&self.0)
+    }
+}
+
+/// The all-zero id, which names no object.
+impl Default for Oid {
+    fn default() -> Self {
+        Oid("0".repeat(40))
+    }
+}
+
+impl fmt::Display for Oid {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// What a tree holds at a path.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// An ordinary file.
+    #[default]
+    File,
+    /// A file with its executable bit set.
+    Executable,
+    /// A symbolic link.
+    Symlink,
+    /// A submodule or nested repository, recorded by its commit.
+    Gitlink,
+}
+
+/// One side of a [`Change`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Entry {
+    /// What it is.
+    pub kind: Kind,
+    /// Its content.
+    pub oid: Oid,
+}
+
+/// A path that differs between two trees. A rename is a deletion and an addition.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Change {
+    /// Relative to the project, starting with `../` outside it. Bytes that are not UTF-8 are replaced.
+    pub path: String,
+    /// What was there, unless the path is new.
+    pub old: Option<Entry>,
+    /// What is there now, unless the path was deleted.
+    pub new: Option<Entry>,
+}
+
+/// A line that a change adds or removes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Line {
+    /// Counted from 1: in the new file if added, in the old file if removed.
+    pub number: usize,
+    /// Without its line ending.
+    pub text: String,
+}
+
+/// The content of a [`Change`].
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct FileDiff {
+    /// The path and its two sides.
+    pub change: Change,
+    /// Whether either side is not text. No git attribute has a say in this.
+    pub binary: bool,
+    /// A patch that `git apply` accepts, or a one-line notice for a binary or secret-like file.
+    pub patch: String,
+    /// Added lines. For a binary or UTF-16 file, its readable text, so that secrets are still seen.
+    pub added: Vec<Line>,
+    /// Removed lines.
+    pub removed: Vec<Line>,
+    /// Where the new side points, if it is a symbolic link.
+    pub link_target: Option<String>,
+}
+
+/// A change to a secret-like or watched file, whose content never enters git's objects.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum PrivateChange {
+    /// The file is new.
+    Created(String),
+    /// The file has other content or another mode.
+    Modified(String),
+    /// The file is gone.
+    Deleted(String),
+}
+
+impl PrivateChange {
+    /// The path, relative to the project.
+    pub fn path(&self) -> &str {
+        match self {
+            Self::Created(path) | Self::Modified(path) | Self::Deleted(path) => path,
+        }
+    }
+}
+
+/// An implementer's work, frozen for the gates to judge.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Candidate {
+    /// The snapshot with the work applied.
+    pub tree: Oid,
+    /// How `tree` differs from the snapshot.
+    pub changes: Vec<Change>,
+    /// Changes to files that are kept out of `tree`.
+    pub private: Vec<PrivateChange>,
+    /// In a managed worktree, loopdex's own files that were edited.
+    pub own_changes: Vec<String>,
+    /// New nested repositories, and submodules that the attempt changed.
+    pub nested_repos: Vec<String>,
+    /// New ignored files, other than caches, which the commit will lack.
+    pub hidden: Vec<String>,
+}
