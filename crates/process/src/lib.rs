@@ -1,1 +1,29 @@
-//! Supervised child processes and the sandbox of loopdex.
+//! The one doorway to child processes: supervision and the sandbox.
+//!
+//! A [`Command`] runs under a *keeper* process that owns everything the command starts, so nothing
+//! outlives its step, even when the runner is killed. A [`Sandbox`] limits what that tree can touch.
+
+mod adopt;
+mod cancel;
+mod capture;
+mod command;
+mod error;
+mod failpoint;
+mod keeper;
+mod lines;
+mod sandbox;
+mod source;
+mod strays;
+mod supervise;
+#[cfg(test)]
+mod testing;
+mod unsupervised;
+
+pub use adopt::adopt_run;
+pub use cancel::Cancel;
+pub use capture::Captured;
+pub use command::{Command, Ending, Flow, Output, Stream};
+pub use error::Error;
+pub use failpoint::failpoint;
+pub use sandbox::{Access, Backend, Kind, Native, Sandbox, SandboxConfig};
+pub use unsupervised::{find_program, interactive, is_root, spawn_detached};

@@ -1,0 +1,137 @@
+//! The keeper: a process between the runner and a child, which owns the child's whole tree.
+//!
+//! ```text
+//! runner ──socket── keeper (own session, subreaper) ── child (own session) ── …
+//! ```
+//!
+//! Orphans are handed to the nearest subreaper, so no descendant can leave the keeper, and "the
+//! keeper has no children" means that the tree is gone. The keeper ends the tree when the child
+//! exits, when it is told to, and when the socket closes because the runner has died.
+//!
+//! This file is the runner's side. The other files run between `fork` and `exec` in the copy of a
+//! threaded process: they must not allocate, lock or panic.
+
+mod duty;
+mod sys;
+#[cfg(target_os = "linux")]
+mod tree;
+
+use std::ffi::CString;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::adopt::Job;
+use crate::strays;
+pub(crate) use sys::detach;
+
+const WAKE_INTERVAL: Duration = Duration::from_millis(500);
+
+/// What a sandbox adds to a spawn.
+#[derive(Default)]
+pub(crate) struct Extras {
+    /// A Landlock ruleset for the child.
+    pub(crate) ruleset: Option<OwnedFd>,
+    /// Descriptors that the child keeps, under their present numbers.
+    pub(crate) inherit: Vec<OwnedFd>,
+    /// A program, by absolute path, and arguments that the keeper runs if the runner dies.
+    pub(crate) last_rites: Vec<CString>,
+}
+
+/// A message from the runner to the keeper.
+#[derive(Clone, Copy)]
+pub(crate) enum Order {
+    Stop = 1,
+    Pause = 2,
+    Resume = 3,
+}
+
+/// The keeper's one message, sent when the tree is gone.
+pub(crate) struct Report {
+    pub(crate) status: ExitStatus,
+    /// The child was still running when [`Order::Stop`] came.
+    pub(crate) stopped: bool,
+    /// Something outlasted SIGKILL.
+    pub(crate) survivors: bool,
+}
+
+impl Report {
+    fn encode(&self) -> [u8; 6] {
+        let [a, b, c, d] = self.status.into_raw().to_ne_bytes();
+        [a, b, c, d, self.stopped.into(), self.survivors.into()]
+    }
+
+    fn decode([a, b, c, d, stopped, survivors]: [u8; 6]) -> Self {
+        let status = ExitStatus::from_raw(i32::from_ne_bytes([a, b, c, d]));
+        Self { status, stopped: stopped != 0, survivors: survivors != 0 }
+    }
+}
+
+/// A running keeper. Dropping it ends the tree and waits for that.
+pub(crate) struct Keeper {
+    /// Reaped only on drop, so its id is ours until then.
+    process: Child,
+    socket: UnixStream,
+    woken: Instant,
+}
+
+impl Keeper {
+    pub(crate) fn spawn(mut command: Command, job: &Job, extras: Extras) -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        sys::interpose_keeper(&mut command, theirs.into(), job.run_lock(), extras);
+        Ok(Self { process: command.spawn()?, socket, woken: Instant::now() })
+    }
+
+    /// Readable once [`report`](Self::report) would not block.
+    pub(crate) fn waitable(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
+    }
+
+    pub(crate) fn order(&self, order: Order) {
+        // A keeper that has gone needs no orders; `report` tells how it went.
+        let _ = (&self.socket).write_all(&[order as u8]);
+    }
+
+    /// Undoes a SIGSTOP, which the keeper cannot block and its child may have sent.
+    pub(crate) fn keep_awake(&mut self) {
+        if self.woken.elapsed() >= WAKE_INTERVAL {
+            self.wake();
+        }
+    }
+
+    fn wake(&mut self) {
+        let _ = kill_process(Pid::from_child(&self.process), Signal::CONT);
+        self.woken = Instant::now();
+    }
+
+    pub(crate) fn report(&mut self, job: &Job) -> Report {
+        let mut message = [0; 6];
+        if self.socket.read_exact(&mut message).is_ok() {
+            return Report::decode(message);
+        }
+        // The keeper was killed, and the child with it. Their orphans still carry the job's marker.
+        let survivors = !strays::end_all(&job.marker);
+        Report { status: ExitStatus::from_raw(libc::SIGKILL), stopped: false, survivors }
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        self.order(Order::Stop);
+        self.wake();
+        let _ = self.process.wait();
+    }
+}
+
+/// Without `/proc` and subreapers, the child's process group is all that can be reached.
+#[cfg(not(target_os = "linux"))]
+mod tree {
+    pub(super) fn signal_descendants(_signals: &[rustix::process::Signal]) -> bool {
+        false
+    }
+}
