@@ -1,0 +1,80 @@
+//! Replacing a file so that a crash leaves either the old content or the new.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+/// As many links as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// Replaces the file at `path`, or creates it. Keeps its mode, and writes through a symlink.
+pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let target = follow_links(path)?;
+    let folder = target.parent().filter(|parent| !parent.as_os_str().is_empty());
+    let existing = fs::metadata(&target).ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return Err(io::Error::other(format!("{} is not a regular file", target.display())));
+    }
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".loopdex-").suffix(".tmp");
+    #[cfg(unix)]
+    if existing.is_none() {
+        // Left to the umask, as for any new file.
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    let mut file = builder.tempfile_in(folder.unwrap_or(Path::new(".")))?;
+    file.write_all(bytes)?;
+    if let Some(metadata) = existing {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may give a file away, and only root needs to.
+            let _ = fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()));
+        }
+        file.as_file().set_permissions(metadata.permissions())?;
+    }
+    file.as_file().sync_data()?;
+    file.persist(&target)?;
+    Ok(())
+}
+
+/// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other(format!("{} is in a loop of symbolic links", path.display())))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn keeps_the_link_and_the_mode_and_leaves_nothing_behind() {
+        let dir = tempfile::tempdir().unwrap();
+        let (real, link) = (dir.path().join("real"), dir.path().join("link"));
+        symlink("real", &link).unwrap();
+        write_atomic(&link, b"one").unwrap();
+        fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+        write_atomic(&link, b"two").unwrap();
+
+        assert_eq!(fs::read(&real).unwrap(), b"two");
+        assert!(link.is_symlink());
+        assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 2);
+    }
+
+    #[test]
+    fn refuses_a_link_loop_and_a_folder() {
+        let dir = tempfile::tempdir().unwrap();
+        symlink("a", dir.path().join("a")).unwrap();
+        assert!(write_atomic(&dir.path().join("a"), b"").is_err());
+        assert!(write_atomic(dir.path(), b"").is_err());
+    }
+}
