@@ -1,1 +1,38 @@
-//! The event log of loopdex, its evidence, and the views made from them.
+//! The record of what loopdex did: events, evidence, and the views made from them.
+//!
+//! A [`Journal`] appends [`Event`]s to one log. Everything else is derived: a [`History`] folds the
+//! events into runs and attempts, and an [`Overview`] sets that beside the backlog.
+
+mod error;
+mod event;
+mod evidence;
+mod history;
+mod layout;
+mod live;
+mod lock;
+mod mirror;
+mod narrative;
+mod outcome;
+mod overview;
+mod reader;
+mod spend;
+#[cfg(test)]
+mod testing;
+mod watch;
+mod writer;
+
+pub use error::Error;
+pub use event::{
+    AgentCall, AttemptStart, Block, Caps, CommandRun, Criterion, Event, Fault, Finding, Judgement,
+    Record, RunEnd, RunStart, Step, StopReason, VERSION, Wait,
+};
+pub use evidence::Evidence;
+pub use history::{Attempt, History, Run};
+pub use layout::Layout;
+pub use live::{Live, LiveJob};
+pub use lock::{Lock, RunLock};
+pub use outcome::{Failure, Kept, Landed, Outcome, Proof, Size};
+pub use overview::{Counts, Overview, TaskView, status_of};
+pub use reader::Reader;
+pub use spend::{Spend, Tokens};
+pub use writer::Journal;

@@ -1,0 +1,142 @@
+//! The ways in which an attempt ends.
+
+use loopdex_backlog::Proposal;
+use serde::{Deserialize, Serialize};
+
+use crate::Step;
+
+/// How an attempt ended. Only `Failed` counts against the task.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Outcome {
+    /// Every gate passed.
+    Passed(Landed),
+    /// A gate rejected the work, or an agent broke down.
+    Failed(Failure),
+    /// An agent needs a person's answer or consent.
+    Parked {
+        /// Its question.
+        reason: String,
+        /// The change to the backlog that it asks for.
+        proposal: Option<Proposal>,
+    },
+    /// The work passed, but the user's uncommitted edits kept it from landing.
+    Held {
+        /// What was in the way, and what to do.
+        reason: String,
+        /// The work.
+        kept: Kept,
+    },
+    /// It was cut short, through no fault of the task.
+    Interrupted {
+        /// By what.
+        reason: String,
+        /// The steps that need not be paid for again.
+        kept: Option<Kept>,
+    },
+}
+
+impl Outcome {
+    /// One word for it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Passed(_) => "passed",
+            Self::Failed(_) => "failed",
+            Self::Parked { .. } => "parked",
+            Self::Held { .. } => "held",
+            Self::Interrupted { .. } => "interrupted",
+        }
+    }
+
+    /// Why it did not pass.
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Passed(_) => None,
+            Self::Failed(Failure { reason, .. })
+            | Self::Parked { reason, .. }
+            | Self::Held { reason, .. }
+            | Self::Interrupted { reason, .. } => Some(reason),
+        }
+    }
+}
+
+/// Work that passed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Landed {
+    /// None under `--no-commit`.
+    pub commit: Option<String>,
+    /// Whether the verify commands show that the work was needed.
+    pub proof: Proof,
+    /// Why it is unproven.
+    pub unproven_because: Option<String>,
+    /// How large the change is.
+    pub size: Size,
+    /// What deserves a second look: edited tests, new skips, allow markers.
+    pub flags: Vec<String>,
+    /// Where the work is, if not in the checkout, whose backlog then does not say `done`.
+    pub elsewhere: Option<String>,
+}
+
+/// Whether a task's verify commands fail without its implementation.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Proof {
+    /// They do.
+    Proven,
+    /// They pass anyway, or show nothing.
+    #[default]
+    Unproven,
+}
+
+impl Proof {
+    /// Its word in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Proven => "proven",
+            Self::Unproven => "unproven",
+        }
+    }
+}
+
+/// The size of a change.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Size {
+    /// Files touched.
+    pub files: usize,
+    /// Lines added.
+    pub added: usize,
+    /// Lines removed.
+    pub removed: usize,
+}
+
+/// Why an attempt failed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failure {
+    /// Where.
+    pub step: Step,
+    /// Which rule matched, or what went wrong.
+    pub reason: String,
+    /// How to allow or mend it.
+    pub hint: Option<String>,
+    /// The lines of output, or the agent's words, that matter.
+    pub excerpt: Option<String>,
+    /// The rejected candidate.
+    pub tree: Option<String>,
+}
+
+/// Finished steps that a later attempt may take over.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Kept {
+    /// The snapshot's tree.
+    pub base: String,
+    /// The planner's plan.
+    pub plan: Option<String>,
+    /// Whether the plan critic passed it.
+    pub plan_passed: bool,
+    /// The implementer's candidate, which goes through every gate again.
+    pub tree: Option<String>,
+}

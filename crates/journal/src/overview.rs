@@ -1,0 +1,179 @@
+//! The backlog and the journal side by side: where each task stands.
+
+use std::collections::HashMap;
+
+use loopdex_backlog::{Proposal, Status, Task};
+use serde::Serialize;
+
+use crate::{Block, History, Proof, StopReason};
+
+/// The state of a project. Its JSON is `status --json`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Overview {
+    /// The format version.
+    pub version: u32,
+    /// Whether a run is alive.
+    pub running: bool,
+    /// Why the latest run ended; none before any run, and during one.
+    pub stop_reason: Option<StopReason>,
+    /// Every task, in file order.
+    pub tasks: Vec<TaskView>,
+}
+
+/// Where one task stands.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct TaskView {
+    /// Its id.
+    pub id: String,
+    /// Its title.
+    pub title: String,
+    /// The file's status, or the journal's block.
+    pub status: Status,
+    /// Failed attempts at its present content.
+    pub failures: usize,
+    /// The commit that finished it.
+    pub commit: Option<String>,
+    /// Whether that commit is proven.
+    pub proof: Option<Proof>,
+    /// Why it is blocked, or why its latest attempt did not land.
+    pub reason: Option<String>,
+    /// Its dependencies that are not done.
+    pub waiting_on: Vec<String>,
+    /// All its dependencies.
+    pub depends: Vec<String>,
+    /// The N of its latest `loop-N`.
+    pub attempt: Option<u64>,
+    /// The step that a live attempt is in.
+    pub step: Option<&'static str>,
+    /// What an agent asks for.
+    pub proposal: Option<Proposal>,
+}
+
+/// How many tasks have each status.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[expect(missing_docs, reason = "one field for each status")]
+pub struct Counts {
+    pub draft: usize,
+    pub pending: usize,
+    pub done: usize,
+    pub blocked: usize,
+    pub skipped: usize,
+}
+
+/// A task's status once the journal has had its say.
+pub fn status_of(task: &Task, history: &History) -> Status {
+    match task.effective_status() {
+        Status::Pending if live_block(task, history).is_some() => Status::Blocked,
+        Status::Pending if passed_elsewhere(task, history) => Status::Done,
+        status => status,
+    }
+}
+
+fn live_block<'a>(task: &Task, history: &'a History) -> Option<&'a Block> {
+    history.block(&task.id).filter(|block| block.hash == task.content_hash())
+}
+
+fn passed_elsewhere(task: &Task, history: &History) -> bool {
+    history.pass(&task.id).is_some_and(|attempt| {
+        attempt.landed().is_some_and(|landed| landed.elsewhere.is_some())
+            && attempt.start.hash == task.content_hash()
+    })
+}
+
+impl Overview {
+    /// Sets the tasks beside the history.
+    pub fn new(tasks: &[Task], history: &History, running: bool) -> Self {
+        let statuses: HashMap<&str, Status> =
+            tasks.iter().map(|task| (task.id.as_str(), status_of(task, history))).collect();
+        let stop_reason = history.last_run().filter(|_| !running).map(|run| {
+            // A run with no end was killed.
+            run.end.as_ref().map_or(StopReason::Stopped, |end| end.reason)
+        });
+        let tasks = tasks.iter().map(|task| view(task, history, &statuses, running)).collect();
+        Self { version: 1, running, stop_reason, tasks }
+    }
+
+    /// The task with this id.
+    pub fn task(&self, id: &str) -> Option<&TaskView> {
+        self.tasks.iter().find(|task| task.id == id)
+    }
+
+    /// How many tasks have each status.
+    pub fn counts(&self) -> Counts {
+        let count = |status| self.tasks.iter().filter(|task| task.status == status).count();
+        Counts {
+            draft: count(Status::Draft),
+            pending: count(Status::Pending),
+            done: count(Status::Done),
+            blocked: count(Status::Blocked),
+            skipped: count(Status::Skipped),
+        }
+    }
+}
+
+fn view(task: &Task, history: &History, all: &HashMap<&str, Status>, running: bool) -> TaskView {
+    let status = all.get(task.id.as_str()).copied().unwrap_or_default();
+    let latest = history.attempts_at(&task.id).next_back();
+    let landed = history.pass(&task.id).and_then(|pass| pass.landed());
+    let landed = landed.filter(|_| status == Status::Done);
+    let block = live_block(task, history).filter(|_| status == Status::Blocked);
+    let reason = match status {
+        Status::Blocked => Some(
+            (block.map(|block| block.reason.as_str()))
+                .or(task.blocked.as_ref().map(|record| record.reason.as_str()))
+                .unwrap_or("marked `blocked` in the backlog"),
+        ),
+        Status::Pending => latest.and_then(|attempt| attempt.outcome.as_ref()?.reason()),
+        Status::Done => landed.and_then(|landed| landed.elsewhere.as_deref()),
+        Status::Draft | Status::Skipped => None,
+    };
+    let open = !matches!(status, Status::Done | Status::Skipped);
+    let unmet = |id: &&String| open && all.get(id.as_str()) != Some(&Status::Done);
+    TaskView {
+        id: task.id.clone(),
+        title: task.title.clone(),
+        status,
+        // Hashing is the costly part, so tasks that were never tried are spared it.
+        failures: latest.map_or(0, |_| history.failures(&task.id, &task.content_hash()).len()),
+        commit: landed.and_then(|landed| landed.commit.clone()),
+        proof: landed.map(|landed| landed.proof),
+        reason: reason.map(str::to_owned),
+        waiting_on: task.depends.iter().filter(unmet).cloned().collect(),
+        depends: task.depends.clone(),
+        attempt: latest.map(|attempt| attempt.number()),
+        step: latest.filter(|it| running && it.outcome.is_none()).map(|it| it.step().name()),
+        proposal: block.and_then(|block| block.proposal.clone()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{attempt, fold};
+    use crate::{Event, Landed, Outcome};
+
+    fn task(id: &str) -> Task {
+        Task { id: id.into(), title: "A title".into(), ..Task::default() }
+    }
+
+    #[test]
+    fn editing_a_blocked_task_frees_it_and_its_dependents_say_what_they_wait_on() {
+        let mut tasks = [task("a"), Task { depends: vec!["a".into()], ..task("b") }];
+        let block = Block { task: "a".into(), hash: tasks[0].content_hash(), ..Block::default() };
+        let history = fold(&[Event::Blocked(block)]);
+        let overview = Overview::new(&tasks, &history, false);
+        assert_eq!(overview.tasks[0].status, Status::Blocked);
+        assert_eq!(overview.tasks[1].waiting_on, ["a"]);
+        tasks[0].notes = "Use the second option.".into();
+        assert_eq!(status_of(&tasks[0], &history), Status::Pending);
+    }
+
+    #[test]
+    fn the_file_says_what_is_done_so_a_revert_reopens_a_task() {
+        let reverted = task("a");
+        let landed = Landed { commit: Some("c0ffee".into()), ..Landed::default() };
+        let history = fold(&attempt(1, "a", &reverted.content_hash(), Outcome::Passed(landed)));
+        let view = &Overview::new(&[reverted], &history, false).tasks[0];
+        assert_eq!((view.status, &view.commit, view.proof), (Status::Pending, &None, None));
+    }
+}

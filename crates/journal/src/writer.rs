@@ -1,0 +1,254 @@
+//! The one writer of `.loop-agent/`. Everything that it stores passes through the redactor.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use loopdex_process::failpoint;
+use loopdex_secrets::{Secrets, printable};
+
+use crate::layout::private_folder;
+use crate::mirror::{Mirrored, replace};
+use crate::watch::Watch;
+use crate::{Error, Event, Evidence, History, Layout, Lock, Record, narrative};
+
+const WINDOW: &str = "progress_window.md";
+/// The folders that a run makes in `.loop-agent/`.
+const EXPECTED: [&str; 3] = ["evidence", "proposals", "worktrees"];
+/// Marks that an attempt is under way, so that after a crash the spare copies are believed.
+const IN_FLIGHT: &str = "in-flight";
+
+/// A project's record, open for writing.
+#[derive(Debug)]
+pub struct Journal {
+    layout: Layout,
+    secrets: Secrets,
+    history: History,
+    events: Mirrored,
+    progress: Mirrored,
+    watch: Watch,
+    /// The entries of `.loop-agent/` that are accounted for.
+    known: BTreeSet<OsString>,
+    tampered: BTreeSet<PathBuf>,
+    open_attempts: BTreeSet<u64>,
+    _lock: Lock,
+}
+
+impl Journal {
+    /// Opens the record, and mends what a crash or `git clean` did to it.
+    pub fn open(layout: &Layout, lock: Lock, secrets: Secrets) -> Result<Self, Error> {
+        layout.create()?;
+        let events = Mirrored::new(layout, "events.jsonl");
+        let progress = Mirrored::new(layout, "progress.txt");
+        let after_crash = layout.vault().join(IN_FLIGHT).exists();
+        events.reconcile(after_crash)?;
+        progress.reconcile(after_crash)?;
+        let history = History::read(layout)?;
+        let open = history.attempts().filter(|attempt| attempt.outcome.is_none());
+        let mut journal = Self {
+            open_attempts: open.map(|attempt| attempt.number()).collect(),
+            layout: layout.clone(),
+            secrets,
+            history,
+            events,
+            progress,
+            watch: Watch::default(),
+            known: BTreeSet::new(),
+            tampered: BTreeSet::new(),
+            _lock: lock,
+        };
+        journal.relink_evidence();
+        journal.accept_folder();
+        Ok(journal)
+    }
+
+    /// Everything recorded so far.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// The attempts that have begun and not ended.
+    pub fn open_attempts(&self) -> Vec<u64> {
+        self.open_attempts.iter().copied().collect()
+    }
+
+    /// Records an event, and returns it as stored.
+    pub fn append(&mut self, event: Event) -> Result<Record, Error> {
+        self.append_record(Record::now(event))
+    }
+
+    /// Records an event with a time of its own, such as one from another machine.
+    pub fn append_record(&mut self, mut record: Record) -> Result<Record, Error> {
+        let mut value = serde_json::json!(record);
+        strip_escapes(&mut value);
+        self.secrets.redact_json(&mut value);
+        let line = format!("{value}\n");
+        record.event = serde_json::from_value(value).unwrap_or(Event::Unknown);
+
+        failpoint("journal:before");
+        self.mend_folder()?;
+        if let Event::AttemptStarted(start) = &record.event {
+            replace(&self.layout.vault().join(IN_FLIGHT), b"")?;
+            self.open_attempts.insert(start.attempt);
+        }
+        // Recovery must find a landing even after a power cut.
+        self.events.append(line.as_bytes(), matches!(record.event, Event::Landing { .. }))?;
+        self.watch.remember(&self.events.public);
+        self.history.apply(record.clone());
+        failpoint("journal:after");
+        if let Event::AttemptEnded { attempt, .. } = record.event {
+            self.close_attempt(attempt)?;
+        }
+        Ok(record)
+    }
+
+    fn close_attempt(&mut self, number: u64) -> Result<(), Error> {
+        self.open_attempts.remove(&number);
+        if let Some(attempt) = self.history.attempt(number) {
+            let summary = narrative::summary(attempt);
+            self.progress.append(narrative::progress_section(attempt).as_bytes(), false)?;
+            self.watch.remember(&self.progress.public);
+            self.write(WINDOW, &self.progress_window())?;
+            self.write_evidence(number, Evidence::SUMMARY, &summary)?;
+        }
+        self.watch.forget_under(self.layout.evidence(number).path());
+        if self.open_attempts.is_empty() {
+            let _ = fs::remove_file(self.layout.vault().join(IN_FLIGHT));
+        }
+        Ok(())
+    }
+
+    /// Recent attempts in a few words, for the planner.
+    pub fn progress_window(&self) -> String {
+        // Room for the window in characters of any width.
+        narrative::window(&self.progress.tail(8 * narrative::WINDOW_CHARS as u64))
+    }
+
+    /// Writes a file of an attempt's evidence.
+    pub fn write_evidence(&mut self, attempt: u64, name: &str, text: &str) -> Result<(), Error> {
+        let relative = format!("evidence/loop-{attempt}/{name}");
+        let path = self.store(&relative, text)?;
+        // A second name costs no space, and outlives an agent's `git clean`.
+        let spare = self.layout.vault().join(relative);
+        let _ = fs::remove_file(&spare);
+        let _ = link(&path, &spare);
+        self.watch.remember(&path);
+        Ok(())
+    }
+
+    /// Writes a file at a path relative to `.loop-agent/`.
+    pub fn write(&mut self, relative: &str, text: &str) -> Result<PathBuf, Error> {
+        let path = self.store(relative, text)?;
+        self.watch.remember(&path);
+        Ok(path)
+    }
+
+    fn store(&mut self, relative: &str, text: &str) -> Result<PathBuf, Error> {
+        self.mend_folder()?;
+        let mut path = self.layout.folder().to_owned();
+        for part in relative.split('/') {
+            private_folder(&path)?;
+            path.push(part);
+        }
+        self.known.extend(relative.split('/').next().map(OsString::from));
+        replace(&path, self.secrets.redact(text).as_bytes())?;
+        Ok(path)
+    }
+
+    /// Takes `.loop-agent/` as it is now, when no agent can have been at it.
+    pub fn accept_folder(&mut self) {
+        self.known = self.entries().chain(EXPECTED.map(OsString::from)).collect();
+        self.tampered.clear();
+        for path in self.watch.changed() {
+            if path != self.events.public && path != self.progress.public {
+                self.watch.remember(&path);
+            }
+        }
+        for name in ["events.jsonl", "progress.txt", ".gitignore", "report.md", WINDOW] {
+            let path = self.layout.folder().join(name);
+            if !self.watch.is_changed(&path) {
+                self.watch.remember(&path);
+            }
+        }
+    }
+
+    /// Puts the journal and the progress back if someone else changed `.loop-agent/`, and returns
+    /// what they changed, relative to the project.
+    pub fn undo_tampering(&mut self) -> Result<Vec<String>, Error> {
+        self.mend_folder()?;
+        self.tampered.extend(self.watch.changed());
+        let new = self.entries().filter(|name| !self.known.contains(name));
+        self.tampered.extend(new.map(|name| self.layout.folder().join(name)).collect::<Vec<_>>());
+        let tampered = std::mem::take(&mut self.tampered);
+        if !tampered.is_empty() {
+            self.layout.create()?;
+            self.relink_evidence();
+            self.write(WINDOW, &self.progress_window())?;
+            self.accept_folder();
+        }
+        let project = self.layout.folder().parent().unwrap_or(Path::new(""));
+        let relative = tampered.iter().filter_map(|path| path.strip_prefix(project).ok());
+        Ok(relative.map(|path| path.display().to_string()).collect())
+    }
+
+    /// Runs before every write, so that nothing is appended to a forged file or through a link.
+    fn mend_folder(&mut self) -> Result<(), Error> {
+        for file in [&self.events, &self.progress] {
+            if self.watch.is_changed(&file.public) {
+                if fs::symlink_metadata(self.layout.folder()).is_ok_and(|found| !found.is_dir()) {
+                    let _ = fs::remove_file(self.layout.folder());
+                }
+                self.layout.create()?;
+                file.restore()?;
+                self.watch.remember(&file.public);
+                self.tampered.insert(file.public.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Hidden names are left out: editors and file managers make them.
+    fn entries(&self) -> impl Iterator<Item = OsString> + use<> {
+        let entries = fs::read_dir(self.layout.folder()).into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name()).filter(|it| !it.as_encoded_bytes().starts_with(b"."))
+    }
+
+    /// Brings back the deleted evidence of this run, or of one that died.
+    fn relink_evidence(&self) {
+        let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+        for attempt in list(&self.layout.vault().join("evidence")) {
+            let folder = self.layout.folder().join("evidence").join(attempt.file_name());
+            for file in list(&attempt.path()) {
+                let _ = link(&file.path(), &folder.join(file.file_name()));
+            }
+        }
+    }
+}
+
+impl Drop for Journal {
+    /// From here on the evidence is the user's to delete.
+    fn drop(&mut self) {
+        if self.open_attempts.is_empty() {
+            let _ = fs::remove_dir_all(self.layout.vault().join("evidence"));
+        }
+    }
+}
+
+fn link(existing: &Path, new: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(new.parent().unwrap_or(new))?;
+    fs::hard_link(existing, new)
+}
+
+/// Every view prints what the journal holds, so terminal escapes are removed once, here.
+fn strip_escapes(value: &mut serde_json::Value) {
+    match value {
+        serde_json::Value::String(text) => *text = printable(text).into(),
+        serde_json::Value::Array(items) => items.iter_mut().for_each(strip_escapes),
+        serde_json::Value::Object(map) => map.values_mut().for_each(strip_escapes),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests;
