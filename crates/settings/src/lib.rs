@@ -1,1 +1,27 @@
 //! The settings of loopdex: model, files and environment.
+//!
+//! [`load`] starts from the defaults and lays each source over them, weakest first. One table of
+//! keys drives both the reading of files and the JSON [`schema`].
+
+mod agents;
+mod keys;
+mod layer;
+mod load;
+mod model;
+mod origins;
+mod schema;
+mod sections;
+mod starter;
+mod until;
+mod validate;
+mod values;
+mod variables;
+mod words;
+
+pub use load::{Loaded, Overrides, load, project_files};
+pub use model::{AgentSettings, BUILT_IN_AGENTS, Choice, Escalation, Prices, ROLES, Settings};
+pub use origins::Origins;
+pub use schema::schema;
+pub use starter::starter;
+pub use until::Until;
+pub use words::{OnLimit, Regression, RiskMode, VerifyPolicy, parse_backend};

@@ -1,0 +1,43 @@
+//! Where values were written, so that a later check can point at them.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use loopdex_backlog::Diagnostic;
+
+/// The place of each value that is checked after reading. It takes no part in equality.
+#[derive(Clone, Default)]
+pub struct Origins(HashMap<(String, String), Diagnostic>);
+
+impl Origins {
+    /// `place` is a diagnostic without a message. A stronger source replaces a weaker one's.
+    pub(crate) fn record(&mut self, key: &str, value: &str, place: Diagnostic) {
+        self.0.insert((key.to_owned(), value.to_owned()), place);
+    }
+
+    pub(crate) fn error(
+        &self,
+        key: &str,
+        value: &str,
+        message: String,
+        hint: String,
+    ) -> Diagnostic {
+        let unplaced = Diagnostic::error(&format!("setting `{key}`"), message, hint);
+        match self.0.get(&(key.to_owned(), value.to_owned())) {
+            Some(at) => Diagnostic { message: unplaced.message, hint: unplaced.hint, ..at.clone() },
+            None => unplaced,
+        }
+    }
+}
+
+impl PartialEq for Origins {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Origins {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Origins").finish_non_exhaustive()
+    }
+}
