@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::task::{Status, Task};
+use crate::task::Task;
 
 /// For each task, the positions of the tasks that it depends on. Unknown ids are left out.
-fn dependencies(tasks: &[Task]) -> Vec<Vec<usize>> {
+pub(crate) fn dependencies(tasks: &[Task]) -> Vec<Vec<usize>> {
     // Reversed, so that the first of two equal ids wins.
     let positions: HashMap<&str, usize> =
         tasks.iter().enumerate().rev().map(|(at, task)| (task.id.as_str(), at)).collect();
@@ -14,7 +14,7 @@ fn dependencies(tasks: &[Task]) -> Vec<Vec<usize>> {
 }
 
 fn is_unfinished(task: &Task) -> bool {
-    !matches!(task.status, Status::Done | Status::Skipped)
+    !task.status.is_finished()
 }
 
 /// For each task, how many unfinished tasks are in the longest chain that waits for it.
@@ -69,6 +69,27 @@ pub(crate) fn cycles(tasks: &[Task], include: impl Fn(&Task) -> bool) -> Vec<Vec
     found
 }
 
+/// The shortest cycle through the task at `start`, which comes first in it.
+pub(crate) fn cycle_through(edges: &[Vec<usize>], start: usize) -> Option<Vec<usize>> {
+    let mut reached_from = vec![None; edges.len()];
+    let mut queue = VecDeque::from([start]);
+    while let Some(at) = queue.pop_front() {
+        for &next in &edges[at] {
+            if next == start {
+                let mut cycle: Vec<_> =
+                    std::iter::successors(Some(at), |&at| reached_from[at]).collect();
+                cycle.reverse();
+                return Some(cycle);
+            }
+            if reached_from[next].is_none() {
+                reached_from[next] = Some(at);
+                queue.push_back(next);
+            }
+        }
+    }
+    None
+}
+
 /// Searches depth first. Returns every position, dependencies before their dependents.
 fn walk(edges: &[Vec<usize>], mut on_cycle: impl FnMut(&[usize])) -> Vec<usize> {
     #[derive(Clone, Copy, PartialEq)]
@@ -106,6 +127,7 @@ fn walk(edges: &[Vec<usize>], mut on_cycle: impl FnMut(&[usize])) -> Vec<usize> 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::task::Status;
 
     /// Each item is an id, then the ids that it depends on.
     fn graph(items: &[&str]) -> Vec<Task> {
@@ -131,6 +153,8 @@ mod tests {
         let tasks = graph(&["x a", "a b", "b c", "c a", "s s"]);
         assert_eq!(cycles(&tasks, |_| true), [vec![1, 2, 3], vec![4]]);
         assert_eq!(cycles(&tasks, |task| task.id != "b"), [vec![4]]);
+        assert_eq!(cycle_through(&dependencies(&tasks), 2), Some(vec![2, 3, 1]));
+        assert_eq!(cycle_through(&dependencies(&tasks), 0), None);
         assert_eq!(waiting_behind(&tasks, "a"), ["x", "b", "c"]);
         assert_eq!(chain_lengths(&tasks)[0], 0);
     }

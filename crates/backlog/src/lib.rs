@@ -1,18 +1,32 @@
 //! The backlog of loopdex: model, parser, lint, graph and edits.
-
-#![expect(dead_code, reason = "the parser and the edits use the rest")]
+//!
+//! A [`Backlog`] is a file's text together with the [`Task`]s that it holds. Reading is tolerant
+//! and fails only when there is nothing to show; [`Backlog::lint`] reports the rest. An edit
+//! changes the text in place, and takes effect only if the new text reads back as intended.
 
 mod atomic;
+mod backlog;
 mod diagnostic;
 mod duration;
+mod edit;
 mod graph;
+mod hidden;
+mod lint;
+mod read;
+mod schema;
 mod scope;
 mod task;
 pub mod yaml;
 
 pub use atomic::write_atomic;
+pub use backlog::{Backlog, MAX_TASKS};
 pub use diagnostic::{Diagnostic, Problems, Severity};
 pub use duration::{format_duration, parse_duration};
+pub use edit::EditError;
 pub use graph::{chain_lengths, waiting_behind};
+pub use hidden::hidden_characters;
+pub use lint::{Refusal, Rules};
+pub use read::{parse_task, tasks_from_json};
+pub use schema::schema;
 pub use scope::{Scope, glob_error, normalize_path};
 pub use task::{BlockRecord, Proposal, Status, Task};

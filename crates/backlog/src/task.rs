@@ -43,6 +43,11 @@ impl Status {
             Self::Skipped => "skipped",
         }
     }
+
+    /// Whether a task in this state is over, so that nothing of it will run.
+    pub(crate) fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::Skipped)
+    }
 }
 
 impl fmt::Display for Status {
@@ -56,8 +61,14 @@ impl fmt::Display for Status {
 pub struct BlockRecord {
     /// The question or the last failure.
     pub reason: String,
-    /// The task's [`Task::content_hash`] at the time.
+    /// The task's [`Task::content_hash`] at the time. Without one, the block never lapses.
     pub hash: String,
+}
+
+impl BlockRecord {
+    fn has_lapsed(&self, task: &Task) -> bool {
+        !self.hash.is_empty() && self.hash != task.content_hash()
+    }
 }
 
 /// One unit of work, which becomes one commit.
@@ -147,9 +158,7 @@ impl Task {
     /// Its status, except that a recorded block no longer holds once the task has been edited.
     pub fn effective_status(&self) -> Status {
         match (&self.blocked, self.status) {
-            (Some(record), Status::Blocked) if record.hash != self.content_hash() => {
-                Status::Pending
-            }
+            (Some(record), Status::Blocked) if record.has_lapsed(self) => Status::Pending,
             (_, status) => status,
         }
     }
@@ -173,6 +182,9 @@ impl Task {
         for list in [files, criteria, verify, depends, protect, supersedes] {
             list.iter_mut().for_each(trim);
             list.retain(|item| !item.is_empty());
+        }
+        for ids in [&mut self.depends, &mut self.supersedes] {
+            ids.retain(|id| !means_no_task(id));
         }
         for name in [&mut self.agent, &mut self.model] {
             name.iter_mut().for_each(trim);
@@ -220,6 +232,11 @@ impl Task {
         let set = self.values().into_iter().filter(|(_, value)| !value.is_null());
         set.map(|(key, value)| (key.to_owned(), value)).collect()
     }
+}
+
+/// Whether this is what people write for an empty list of ids.
+pub(crate) fn means_no_task(id: &str) -> bool {
+    ["none", "n/a", "-"].iter().any(|word| word.eq_ignore_ascii_case(id))
 }
 
 fn trim(text: &mut String) {

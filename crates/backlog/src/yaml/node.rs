@@ -13,8 +13,8 @@ pub struct Node {
     pub(super) start: u32,
     pub(super) end: u32,
     pub(crate) style: Style,
-    /// It has an anchor, so a change to it may show elsewhere.
-    pub(crate) anchored: bool,
+    /// The number of the anchor that it has or, for an alias, refers to; 0 for none.
+    pub(crate) anchor: u32,
 }
 
 #[derive(Debug, Clone)]
@@ -83,7 +83,7 @@ impl Node {
     pub(super) fn new(content: Content, span: Span, style: Style) -> Self {
         // The parser refuses text that is too long for these.
         let (start, end) = (span.start.min(span.end) as u32, span.end as u32);
-        Self { content, start, end, style, anchored: false }
+        Self { content, start, end, style, anchor: 0 }
     }
 
     /// Where it is written.
@@ -145,15 +145,31 @@ impl Node {
         self.entries().into_iter().find(|entry| entry.is(name)).map(|entry| &entry.value)
     }
 
+    /// Whether it has an anchor, so that a change to it may show elsewhere.
+    pub(crate) fn is_anchored(&self) -> bool {
+        self.anchor != 0 && self.style != Style::Alias
+    }
+
     /// Whether it or anything written inside it has an anchor.
     pub(crate) fn holds_anchor(&self) -> bool {
-        self.anchored
-            || self.style != Style::Alias
-                && match &self.content {
-                    Content::List(items) => items.iter().any(Self::holds_anchor),
-                    Content::Map(entries) => entries.iter().any(|entry| entry.value.holds_anchor()),
-                    Content::Null | Content::Text(_) => false,
-                }
+        let mut found = false;
+        self.visit(&mut |node| found |= node.is_anchored());
+        found
+    }
+
+    /// Visits it and all that is written inside it, in file order. Aliases are not followed.
+    pub(crate) fn visit<'n>(&'n self, each: &mut impl FnMut(&'n Self)) {
+        each(self);
+        if self.style == Style::Alias {
+            return;
+        }
+        for item in self.as_list().unwrap_or_default() {
+            item.visit(each);
+        }
+        for entry in self.as_map().unwrap_or_default() {
+            entry.key.visit(each);
+            entry.value.visit(each);
+        }
     }
 
     /// The same data as JSON, with every scalar as a string.

@@ -98,7 +98,8 @@ impl Builder<'_> {
                     return Err(self.refuse(span, message, "write the value out"));
                 };
                 self.count(weight, span.clone())?;
-                self.finish(Node::new(original.content, span, Style::Alias), 0, weight);
+                let alias = Node::new(original.content, span, Style::Alias);
+                self.finish(Node { anchor: original.anchor, ..alias }, 0, weight);
             }
             Event::UnresolvedAlias { .. } => {
                 self.finish(Node::new(Content::Null, span, Style::Alias), 0, Weight::default());
@@ -177,7 +178,7 @@ impl Builder<'_> {
 
     fn finish(&mut self, mut node: Node, anchor: usize, weight: Weight) {
         if anchor != 0 {
-            node.anchored = true;
+            node.anchor = anchor as u32;
             self.anchors.insert(anchor, (node.clone(), weight));
         }
         if let Some(parent) = self.open.last_mut() {

@@ -45,6 +45,16 @@ impl<'a> Reader<'a> {
         Self { source, diagnostics: Vec::new(), overflowed: false }
     }
 
+    /// A reader that spends no time on diagnostics, for when only the values matter.
+    pub(crate) fn quiet(source: &'a Source) -> Self {
+        Self { overflowed: true, ..Self::new(source) }
+    }
+
+    /// Whether further findings are dropped.
+    pub(crate) fn is_full(&self) -> bool {
+        self.overflowed
+    }
+
     /// The file being read.
     pub fn source(&self) -> &'a Source {
         self.source
@@ -73,7 +83,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn report(&mut self, span: Span, severity: Severity, message: String, hint: String) {
-        if self.diagnostics.len() < MAX_DIAGNOSTICS {
+        if !self.overflowed && self.diagnostics.len() < MAX_DIAGNOSTICS {
             self.diagnostics.push(self.source.diagnostic(span, severity, message, hint));
         } else {
             self.overflowed = true;

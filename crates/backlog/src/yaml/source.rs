@@ -100,12 +100,6 @@ impl Source {
         Self { encoding: self.encoding, ..Self::new(&self.name, text) }
     }
 
-    /// Replaces a part of the text.
-    pub(crate) fn replace(&mut self, span: Span, text: &str) {
-        self.text.replace_range(span, text);
-        self.milestones.take();
-    }
-
     /// A warning, if the encoding was a guess.
     pub(super) fn encoding_warning(&self) -> Option<Diagnostic> {
         let guessed = self.encoding.charset == Charset::Windows1252;
