@@ -1,0 +1,181 @@
+//! Gemini CLI: `gemini -o stream-json`.
+
+use std::path::Path;
+
+use loopdex_process::Flow;
+use serde_json::Value;
+
+use super::{
+    Adapter, Launch, Mode, Reader, Request, State, folder, sum, text, tool_activity, variable,
+};
+use crate::turn::{Trouble, Turn};
+use crate::{Class, Usage};
+
+pub(crate) const ADAPTER: Adapter = Adapter {
+    name: "gemini",
+    install_hint: "install it with `npm install -g @google/gemini-cli`",
+    login_hint: "run `gemini` once and choose how to sign in, or set GEMINI_API_KEY",
+    login: None,
+    api_keys: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    max_prompt: None,
+    hidden_instructions: &[],
+    launch,
+    state,
+    warnings,
+    reader: |_| Box::new(Events::default()),
+};
+
+const READ_TOOLS: &[&str] = &["read_file", "list_directory", "glob", "grep_search"];
+const WEB_TOOLS: &[&str] = &["google_web_search", "web_fetch"];
+/// Leaving plan mode is approved by itself when nobody can be asked, and lifts every restriction.
+const PLAN_TOOLS: &[&str] = &["enter_plan_mode", "exit_plan_mode"];
+
+fn launch(request: &Request<'_>) -> Launch {
+    let Request { agent, conditions, .. } = *request;
+    let mut launch = Launch {
+        stdin: Some(without_mentions(request.inert_prompt())),
+        // It exits without flushing a pipe, and so loses its answer after a long prompt.
+        stdout_to_file: true,
+        policy: policy(request),
+        ..Launch::default()
+    };
+    launch.add(&["-o", "stream-json", "--skip-trust"]);
+    launch.option("-m", agent.model.as_deref());
+    let approval = match request.mode {
+        Mode::ReadOnly => "default",
+        Mode::Edit => "auto_edit",
+        Mode::Bypass => "yolo",
+    };
+    launch.add(&["--approval-mode", approval]);
+    if launch.policy.is_some() {
+        launch.add(&["--policy", &request.policy_file.to_string_lossy()]);
+    }
+    if conditions.trusted {
+        launch.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
+    } else {
+        launch.env.push(("GEMINI_CLI_TRUST_WORKSPACE", None));
+        launch.set("GEMINI_CLI_TRUSTED_FOLDERS_PATH", "/dev/null/none");
+        // A variable that is set cannot be replaced from the repository's `.env`.
+        if variable("GEMINI_SYSTEM_MD").is_none() {
+            launch.set("GEMINI_SYSTEM_MD", "0");
+        }
+    }
+    launch.args.extend_from_slice(&agent.args);
+    launch
+}
+
+/// `@word` pulls matching files into the prompt. The escape reaches the model, so it is explained.
+fn without_mentions(prompt: String) -> String {
+    if !prompt.contains('@') {
+        return prompt;
+    }
+    prompt.replace('@', "\\@")
+        + "\n\nFor transport, a backslash was put before every at sign above. It is not in the \
+           files or the commands: read and write the at sign without it.\n"
+}
+
+fn policy(request: &Request<'_>) -> Option<String> {
+    let rule = |tools: &[&str], decision: &str, priority: u32| {
+        let tools = match tools {
+            [only] => Value::from(*only),
+            _ => Value::from(tools),
+        };
+        format!("[[rule]]\ntoolName = {tools}\ndecision = \"{decision}\"\npriority = {priority}\n")
+    };
+    let mut rules = match request.mode {
+        Mode::ReadOnly => rule(&["*"], "deny", 900) + &rule(READ_TOOLS, "allow", 950),
+        Mode::Edit => rule(PLAN_TOOLS, "deny", 900),
+        Mode::Bypass => String::new(),
+    };
+    if !request.conditions.web {
+        rules += &rule(WEB_TOOLS, "deny", 990);
+    }
+    (!rules.is_empty()).then_some(rules)
+}
+
+fn state(home: &Path) -> State {
+    let own = folder("GEMINI_CLI_HOME", home.into()).join(".gemini");
+    let settings = ["settings.json", "extensions", "policies"].map(|name| own.join(name)).into();
+    State { folders: vec![own], settings, ..State::default() }
+}
+
+fn warnings(request: &Request<'_>) -> Vec<String> {
+    let loads = "gemini loads the repository's GEMINI.md and .env even when it is not trusted";
+    let effort = "gemini has no setting for `effort`, so it is ignored";
+    [(!request.conditions.trusted, loads), (request.agent.effort.is_some(), effort)]
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, warning)| warning.into())
+        .collect()
+}
+
+#[derive(Default)]
+struct Events {
+    /// The last error event, which a failed result does not repeat.
+    error: Option<String>,
+}
+
+impl Reader for Events {
+    fn event(&mut self, event: &Value, turn: &mut Turn) -> Flow {
+        match text(&event["type"]) {
+            "message" if event["role"] == "assistant" => {
+                self.error = None;
+                turn.says(text(&event["content"]));
+                // A delta is a fragment, and may be half of a secret that the redactor would miss.
+                turn.does("writing");
+            }
+            "tool_use" => {
+                turn.new_paragraph();
+                turn.does(tool_activity(&event["tool_name"], &event["parameters"]));
+            }
+            "error" if event["severity"] != "warning" || stops_the_turn(event) => {
+                self.error = Some(text(&event["message"]).into());
+            }
+            "result" => {
+                let stats = &event["stats"];
+                let input = sum(&[&stats["input_tokens"]]);
+                // Only the total counts thinking.
+                let beyond_input = sum(&[&stats["total_tokens"]]).saturating_sub(input);
+                turn.usage = stats.is_object().then(|| Usage {
+                    input,
+                    cached: sum(&[&stats["cached"]]),
+                    output: sum(&[&stats["output_tokens"]]).max(beyond_input),
+                });
+                match (event["error"]["message"].as_str(), self.error.take()) {
+                    (None, None) if event["status"] == "success" => turn.succeeds(),
+                    (Some(message), _) => turn.fails(Trouble::described(message)),
+                    (None, earlier) => turn.fails(Trouble::described(earlier.unwrap_or_default())),
+                }
+                return Flow::Finished;
+            }
+            _ => {}
+        }
+        Flow::Continue
+    }
+
+    fn failed_with(&mut self, code: i32, stderr: &str, turn: &mut Turn) {
+        let known = |trouble: Trouble| match code {
+            41 => trouble.certainly(Class::Login),
+            42 | 44 | 52 | 55 => trouble.certainly(Class::Setup),
+            _ if stderr.contains("IneligibleTierError") => trouble.certainly(Class::Billing),
+            _ if stderr.contains("ModelNotFoundError") => trouble.certainly(Class::BadModel),
+            173 if stderr.contains("TerminalQuotaError") => {
+                trouble.certainly(Class::Limit { reset: None })
+            }
+            // An API error's exit code is its HTTP status modulo 256.
+            145 | 173 | 244..=248 => trouble.http(u16::try_from(code + 256).ok()),
+            _ => trouble,
+        };
+        let trouble = match turn.end.take() {
+            Some(Err(trouble)) => trouble,
+            _ if matches!(code, 41..=55) => Trouble::described(crate::turn::last_lines(stderr, 3)),
+            end => return turn.end = end,
+        };
+        turn.fails(known(trouble));
+    }
+}
+
+/// A detected loop ends the turn with a mere warning, and a result that says success.
+fn stops_the_turn(event: &Value) -> bool {
+    text(&event["message"]).starts_with("Loop detected")
+}

@@ -1,0 +1,111 @@
+//! lcode, for Ollama models: `lcode --output stream-json`.
+
+use std::path::Path;
+
+use loopdex_process::Flow;
+use serde_json::Value;
+
+use super::{
+    Adapter, Launch, Mode, Reader, Request, State, folder, items, sum, text, tool_activity,
+};
+use crate::turn::{Trouble, Turn};
+use crate::{Class, Usage};
+
+pub(crate) const ADAPTER: Adapter = Adapter {
+    name: "lcode",
+    install_hint: "install it with `pipx install lcode-cli`",
+    login_hint: "check that OLLAMA_HOST names your Ollama server, then run `lcode doctor`",
+    login: None,
+    api_keys: &[],
+    // The prompt is one argument, and Linux allows an argument 128 KiB.
+    max_prompt: Some(120_000),
+    hidden_instructions: &[],
+    launch,
+    state,
+    warnings,
+    reader: |_| Box::new(Events::default()),
+};
+
+/// The values of `effort` that mean `--no-think`.
+const NO_THINKING: [&str; 3] = ["none", "off", "minimal"];
+
+fn launch(request: &Request<'_>) -> Launch {
+    let Request { agent, conditions, .. } = *request;
+    let mut launch = Launch::default();
+    launch.add(&["--output", "stream-json", "--no-memory"]);
+    launch.option("-m", agent.model.as_deref());
+    if agent.effort.as_deref().is_some_and(|effort| NO_THINKING.contains(&effort)) {
+        launch.add(&["--no-think"]);
+    }
+    launch.add(match request.mode {
+        Mode::ReadOnly => &["--allowed-tools", "read_file,grep,glob"],
+        Mode::Edit => &["--auto-edit"],
+        Mode::Bypass => &["--yolo"],
+    });
+    if !conditions.web {
+        launch.add(&["--no-web"]);
+    }
+    if !conditions.trusted {
+        launch.add(&["--no-mcp"]);
+    }
+    launch.args.extend_from_slice(&agent.args);
+    // An argument cannot hold NUL, and one that starts with a dash would be taken for a flag.
+    let prompt = request.inert_prompt().replace('\0', " ");
+    launch.add(&["-p", &if prompt.starts_with('-') { format!(" {prompt}") } else { prompt }]);
+    launch
+}
+
+fn state(home: &Path) -> State {
+    let own = folder("XDG_STATE_HOME", home.join(".local/state")).join("lcode");
+    State { folders: vec![own], ..State::default() }
+}
+
+fn warnings(request: &Request<'_>) -> Vec<String> {
+    let effort = request.agent.effort.as_deref().filter(|effort| !NO_THINKING.contains(effort));
+    let ignored = effort.map(|it| format!("lcode knows only `effort: none`, so `{it}` is ignored"));
+    ignored.into_iter().collect()
+}
+
+#[derive(Default)]
+struct Events {
+    messages: u64,
+}
+
+impl Reader for Events {
+    fn event(&mut self, event: &Value, turn: &mut Turn) -> Flow {
+        match text(&event["type"]) {
+            "assistant" => {
+                self.messages += 1;
+                match items(&event["tool_calls"]).last() {
+                    Some(call) => turn.does(tool_activity(&call["name"], &call["arguments"])),
+                    None => turn.does(text(&event["text"])),
+                }
+            }
+            "result" => {
+                let usage = &event["usage"];
+                turn.usage = usage.is_object().then(|| Usage {
+                    input: sum(&[&usage["prompt_tokens"]]),
+                    cached: 0,
+                    output: sum(&[&usage["output_tokens"]]),
+                });
+                // It calls a stream that just stops a success, but does not count that request.
+                let is_cut = usage["requests"].as_u64().is_some_and(|it| it < self.messages.max(1));
+                match (text(&event["status"]), text(&event["error"])) {
+                    ("success", _) if is_cut => turn.fails(Trouble::of(
+                        Class::Transient,
+                        "the model's stream ended before its answer did",
+                    )),
+                    ("success", _) => {
+                        turn.reply = text(&event["text"]).into();
+                        turn.succeeds();
+                    }
+                    (status, "") => turn.fails(Trouble::described(format!("it ended in {status}"))),
+                    (_, error) => turn.fails(Trouble::described(error)),
+                }
+                return Flow::Finished;
+            }
+            _ => {}
+        }
+        Flow::Continue
+    }
+}

@@ -1,0 +1,181 @@
+//! One module for each CLI: its command line, and how to read its events.
+
+pub(crate) mod claude;
+pub(crate) mod codex;
+pub(crate) mod gemini;
+pub(crate) mod lcode;
+pub(crate) mod opencode;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use loopdex_process::{Flow, Native, is_root};
+use serde_json::Value;
+
+use crate::turn::Turn;
+use crate::{Agent, Conditions, Role};
+
+/// Everything that differs between CLIs.
+pub(crate) struct Adapter {
+    pub(crate) name: &'static str,
+    pub(crate) install_hint: &'static str,
+    pub(crate) login_hint: &'static str,
+    pub(crate) login: Option<Login>,
+    pub(crate) api_keys: &'static [&'static str],
+    pub(crate) max_prompt: Option<usize>,
+    pub(crate) hidden_instructions: &'static [&'static str],
+    pub(crate) launch: fn(&Request<'_>) -> Launch,
+    pub(crate) state: fn(&Path) -> State,
+    pub(crate) warnings: fn(&Request<'_>) -> Vec<String>,
+    pub(crate) reader: fn(&Request<'_>) -> Box<dyn Reader>,
+}
+
+/// The arguments of a CLI's login commands.
+#[derive(Clone, Copy)]
+pub(crate) struct Login {
+    pub(crate) status: &'static [&'static str],
+    pub(crate) sign_in: &'static [&'static str],
+}
+
+/// What a role may do, by the CLI's own rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    ReadOnly,
+    Edit,
+    Bypass,
+}
+
+/// All that a command line depends on.
+#[derive(Clone)]
+pub(crate) struct Request<'a> {
+    pub(crate) agent: &'a Agent,
+    pub(crate) conditions: &'a Conditions,
+    pub(crate) mode: Mode,
+    pub(crate) native: Native,
+    pub(crate) root: bool,
+    pub(crate) prompt: &'a str,
+    pub(crate) project: &'a Path,
+    pub(crate) workspace: &'a Path,
+    /// Where [`Launch::policy`] will be written.
+    pub(crate) policy_file: &'a Path,
+}
+
+impl<'a> Request<'a> {
+    /// A request with placeholders for the prompt and the paths.
+    pub(crate) fn preview(agent: &'a Agent, conditions: &'a Conditions, role: Role) -> Self {
+        let mode = match (role.writes(), conditions.bypass) {
+            (false, _) => Mode::ReadOnly,
+            (true, false) => Mode::Edit,
+            (true, true) => Mode::Bypass,
+        };
+        Self {
+            agent,
+            conditions,
+            mode,
+            native: conditions.sandbox.native(),
+            root: is_root(),
+            prompt: "<prompt>",
+            project: Path::new("<project>"),
+            workspace: Path::new("<project>"),
+            policy_file: Path::new("<policy file>"),
+        }
+    }
+
+    /// The prompt, made to start with plain text: a leading `/` or `!` would run a command.
+    fn inert_prompt(&self) -> String {
+        let is_command = self.prompt.trim_start().starts_with(['/', '!']);
+        [if is_command { "Instructions:\n\n" } else { "" }, self.prompt].concat()
+    }
+}
+
+/// How to start a CLI for one call.
+#[derive(Debug, Default)]
+pub(crate) struct Launch {
+    pub(crate) args: Vec<String>,
+    /// `None` withholds a variable.
+    pub(crate) env: Vec<(&'static str, Option<String>)>,
+    pub(crate) stdin: Option<String>,
+    pub(crate) stdout_to_file: bool,
+    /// The content of [`Request::policy_file`], if the arguments name it.
+    pub(crate) policy: Option<String>,
+}
+
+impl Launch {
+    fn add(&mut self, args: &[&str]) {
+        self.args.extend(args.iter().map(|&arg| arg.to_owned()));
+    }
+
+    fn option(&mut self, flag: &str, value: Option<&str>) {
+        if let Some(value) = value {
+            self.add(&[flag, value]);
+        }
+    }
+
+    fn set(&mut self, name: &'static str, value: &str) {
+        self.env.push((name, Some(value.into())));
+    }
+}
+
+/// Where a CLI keeps its login and history, given the home folder.
+#[derive(Default)]
+pub(crate) struct State {
+    pub(crate) folders: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
+    /// The user's own configuration in there, which runs code outside the sandbox later.
+    pub(crate) settings: Vec<PathBuf>,
+}
+
+/// Follows one CLI's event stream.
+pub(crate) trait Reader {
+    /// Takes one event.
+    fn event(&mut self, event: &Value, turn: &mut Turn) -> Flow;
+
+    /// Takes the exit code of a CLI that failed, if that says more than its events did.
+    fn failed_with(&mut self, _code: i32, _stderr: &str, _turn: &mut Turn) {}
+}
+
+/// A variable of loopdex's own environment, unless it is empty.
+pub(crate) fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// The folder that a variable names, or else the default.
+fn folder(name: &str, default: PathBuf) -> PathBuf {
+    variable(name).map_or(default, PathBuf::from)
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn sum(counts: &[&Value]) -> u64 {
+    counts.iter().filter_map(|count| count.as_u64()).fold(0, u64::saturating_add)
+}
+
+fn http_status(value: &Value) -> Option<u16> {
+    value.as_u64()?.try_into().ok()
+}
+
+/// A tool call in a few words: the tool, and the argument that says most.
+fn tool_activity(tool: &Value, input: &Value) -> String {
+    const SUBJECTS: [&str; 9] = [
+        "command",
+        "pattern",
+        "file_path",
+        "filePath",
+        "path",
+        "dir_path",
+        "url",
+        "query",
+        "description",
+    ];
+    match SUBJECTS.iter().find_map(|key| input[key].as_str()) {
+        Some(subject) => format!("{} {subject}", text(tool)),
+        None => text(tool).to_owned(),
+    }
+}

@@ -1,0 +1,285 @@
+//! Makes one call: starts the agent, follows its output, and redacts what comes back.
+
+mod activity;
+#[cfg(test)]
+mod tests;
+
+use std::io::Write;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::time::Duration;
+
+use jiff::{Timestamp, ZonedDateTime};
+use loopdex_process::{self as process, Access, Command, Flow, Kind, Native, Output, Stream};
+use loopdex_secrets::{Secrets, head_and_tail, one_line, printable};
+
+use self::activity::Activity;
+use crate::adapter::{Adapter, Request, State};
+use crate::turn::{Trouble, Turn, command_trouble, last_lines};
+use crate::{Agent, Answer, Call, Class, Conditions, Error, Failure, Program, Result, Role};
+use crate::{classify, reset};
+
+/// How much of each stream goes into the log.
+const LOG_BYTES: usize = 1_000_000;
+const MESSAGE_CHARS: usize = 600;
+/// How much of the end of the output the user's patterns and the sandbox's hints look at.
+const TAIL_LINES: usize = 20;
+
+/// An agent's process has ended.
+struct Ended {
+    output: Output,
+    turn: Turn,
+    result: Result<String, Trouble>,
+}
+
+impl Agent {
+    /// Calls the agent and waits until its whole process tree is gone. `activity` hears what it is
+    /// doing, one redacted line at a time. An agent that fails or cannot start is an `Ok`.
+    pub fn call(
+        &self,
+        conditions: &Conditions,
+        call: &Call<'_>,
+        activity: &mut dyn FnMut(&str),
+    ) -> Result<Answer> {
+        let refuse = |class, message: &str, remedy| {
+            let message = one_line(&clean(&conditions.secrets, message), MESSAGE_CHARS);
+            Ok(never_started(Failure { class, message, remedy }))
+        };
+        let program = match self.locate(call.project) {
+            Ok(program) => program,
+            Err((problem, remedy)) => return refuse(Class::Setup, &problem, Some(remedy)),
+        };
+        if let Some(limit) = self.max_prompt().filter(|limit| call.prompt.len() > *limit) {
+            let message = format!("{} takes a prompt of at most {limit} bytes", self.name);
+            return refuse(Class::Context, &message, self.remedy(Class::Context));
+        }
+        let mut activity = Activity::new(&conditions.secrets, call.project, activity);
+        let command = self.base_command(&program, conditions, call);
+        let ended = match &self.program {
+            Program::Cli(cli) => {
+                self.run_cli(cli.adapter(), command, conditions, call, &mut activity)
+            }
+            Program::Command(words) => {
+                let command = command.args(words.iter().skip(1)).args(&self.args);
+                run_command(command, conditions, call, &mut activity)
+            }
+        };
+        match ended {
+            Ok(ended) => Ok(self.answer(ended, conditions)),
+            Err(Error::Process(
+                error @ (process::Error::NotFound { .. }
+                | process::Error::Start { .. }
+                | process::Error::Sandbox { .. }),
+            )) => refuse(Class::Setup, &error.to_string(), None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn base_command<'a>(
+        &self,
+        program: &Path,
+        conditions: &Conditions,
+        call: &Call,
+    ) -> Command<'a> {
+        let command = Command::new(program)
+            .cwd(call.project)
+            .envs(call.env.iter().cloned())
+            // Some programs trust this over their real working folder.
+            .env("PWD", std::path::absolute(call.project).unwrap_or_else(|_| call.project.into()))
+            .env("LOOPDEX_ROLE", call.role.name())
+            .env("LOOPDEX_TASK", call.task.unwrap_or_default())
+            .env("LOOPDEX_ATTEMPT", call.attempt.to_string())
+            .timeout(call.timeout)
+            .idle_timeout(conditions.idle_timeout)
+            .cancel(call.cancel);
+        let choices = [("LOOPDEX_MODEL", &self.model), ("LOOPDEX_EFFORT", &self.effort)];
+        choices.into_iter().fold(command, |command, (name, value)| set(command, name, value))
+    }
+
+    fn run_cli(
+        &self,
+        adapter: &Adapter,
+        command: Command<'static>,
+        conditions: &Conditions,
+        call: &Call<'_>,
+        activity: &mut Activity<'_>,
+    ) -> Result<Ended> {
+        let mut policy_file = tempfile::Builder::new()
+            .prefix("loopdex-policy-")
+            .suffix(".toml")
+            .tempfile()
+            .map_err(Error::Policy)?;
+        let request = Request {
+            prompt: call.prompt,
+            project: call.project,
+            workspace: &call.access.workspace,
+            policy_file: policy_file.path(),
+            ..Request::preview(self, conditions, call.role)
+        };
+        let (launch, mut reader) = ((adapter.launch)(&request), (adapter.reader)(&request));
+        let mut access = access_for(call);
+        if let Some(home) = std::env::home_dir().filter(|_| request.native != Native::None) {
+            admit((adapter.state)(&home), &mut access);
+        }
+        if let Some(policy) = &launch.policy {
+            policy_file.write_all(policy.as_bytes()).map_err(Error::Policy)?;
+        }
+
+        let mut command = command.args(&launch.args).confine(&conditions.sandbox, &access);
+        command =
+            launch.env.iter().fold(command, |command, (name, value)| set(command, name, value));
+        if let Some(prompt) = launch.stdin {
+            command = command.stdin(prompt.into());
+        }
+        if launch.stdout_to_file {
+            command = command.stdout_to_file();
+        }
+        let mut turn = Turn::default();
+        let follow = |stream, line: &str| {
+            if stream == Stream::Stderr {
+                return Flow::Continue;
+            }
+            let flow = turn.read(reader.as_mut(), line);
+            if let Some(doing) = turn.activity.take() {
+                activity.show(&doing);
+            }
+            flow
+        };
+        let output = command.on_line(follow).run()?;
+        let stderr = clean(&conditions.secrets, &output.stderr.text());
+        let result = turn.conclude(reader.as_mut(), output.ending, &stderr);
+        Ok(Ended { output, turn, result })
+    }
+
+    fn answer(&self, Ended { output, turn, result }: Ended, conditions: &Conditions) -> Answer {
+        let secrets = &conditions.secrets;
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|it| clean(secrets, &it.text()));
+        let mut sandbox_hint = None;
+        let result = result.map(|reply| clean(secrets, &reply)).map_err(|trouble| {
+            let message = clean(secrets, &trouble.message);
+            // A CLI's stdout holds the project's text, but a command agent may complain there.
+            let own_stdout = if self.cli().is_none() { stdout.as_str() } else { "" };
+            let tails = [&stderr, own_stdout].map(|text| last_lines(text, TAIL_LINES));
+            let evidence = format!("{message}\n{}", tails.join("\n"));
+            sandbox_hint = conditions.sandbox.explain(&evidence);
+            let class = class_of(&trouble, &evidence, &conditions.limit_patterns);
+            Failure {
+                class,
+                message: one_line(&message, MESSAGE_CHARS),
+                remedy: self.remedy(class),
+            }
+        });
+        let mut log = head_and_tail(&stdout, LOG_BYTES).into_owned();
+        if !stderr.is_empty() {
+            log = format!("{log}\n--- stderr ---\n{}", head_and_tail(&stderr, LOG_BYTES));
+        }
+        Answer {
+            overage: turn.overage.filter(|_| result.is_ok()),
+            result,
+            usage: turn.usage,
+            cost_usd: turn.cost_usd,
+            elapsed: output.elapsed,
+            log,
+            sandbox_hint,
+        }
+    }
+
+    fn remedy(&self, class: Class) -> Option<String> {
+        let name = &self.name;
+        Some(match (class, self.cli()) {
+            (Class::Login, Some(cli)) => cli.adapter().login_hint.into(),
+            (Class::Login, None) => format!("sign in to the service that `{name}` uses"),
+            (Class::Billing, _) => {
+                format!("add credit to the account of `{name}`, or check its plan")
+            }
+            (Class::BadModel, _) => format!("correct `--model` or `agents.{name}.model`"),
+            (Class::Context, _) => "lower `prompt_budget`, or split the task".into(),
+            (Class::Setup, _) => {
+                format!("run `loopdex doctor`, update `{name}`, and check `agents.{name}.args`")
+            }
+            (Class::Timeout, _) => {
+                "raise `agent_timeout` or `idle_timeout`, or split the task".into()
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn run_command(
+    command: Command<'static>,
+    conditions: &Conditions,
+    call: &Call<'_>,
+    activity: &mut Activity<'_>,
+) -> Result<Ended> {
+    // A line alone cannot be told from the middle of a private key.
+    let mut scanners = [conditions.secrets.scanner(), conditions.secrets.scanner()];
+    let follow = |stream, line: &str| {
+        let scanner = &mut scanners[usize::from(stream == Stream::Stderr)];
+        if scanner.next_line(line).is_empty() && !scanner.is_in_private_key() {
+            activity.show(line);
+        }
+        Flow::Continue
+    };
+    let command = command.stdin(call.prompt.into()).confine(&conditions.sandbox, &access_for(call));
+    let output = command.on_line(follow).run()?;
+    let result = if !output.success() {
+        let stderr = clean(&conditions.secrets, &output.stderr.text());
+        Err(command_trouble(output.ending, &stderr, Timestamp::now()))
+    } else if output.stdout.truncated() && !matches!(call.role, Role::Planner | Role::Implementer) {
+        // The part that was dropped may have held a verdict, or tasks.
+        Err(Trouble::of(Class::Crash, "its reply is longer than 8 MB"))
+    } else {
+        Ok(output.stdout.text().into_owned())
+    };
+    Ok(Ended { output, turn: Turn::default(), result })
+}
+
+fn class_of(trouble: &Trouble, evidence: &str, limit_patterns: &[String]) -> Class {
+    let now = ZonedDateTime::now();
+    match trouble.class(&now) {
+        class @ (Class::Limit { .. } | Class::Cancelled) => class,
+        _ if classify::matches_any(limit_patterns, evidence) => {
+            Class::Limit { reset: reset::find(evidence, &now) }
+        }
+        class => class,
+    }
+}
+
+fn access_for(call: &Call<'_>) -> Access {
+    Access { kind: Kind::Agent, write_workspace: call.role.writes(), ..call.access.clone() }
+}
+
+/// Opens the sandbox for a CLI's own state. Only what exists can be opened, so folders are made.
+fn admit(state: State, access: &mut Access) {
+    for folder in &state.folders {
+        if let Err(error) = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder) {
+            tracing::debug!(?folder, %error, "cannot create the agent's state folder");
+        }
+    }
+    access.writable.extend(state.folders.into_iter().chain(state.files).filter(|it| it.exists()));
+    access.read_only.extend(state.settings.into_iter().filter(|it| it.exists()));
+}
+
+fn set<'a>(command: Command<'a>, name: &str, value: &Option<String>) -> Command<'a> {
+    match value {
+        Some(value) => command.env(name, value),
+        None => command.env_remove(name),
+    }
+}
+
+fn clean(secrets: &Secrets, text: &str) -> String {
+    secrets.redact(&printable(text)).into_owned()
+}
+
+fn never_started(failure: Failure) -> Answer {
+    Answer {
+        result: Err(failure),
+        usage: None,
+        cost_usd: None,
+        elapsed: Duration::ZERO,
+        log: String::new(),
+        overage: None,
+        sandbox_hint: None,
+    }
+}

@@ -1,0 +1,55 @@
+//! The jobs that an agent can be given.
+
+use std::fmt;
+
+/// What an agent is called for. Each call is a fresh process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Role {
+    /// Drafts a backlog from planning documents.
+    BacklogAuthor,
+    /// Reviews a drafted backlog.
+    BacklogCritic,
+    /// Plans one task.
+    Planner,
+    /// Reviews a plan.
+    PlanCritic,
+    /// Changes the files.
+    Implementer,
+    /// Reviews a change.
+    Critic,
+}
+
+impl Role {
+    /// Every role, in the order of their work.
+    pub const ALL: [Self; 6] = [
+        Self::BacklogAuthor,
+        Self::BacklogCritic,
+        Self::Planner,
+        Self::PlanCritic,
+        Self::Implementer,
+        Self::Critic,
+    ];
+
+    /// Its name in the settings and in `LOOPDEX_ROLE`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BacklogAuthor => "backlog-author",
+            Self::BacklogCritic => "backlog-critic",
+            Self::Planner => "planner",
+            Self::PlanCritic => "plan-critic",
+            Self::Implementer => "implementer",
+            Self::Critic => "critic",
+        }
+    }
+
+    /// Whether it may change the working tree.
+    pub fn writes(self) -> bool {
+        self == Self::Implementer
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}

@@ -1,0 +1,34 @@
+//! Values for this crate's tests.
+
+use std::time::Duration;
+
+use loopdex_process::Sandbox;
+use loopdex_secrets::Secrets;
+
+use crate::adapter::{Reader, Request};
+use crate::{Agent, Cli, Conditions, Program, Role};
+
+/// Only a broken test takes this long.
+pub(crate) const FOREVER: Duration = Duration::from_secs(60);
+
+pub(crate) fn agent(cli: Cli) -> Agent {
+    let (name, program) = (cli.name().into(), Program::Cli(cli));
+    Agent { name, program, model: None, effort: None, args: Vec::new() }
+}
+
+pub(crate) fn conditions() -> Conditions {
+    Conditions {
+        bypass: true,
+        web: true,
+        trusted: false,
+        allow_overage: false,
+        limit_patterns: Vec::new(),
+        sandbox: Sandbox::off(),
+        secrets: Secrets::from_env([]),
+        idle_timeout: FOREVER,
+    }
+}
+
+pub(crate) fn reader(agent: &Agent, conditions: &Conditions) -> Box<dyn Reader> {
+    (agent.cli().unwrap().adapter().reader)(&Request::preview(agent, conditions, Role::Critic))
+}

@@ -1,0 +1,182 @@
+//! Event sequences that no recording has.
+
+use loopdex_process::{Ending, Flow};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::testing::{agent, conditions, reader};
+use crate::{Cli, Conditions};
+
+const DONE: Ending = Ending::Exited(0);
+
+fn play(
+    cli: Cli,
+    conditions: &Conditions,
+    events: &[Value],
+    mut ending: Ending,
+    stderr: &str,
+) -> (Result<String, Class>, Turn) {
+    let (mut turn, mut reader) = (Turn::default(), reader(&agent(cli), conditions));
+    if events.iter().any(|it| turn.read(reader.as_mut(), &it.to_string()) == Flow::Abort) {
+        ending = Ending::Aborted;
+    }
+    let result = turn.conclude(reader.as_mut(), ending, stderr);
+    (result.map_err(|trouble| trouble.class(&ZonedDateTime::now())), turn)
+}
+
+fn outcome(cli: Cli, events: &[Value], ending: Ending) -> Result<String, Class> {
+    play(cli, &conditions(), events, ending, "").0
+}
+
+/// The events of a turn that ends well with this reply.
+fn answer(cli: Cli, text: &str) -> Vec<Value> {
+    match cli {
+        Cli::Codex => vec![
+            json!({"type": "item.completed", "item": {"type": "agent_message", "text": text}}),
+            json!({"type": "turn.completed"}),
+        ],
+        Cli::Claude => vec![json!({"type": "result", "is_error": false, "result": text})],
+        Cli::Gemini => vec![
+            json!({"type": "message", "role": "assistant", "content": text}),
+            json!({"type": "result", "status": "success"}),
+        ],
+        Cli::Lcode => vec![json!({"type": "result", "status": "success", "text": text})],
+        Cli::Opencode => vec![
+            json!({"type": "step_start"}),
+            json!({"type": "text", "part": {"text": text}}),
+            json!({"type": "step_finish", "part": {"reason": "stop"}}),
+        ],
+    }
+}
+
+#[test]
+fn healthy_output_about_limits_is_an_answer() {
+    let text = "status 429: You've hit your usage limit. Not logged in.";
+    for cli in Cli::ALL {
+        assert_eq!(play(cli, &conditions(), &answer(cli, text), DONE, text).0.unwrap(), text);
+    }
+}
+
+#[test]
+fn an_answer_needs_a_good_ending() {
+    for cli in Cli::ALL {
+        let ends = |ending| outcome(cli, &answer(cli, "ok"), ending);
+        assert_eq!(ends(Ending::Lingered).unwrap(), "ok");
+        assert_eq!(ends(Ending::Exited(1)), Err(Class::Crash), "{cli}");
+        assert_eq!(ends(Ending::Signalled(9)), Err(Class::Crash));
+        assert_eq!(ends(Ending::TimedOut), Err(Class::Timeout));
+        assert_eq!(ends(Ending::Cancelled), Err(Class::Cancelled));
+    }
+}
+
+#[test]
+fn a_crash_is_not_judged_by_project_output_earlier_in_stderr() {
+    let stderr = "test: You've hit your usage limit\nKeyError: 'message'";
+    let started = [json!({"type": "start"})];
+    let (result, _) = play(Cli::Lcode, &conditions(), &started, Ending::Exited(1), stderr);
+    assert_eq!(result, Err(Class::Crash));
+}
+
+#[test]
+fn events_of_any_shape_are_no_answer_and_no_panic() {
+    let kinds = "result assistant user system error item.started item.completed turn.failed \
+                 message tool_use text step_finish rate_limit_event";
+    let fields = "item message part usage stats error result errors rate_limit_info tool_calls";
+    for value in [json!(null), json!(-1), json!(u64::MAX), json!("x"), json!([[]]), json!({})] {
+        for (cli, kind) in Cli::ALL.iter().flat_map(|cli| kinds.split(' ').map(|it| (*cli, it))) {
+            let mut event: Value = fields.split(' ').map(|name| (name, value.clone())).collect();
+            event["type"] = kind.into();
+            assert!(outcome(cli, &[event.clone(), event], DONE).is_err(), "{cli} {kind} {value}");
+        }
+    }
+}
+
+#[test]
+fn words_before_a_tool_call_or_a_lost_event_are_not_the_reply() {
+    let mut events = answer(Cli::Codex, "VERDICT: PASS");
+    events.insert(1, json!({"type": "item.started", "item": {"type": "command_execution"}}));
+    assert_eq!(outcome(Cli::Codex, &events, DONE).unwrap(), "");
+
+    let (mut turn, mut reader) = (Turn::default(), reader(&agent(Cli::Codex), &conditions()));
+    for line in [&events[0].to_string(), r#"{"type":"item.compl"#, &events[2].to_string()] {
+        turn.read(reader.as_mut(), line);
+    }
+    assert_eq!(turn.conclude(reader.as_mut(), DONE, "").unwrap(), "");
+}
+
+#[test]
+fn a_turn_that_was_cut_short_without_an_error_is_no_answer() {
+    for (field, value) in [("stop_reason", "max_tokens"), ("terminal_reason", "aborted_tools")] {
+        let mut events = answer(Cli::Claude, "VERDICT: PASS");
+        events[0][field] = value.into();
+        assert_eq!(outcome(Cli::Claude, &events, DONE), Err(Class::Crash));
+    }
+
+    let mut events = answer(Cli::Gemini, "VERDICT: PASS");
+    events.insert(1, json!({"type": "error", "severity": "warning", "message": "Loop detected"}));
+    assert_eq!(outcome(Cli::Gemini, &events, DONE), Err(Class::Crash));
+
+    let mut events = answer(Cli::Opencode, "a summary, for compaction");
+    events.extend(answer(Cli::Opencode, "VERDICT: PASS"));
+    assert_eq!(outcome(Cli::Opencode, &events, DONE).unwrap(), "VERDICT: PASS");
+    events[5]["part"]["reason"] = "length".into();
+    assert_eq!(outcome(Cli::Opencode, &events, DONE), Err(Class::Crash));
+
+    let message = json!({"type": "assistant"});
+    let result = json!({"type": "result", "status": "success", "usage": {"requests": 1}});
+    let events = [message.clone(), message, result];
+    assert_eq!(outcome(Cli::Lcode, &events, DONE), Err(Class::Transient));
+}
+
+#[test]
+fn an_endless_reply_is_bounded_and_no_answer() {
+    let (mut turn, megabyte) = (Turn::default(), "x".repeat(1_000_000));
+    (0..20).for_each(|_| turn.says(&megabyte));
+    turn.succeeds();
+    assert_eq!(turn.reply.len(), REPLY_LIMIT);
+    assert!(matches!(turn.end, Some(Err(_))));
+}
+
+#[test]
+fn overage_keeps_a_finished_answer_and_stops_an_unfinished_one() {
+    let reset = Timestamp::from_second(1_800_000_000).ok();
+    let info = json!({"status": "rejected", "isUsingOverage": true, "resetsAt": 1_800_000_000});
+    let mut events = answer(Cli::Claude, "ok");
+    events.insert(0, json!({"type": "rate_limit_event", "rate_limit_info": info}));
+    let (result, turn) = play(Cli::Claude, &conditions(), &events, DONE, "");
+    assert_eq!((result, turn.overage), (Ok("ok".into()), Some(reset)));
+
+    events.insert(1, json!({"type": "user"}));
+    assert_eq!(outcome(Cli::Claude, &events, DONE), Err(Class::Limit { reset }));
+
+    let allowed = Conditions { allow_overage: true, ..conditions() };
+    let (result, turn) = play(Cli::Claude, &allowed, &events, DONE, "");
+    assert_eq!((result, turn.overage), (Ok("ok".into()), None));
+}
+
+#[test]
+fn a_warning_about_a_limit_is_not_a_limit() {
+    let info = json!({"status": "allowed_warning", "overageStatus": "rejected", "resetsAt": 5});
+    let events = [
+        json!({"type": "rate_limit_event", "rate_limit_info": info}),
+        json!({"type": "result", "is_error": true, "result": "something broke"}),
+    ];
+    assert_eq!(outcome(Cli::Claude, &events, Ending::Exited(1)), Err(Class::Crash));
+}
+
+#[test]
+fn a_retry_that_worked_does_not_excuse_a_timeout() {
+    let mut events = vec![json!({"type": "error", "message": "Reconnecting... 2/5"})];
+    assert_eq!(outcome(Cli::Codex, &events, Ending::Idle), Err(Class::Transient));
+    events.push(json!({"type": "item.started", "item": {"type": "command_execution"}}));
+    assert_eq!(outcome(Cli::Codex, &events, Ending::Idle), Err(Class::Timeout));
+}
+
+#[test]
+fn retry_after_takes_only_a_sane_number() {
+    let wait = |line| retry_after(line, Timestamp::UNIX_EPOCH).map(|at| at.as_second());
+    assert_eq!(wait("noise\nRetry-After:  90 \r\nmore: 1"), Some(90));
+    for bad in ["retry-after: -1", "retry-after: soon", "retry-after: NaN", "retry-after: 1e30"] {
+        assert_eq!(wait(bad), None, "{bad}");
+    }
+}
