@@ -21,7 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(15);
 struct Run {
     folder: PathBuf,
     lock: File,
-    /// The lock's device and inode, which a copy of the project does not share.
+    /// The lock's device and inode, which a copy of the project does not share, and its time, which
+    /// another project's lock does not share when it is given a deleted one's inode.
     id: String,
 }
 
@@ -44,7 +45,7 @@ pub fn adopt_run(folder: &Path) -> Result<(), Error> {
     if !free || !strays::end_all(&format!("{}.", run.id)) {
         return Err(Error::EarlierRun { lock: path });
     }
-    sandbox::remove_containers(&run.folder)?;
+    sandbox::remove_containers(&run.folder, &run.id)?;
     runs().push(Box::leak(Box::new(run)));
     Ok(())
 }
@@ -54,7 +55,13 @@ impl Run {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         let lock = File::options().create(true).append(true).open(path)?;
         let metadata = lock.metadata()?;
-        let id = format!("{:x}-{:x}", metadata.dev(), metadata.ino());
+        let id = format!(
+            "{:x}-{:x}-{:x}-{:x}",
+            metadata.dev(),
+            metadata.ino(),
+            metadata.mtime(),
+            metadata.mtime_nsec()
+        );
         Ok(Self { folder: folder.canonicalize()?, lock, id })
     }
 }
@@ -86,6 +93,10 @@ impl Job {
         let run = runs().last().copied();
         let (id, number) = (run.map_or("0", |run| &run.id), JOBS.fetch_add(1, Ordering::Relaxed));
         Self { marker: format!("{id}.{:x}.{number}.", *RUNNER), run }
+    }
+
+    pub(crate) fn run_folder(&self) -> Option<&'static Path> {
+        self.run.map(|run| run.folder.as_path())
     }
 
     pub(crate) fn run_lock(&self) -> Option<BorrowedFd<'static>> {

@@ -88,6 +88,12 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
+    /// The working folder without links, for a wrapper that changes to it by itself.
+    pub(crate) fn real_cwd(&self) -> Result<PathBuf, Error> {
+        let cwd = self.cwd.as_deref().unwrap_or(Path::new("."));
+        cwd.canonicalize().map_err(|source| Error::starting(&self.program, Some(cwd), source))
+    }
+
     pub(crate) fn to_std(&self) -> std::process::Command {
         let mut command = std::process::Command::new(&self.program);
         command.args(&self.args);

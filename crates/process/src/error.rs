@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::Backend;
+
 /// A failure of the supervisor or the sandbox. A child that fails is an [`Ending`](crate::Ending).
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -52,6 +54,18 @@ pub enum Error {
         /// The file that they hold open.
         lock: PathBuf,
     },
+    /// A container may still be running.
+    #[error(
+        "cannot remove a container: {reason}; make `{engine} rm --force {name}` work, then run again"
+    )]
+    Container {
+        /// `docker` or `podman`.
+        engine: &'static str,
+        /// The container's name.
+        name: String,
+        /// The engine's reason.
+        reason: String,
+    },
     /// The sandbox cannot work as configured.
     #[error("the {backend} sandbox cannot start: {reason}; {remedy}")]
     Sandbox {
@@ -65,6 +79,14 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn sandbox(
+        backend: Backend,
+        reason: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Self {
+        Self::Sandbox { backend: backend.name(), reason: reason.into(), remedy: remedy.into() }
+    }
+
     /// Tells apart the causes that the system reports alike, as "no such file".
     pub(crate) fn starting(program: &OsStr, cwd: Option<&Path>, source: io::Error) -> Self {
         let program = program.to_string_lossy().into_owned();

@@ -27,29 +27,38 @@ const FINISH_GRACE: Duration = Duration::from_secs(2);
 /// How often clocks, cancellation and a spool are looked at. Output and exits are seen at once.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
-pub(crate) fn run(mut command: Command<'_>) -> Result<Output, Error> {
-    let started = Instant::now();
+pub(crate) fn run(command: Command<'_>) -> Result<Output, Error> {
     if command.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
         let (stdout, stderr) = (Captured::default(), Captured::default());
         return Ok(Output { ending: Ending::Cancelled, stdout, stderr, elapsed: Duration::ZERO });
     }
     let job = Job::next();
-    let mut launch = match &command.confinement {
+    let launch = match &command.confinement {
         Some((sandbox, access)) => sandbox.launch(&command.invocation, access, &job)?,
         None => Launch::plain(&command.invocation),
     };
+    run_as(command, launch, &job)
+}
+
+/// Spawns `launch` in the command's place.
+pub(crate) fn run_as(
+    mut command: Command<'_>,
+    mut launch: Launch,
+    job: &Job,
+) -> Result<Output, Error> {
+    let started = Instant::now();
     let program = command.invocation.program.to_string_lossy().into_owned();
     let mut process = launch.invocation.to_std();
     process.env(strays::MARKER, &job.marker);
     let streams = Streams::connect(&mut command, &mut process)
         .map_err(Error::io(format!("set up the input and output of `{program}`")))?;
     let keeper =
-        Keeper::spawn(process, &job, std::mem::take(&mut launch.extras)).map_err(|source| {
+        Keeper::spawn(process, job, std::mem::take(&mut launch.extras)).map_err(|source| {
             Error::starting(&launch.invocation.program, launch.invocation.cwd.as_deref(), source)
         })?;
 
     let mut watch = Watch::new(command, keeper, streams);
-    let report = watch.until_gone(&job).map_err(Error::io(format!("supervise `{program}`")))?;
+    let report = watch.until_gone(job).map_err(Error::io(format!("supervise `{program}`")))?;
     if report.survivors {
         return Err(Error::Survivors { program });
     }
@@ -57,7 +66,7 @@ pub(crate) fn run(mut command: Command<'_>) -> Result<Output, Error> {
     let [stdout, stderr] = watch.streams.outputs.map(|output| output.capture.finish());
     let output = Output { ending, stdout, stderr, elapsed: started.elapsed() };
     tracing::debug!(program, ?ending, elapsed = ?output.elapsed, "child ended");
-    launch.finish(&output)?;
+    launch.finish(&watch.command.invocation, &output)?;
     Ok(output)
 }
 

@@ -1,5 +1,6 @@
 //! Helpers for this crate's tests.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, test_kill_process};
@@ -27,4 +28,26 @@ pub(crate) fn eventually(mut condition: impl FnMut() -> bool) {
         assert!(started.elapsed() < FOREVER, "the condition never came true");
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+/// Says that a test cannot run here, or fails it where every tool is meant to be present.
+pub(crate) fn skip(reason: impl std::fmt::Display) {
+    use std::io::Write;
+    let required = std::env::var_os("LOOPDEX_REQUIRE_TOOLS").is_some_and(|value| value == "1");
+    assert!(!required, "LOOPDEX_REQUIRE_TOOLS is set, but {reason}");
+    let test = std::thread::current();
+    // Written directly, since the harness hides what a passing test prints.
+    let _ = writeln!(std::io::stderr(), "skipped {}: {reason}", test.name().unwrap_or("a test"));
+}
+
+/// The calling test again, in a process of its own, where [`given_folder`] returns `folder`.
+pub(crate) fn this_test_again(folder: &Path) -> std::process::Command {
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "--include-ignored", std::thread::current().name().unwrap()]);
+    command.env("LOOPDEX_TEST_FOLDER", folder).stdout(std::process::Stdio::null());
+    command
+}
+
+pub(crate) fn given_folder() -> Option<std::path::PathBuf> {
+    std::env::var_os("LOOPDEX_TEST_FOLDER").map(Into::into)
 }

@@ -13,6 +13,8 @@
 
 mod duty;
 mod sys;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 #[cfg(target_os = "linux")]
 mod tree;
 
@@ -74,7 +76,6 @@ impl Report {
 
 /// A running keeper. Dropping it ends the tree and waits for that.
 pub(crate) struct Keeper {
-    /// Reaped only on drop, so its id is ours until then.
     process: Child,
     socket: UnixStream,
     woken: Instant,
@@ -105,7 +106,10 @@ impl Keeper {
     }
 
     fn wake(&mut self) {
-        let _ = kill_process(Pid::from_child(&self.process), Signal::CONT);
+        // Its id is ours only until it is reaped, which the kernel does if SIGCHLD is ignored.
+        if matches!(self.process.try_wait(), Ok(None)) {
+            let _ = kill_process(Pid::from_child(&self.process), Signal::CONT);
+        }
         self.woken = Instant::now();
     }
 

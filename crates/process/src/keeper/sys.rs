@@ -37,12 +37,19 @@ pub(super) fn interpose_keeper(
         let keeper = getpid();
         #[cfg(target_os = "linux")]
         rustix::process::set_child_subreaper(Some(keeper))?;
+        let (gate, latch) = rustix::pipe::pipe()?;
         // SAFETY: this process has one thread, and the first fork has reset the C library's locks.
         match unsafe { libc::fork() } {
             ..0 => Err(io::Error::last_os_error()),
             pid => match Pid::from_raw(pid) {
                 Some(child) => become_keeper(child, &socket, run_lock, &extras.last_rites),
-                None => prepare_child(keeper, &extras),
+                None => {
+                    // The runner's `spawn` waits until the keeper has closed its descriptors. A
+                    // program that stopped its parent before that would hang the runner for good.
+                    drop(latch);
+                    let _ = rustix::io::read(gate, &mut [0]);
+                    prepare_child(keeper, &extras)
+                }
             },
         }
     };

@@ -34,13 +34,14 @@ impl Process {
 pub(super) fn signal_descendants(signals: &[Signal]) -> bool {
     let mut family = [const { None }; CAPACITY];
     gather(&mut family);
-    let me = getpid().as_raw_pid();
+    // The ids in a `/proc` of another namespace name other processes in this one.
+    let me = family[0].as_ref().map(|me| me.pid).filter(|&pid| pid == getpid().as_raw_pid());
     let mut reached = false;
     for process in family.iter().skip(1).flatten() {
         for &signal in signals {
             reached |= match pidfd_send_signal(&process.folder, signal) {
                 // Before Linux 5.1, only our own unreaped children have ids that are safe to use.
-                Err(Errno::NOSYS | Errno::PERM) if process.parent == me => {
+                Err(Errno::NOSYS | Errno::PERM) if Some(process.parent) == me => {
                     Pid::from_raw(process.pid).is_some_and(|pid| kill_process(pid, signal).is_ok())
                 }
                 result => result.is_ok(),

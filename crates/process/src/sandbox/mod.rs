@@ -1,84 +1,178 @@
 //! Limits what a command can write, read and reach.
+//!
+//! `places` knows the machine's folders, `view` decides what one command sees of them, and each
+//! backend turns that view into a [`Launch`].
 
+mod bwrap;
 mod config;
+mod container;
+mod detect;
+mod engine;
+mod explain;
+#[cfg(target_os = "linux")]
+mod landlock;
+mod launch;
+mod places;
+#[cfg(test)]
+mod tests;
+mod view;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use config::{Access, Backend, Kind, Native, SandboxConfig};
+use container::Image;
+pub(crate) use container::remove_containers;
+pub(crate) use launch::Launch;
+use places::{Host, Places};
+use view::{Mode, View};
 
+use crate::Error;
 use crate::adopt::Job;
 use crate::command::Invocation;
-use crate::keeper::Extras;
-use crate::{Error, Output};
 
-/// A backend that has been tried on this machine, with the user's settings.
+/// A backend that has been tried on this machine, with the user's settings. Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Sandbox(());
+pub struct Sandbox {
+    confinement: Option<Arc<Confinement>>,
+    warnings: Arc<[String]>,
+}
+
+#[derive(Debug)]
+struct Confinement {
+    places: Places,
+    walls: Option<Walls>,
+    /// Takes all commands but agents.
+    image: Option<Image>,
+    /// Whether verify commands lose the network.
+    offline: bool,
+}
+
+/// A native backend.
+#[derive(Debug)]
+enum Walls {
+    Bwrap(PathBuf),
+    Landlock,
+}
 
 impl Sandbox {
-    /// Finds the backend that the settings ask for.
+    /// Finds the backend that the settings ask for, by running a command in it. A named backend
+    /// that cannot start is an error; `auto` goes on to the next, and in the end to none.
     pub fn detect(config: &SandboxConfig) -> Result<Self, Error> {
-        match config.backend {
-            Backend::Auto | Backend::Off => Ok(Self::off()),
-            named => Err(Error::Sandbox {
-                backend: named.name(),
-                reason: "this build does not have it".into(),
-                remedy: "set `sandbox: off`".into(),
-            }),
-        }
+        detect::on(Host::current(), config)
     }
 
     /// No confinement.
     pub fn off() -> Self {
-        Self(())
+        Self { confinement: None, warnings: Arc::default() }
     }
 
     /// The backend that confines agents.
     pub fn native(&self) -> Native {
-        Native::None
+        self.confinement.as_ref().map_or(Native::None, |it| it.native())
     }
 
     /// A few words for the banner and the report.
     pub fn describe(&self) -> String {
-        "off".into()
+        let Some(confinement) = &self.confinement else { return "off".into() };
+        let native = match self.native() {
+            Native::None => "none",
+            Native::Bwrap => "bubblewrap",
+            Native::Landlock => "Landlock",
+        };
+        let offline = if confinement.offline { ", no network for verify" } else { "" };
+        match &confinement.image {
+            Some(Image { engine, name }) => {
+                format!("{} ({name}){offline}; agents: {native}", engine.backend.name())
+            }
+            None if confinement.walls.is_none() => "none (no backend works here)".into(),
+            None => format!("{native}{offline}"),
+        }
     }
 
     /// What was asked for and is not enforced.
     pub fn warnings(&self) -> Vec<String> {
-        Vec::new()
+        self.warnings.to_vec()
     }
 
     /// Whether a command without `write_workspace` provably cannot change this workspace.
-    pub fn keeps_read_only(&self, _workspace: &Path) -> bool {
-        false
+    ///
+    /// Never under Landlock, which lets a file's mode be changed.
+    pub fn keeps_read_only(&self, workspace: &Path) -> bool {
+        self.confinement.as_ref().is_some_and(|it| {
+            it.native() == Native::Bwrap
+                && workspace.canonicalize().is_ok_and(|real| !it.places.is_wide(&real))
+        })
     }
 
     /// If a failed command's output looks like the sandbox's doing, says so and names the setting.
-    pub fn explain(&self, _output: &str) -> Option<String> {
-        None
+    pub fn explain(&self, output: &str) -> Option<String> {
+        let confinement = self.confinement.as_ref();
+        explain::explain(confinement.filter(|it| it.walls.is_some() || it.image.is_some())?, output)
     }
 
-    pub(crate) fn launch(&self, what: &Invocation, _: &Access, _: &Job) -> Result<Launch, Error> {
-        Ok(Launch::plain(what))
+    pub(crate) fn launch(
+        &self,
+        what: &Invocation,
+        access: &Access,
+        job: &Job,
+    ) -> Result<Launch, Error> {
+        let Some(Confinement { places, walls, image, offline }) = self.confinement.as_deref()
+        else {
+            return Ok(Launch::plain(what));
+        };
+        let network = !(*offline && access.kind == Kind::Verify);
+        let view = |elsewhere| match access.workspace.canonicalize() {
+            Ok(workspace) => Ok(view::of(places, access, &workspace, elsewhere)),
+            Err(source) => Err(Error::starting(&what.program, Some(&access.workspace), source)),
+        };
+        match (image.as_ref().filter(|_| access.kind != Kind::Agent), walls) {
+            (Some(image), _) => image.launch(what, &view(Mode::Hidden)?, network, job),
+            (None, Some(walls)) => {
+                places.create_caches();
+                walls.launch(what, &view(Mode::Read)?, network)
+            }
+            (None, None) => Ok(Launch::plain(what)),
+        }
     }
 }
 
-/// What is really spawned for a command.
-pub(crate) struct Launch {
-    pub(crate) invocation: Invocation,
-    pub(crate) extras: Extras,
-}
-
-impl Launch {
-    pub(crate) fn plain(invocation: &Invocation) -> Self {
-        Self { invocation: invocation.clone(), extras: Extras::default() }
-    }
-
-    pub(crate) fn finish(self, _output: &Output) -> Result<(), Error> {
-        Ok(())
+impl Confinement {
+    fn native(&self) -> Native {
+        match self.walls {
+            None => Native::None,
+            Some(Walls::Bwrap(_)) => Native::Bwrap,
+            Some(Walls::Landlock) => Native::Landlock,
+        }
     }
 }
 
-pub(crate) fn remove_containers(_folder: &Path) -> Result<(), Error> {
-    Ok(())
+impl Walls {
+    fn launch(&self, what: &Invocation, view: &View, network: bool) -> Result<Launch, Error> {
+        match self {
+            Self::Bwrap(program) => bwrap::launch(program, what, view, network),
+            Self::Landlock => landlock::launch(what, view, network),
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod landlock {
+    use super::{Backend, Error, Invocation, Launch, Places, View};
+
+    fn unavailable() -> Error {
+        Error::sandbox(Backend::Landlock, "it needs Linux", "choose another `sandbox`")
+    }
+
+    pub(super) fn check_kernel() -> Result<(), Error> {
+        Err(unavailable())
+    }
+
+    pub(super) fn gaps(_: &Places, _offline: bool) -> Vec<String> {
+        Vec::new()
+    }
+
+    pub(super) fn launch(_: &Invocation, _: &View, _network: bool) -> Result<Launch, Error> {
+        Err(unavailable())
+    }
 }

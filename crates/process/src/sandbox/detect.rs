@@ -1,0 +1,109 @@
+//! Finds a backend by running a command in it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::container::Image;
+use super::places::{Host, Places};
+use super::view::{self, View};
+use super::{Confinement, Launch, Walls, bwrap, landlock};
+use crate::adopt::Job;
+use crate::command::Invocation;
+use crate::{Backend, Command, Error, Sandbox, SandboxConfig, supervise};
+
+const TRIAL_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub(super) fn on(host: Host, config: &SandboxConfig) -> Result<Sandbox, Error> {
+    let strict = !matches!(config.backend, Backend::Auto | Backend::Off);
+    let offline = !config.network.unwrap_or(!strict);
+    let unenforced = offline.then(|| "without a sandbox, verify commands keep the network".into());
+    if config.backend == Backend::Off {
+        return Ok(Sandbox { confinement: None, warnings: unenforced.into_iter().collect() });
+    }
+    let places = Places::new(host, config);
+    let image = match config.backend {
+        Backend::Docker | Backend::Podman => Some(try_image(&places, config, offline)?),
+        _ => None,
+    };
+    let native_offline = offline && image.is_none();
+    let mut warnings = Vec::new();
+    let walls = match config.backend {
+        Backend::Bwrap => Ok(try_bwrap(&places, native_offline)?),
+        Backend::Landlock => Ok(try_landlock(&places, native_offline)?),
+        _ => try_bwrap(&places, native_offline).or_else(|first| {
+            try_landlock(&places, native_offline).map_err(|second| [brief(&first), brief(&second)])
+        }),
+    };
+    match &walls {
+        Ok(Walls::Bwrap(_)) => {}
+        Ok(Walls::Landlock) => warnings.extend(landlock::gaps(&places, native_offline)),
+        Err([first, second]) => {
+            let who = if image.is_some() { "agents" } else { "agents and commands" };
+            warnings.push(format!(
+                "no sandbox works here, so {who} can reach all that you can \
+                 ({first}; {second}); install bubblewrap"
+            ));
+            warnings.extend(unenforced.filter(|_| native_offline));
+        }
+    }
+    let confinement = Confinement { places, walls: walls.ok(), image, offline };
+    Ok(Sandbox { confinement: Some(Arc::new(confinement)), warnings: warnings.into() })
+}
+
+fn try_bwrap(places: &Places, offline: bool) -> Result<Walls, Error> {
+    let missing = || Error::sandbox(Backend::Bwrap, "`bwrap` is not on PATH", bwrap::REMEDY);
+    try_walls(
+        Walls::Bwrap(places.host.find("bwrap").ok_or_else(missing)?),
+        Backend::Bwrap,
+        places,
+        offline,
+    )
+}
+
+fn try_landlock(places: &Places, offline: bool) -> Result<Walls, Error> {
+    landlock::check_kernel()?;
+    try_walls(Walls::Landlock, Backend::Landlock, places, offline)
+}
+
+fn try_walls(
+    walls: Walls,
+    backend: Backend,
+    places: &Places,
+    offline: bool,
+) -> Result<Walls, Error> {
+    try_out(backend, |what, _| walls.launch(what, &view::standing(places), !offline))?;
+    Ok(walls)
+}
+
+fn try_image(places: &Places, config: &SandboxConfig, offline: bool) -> Result<Image, Error> {
+    let image = Image::find(config.backend, config.image.as_deref(), &places.host)?;
+    try_out(config.backend, |what, job| image.launch(what, &View::new(), !offline, job))?;
+    Ok(image)
+}
+
+/// Runs a command that does nothing.
+fn try_out(
+    backend: Backend,
+    launch: impl FnOnce(&Invocation, &Job) -> Result<Launch, Error>,
+) -> Result<(), Error> {
+    let command = Command::new("/bin/sh").args(["-c", ":"]).cwd("/").timeout(TRIAL_TIMEOUT);
+    let job = Job::next();
+    let outcome =
+        launch(&command.invocation, &job).and_then(|it| supervise::run_as(command, it, &job));
+    let reason = match outcome {
+        Ok(output) if output.success() => return Ok(()),
+        Ok(output) => {
+            format!("a trial command failed ({:?}) {}", output.ending, output.stderr.text().trim())
+        }
+        Err(error @ Error::Sandbox { .. }) => return Err(error),
+        Err(error) => error.to_string(),
+    };
+    Err(Error::sandbox(backend, reason.trim(), "mend that, or choose another `sandbox`"))
+}
+
+fn brief(error: &Error) -> String {
+    match error {
+        Error::Sandbox { backend, reason, .. } => format!("{backend}: {reason}"),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,140 @@
+//! The Landlock backend: a view becomes a list of grants, which the child applies to itself.
+//!
+//! Landlock can only allow. A folder is hidden by granting everything beside it, and nothing can be
+//! taken back beneath a writable folder.
+
+use std::error::Error as StdError;
+use std::fs;
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+
+use landlock::{
+    ABI, Access as _, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset,
+    RulesetAttr, RulesetCreated, RulesetCreatedAttr, Scope, make_bitflags,
+};
+use rustix::fs::{OFlags, open};
+
+use super::launch::Launch;
+use super::places::Places;
+use super::view::{Mode, View};
+use crate::command::Invocation;
+use crate::{Backend, Error};
+
+const REMEDY: &str = "use Linux 5.19 or later with Landlock switched on, or set `sandbox: auto`";
+const DEVICES: &[&str] =
+    &["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
+const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile});
+
+type Fallible<T> = Result<T, Box<dyn StdError>>;
+
+/// Fails on the first version of Landlock too, under which no file can move to another folder.
+pub(super) fn check_kernel() -> Result<(), Error> {
+    strict().handle_access(AccessFs::Refer).map(drop).map_err(|_| {
+        Error::sandbox(
+            Backend::Landlock,
+            "this kernel has no Landlock, or only its first version",
+            REMEDY,
+        )
+    })
+}
+
+/// What this kernel and these settings leave unenforced.
+pub(super) fn gaps(places: &Places, offline: bool) -> Vec<String> {
+    let mut gaps = vec![
+        "Landlock cannot keep git's folder and .loop-agent read-only inside the workspace; \
+         bubblewrap can"
+            .to_owned(),
+    ];
+    if strict().handle_access(AccessFs::Truncate).is_err() {
+        gaps.push("before Linux 6.2, Landlock cannot stop a file from being emptied".into());
+    }
+    if offline {
+        let blocks = |access| strict().handle_access(access).is_ok();
+        let extent = match (blocks(AccessNet::ConnectTcp), blocks(AccessNet::ConnectSendUdp)) {
+            (false, _) => "before Linux 6.7 it blocks nothing",
+            (true, false) => "it blocks only TCP, on loopback too",
+            (true, true) => "it blocks only TCP and UDP, on loopback too",
+        };
+        gaps.push(format!("Landlock cannot fully cut off the network: {extent}; bubblewrap can"));
+    }
+    let guarded = places.own.iter().chain(places.hidden.iter().filter(|path| path.exists()));
+    let exposed = guarded.filter_map(|path| {
+        let mut open = places.temp.iter().chain(&places.caches).chain(&places.writable);
+        let above = open.find(|above| path != *above && path.starts_with(above))?;
+        Some(format!(
+            "Landlock cannot protect {}, inside the writable {}",
+            path.display(),
+            above.display()
+        ))
+    });
+    gaps.extend(exposed);
+    gaps
+}
+
+pub(super) fn launch(what: &Invocation, view: &View, network: bool) -> Result<Launch, Error> {
+    let ruleset = ruleset(view, network)
+        .map_err(|reason| Error::sandbox(Backend::Landlock, reason.to_string(), REMEDY))?;
+    let mut launch = Launch::plain(what);
+    launch.extras.ruleset = Some(ruleset);
+    Ok(launch)
+}
+
+fn strict() -> Ruleset {
+    Ruleset::default().set_compatibility(CompatLevel::HardRequirement)
+}
+
+/// Built for each command: a grant sticks to a file, so a kept one would miss a file saved since.
+fn ruleset(view: &View, network: bool) -> Fallible<OwnedFd> {
+    let handled = AccessFs::from_write(ABI::V3) | READ;
+    let write = handled & !(AccessFs::MakeChar | AccessFs::MakeBlock);
+    let mut ruleset = Ruleset::default().handle_access(handled)?.scope(Scope::Signal)?;
+    if !network {
+        ruleset = ruleset.handle_access(AccessNet::from_all(ABI::V10))?;
+    }
+    let mut grants = Grants(ruleset.create()?);
+    let with = |wanted| view.iter().filter(move |(_, mode)| **mode == wanted).map(|(path, _)| path);
+    let hidden: Vec<&PathBuf> = with(Mode::Hidden).collect();
+    for path in with(Mode::Write).map(PathBuf::as_path).chain(DEVICES.iter().map(Path::new)) {
+        grants.add(path, write)?;
+    }
+    for path in with(Mode::Read).map(PathBuf::as_path).chain([Path::new("/")]) {
+        grants.add_around(path, &hidden)?;
+    }
+    Ok(Option::from(grants.0).ok_or("the kernel made no ruleset")?)
+}
+
+struct Grants(RulesetCreated);
+
+impl Grants {
+    /// A link is not followed: what it points to has a grant of its own, or must have none.
+    fn add(&mut self, path: &Path, access: BitFlags<AccessFs>) -> Fallible<()> {
+        let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        if let Ok(file) = open(path, flags, rustix::fs::Mode::empty()) {
+            (&mut self.0).add_rule(PathBeneath::new(file, access))?;
+        }
+        Ok(())
+    }
+
+    /// Grants reading of `path`, but for what is hidden beneath it.
+    fn add_around(&mut self, path: &Path, hidden: &[&PathBuf]) -> Fallible<()> {
+        let mut ways: Vec<_> = hidden
+            .iter()
+            .filter_map(|it| it.strip_prefix(path).ok())
+            .map(|rest| rest.iter().next())
+            .collect();
+        if ways.is_empty() {
+            return self.add(path, READ);
+        }
+        if ways.contains(&None) {
+            return Ok(());
+        }
+        ways.dedup();
+        for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+            if !ways.contains(&Some(&entry.file_name())) {
+                self.add(&entry.path(), READ)?;
+            }
+        }
+        // By name, since a folder on the way may be one that cannot be listed.
+        ways.into_iter().flatten().try_for_each(|name| self.add_around(&path.join(name), hidden))
+    }
+}

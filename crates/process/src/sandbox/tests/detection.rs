@@ -1,0 +1,75 @@
+//! Choosing a backend, and saying what it does not do.
+
+use super::*;
+use crate::Native;
+
+const BROKEN: &str = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
+
+#[test]
+fn a_named_backend_that_cannot_start_is_an_error() {
+    let mut machine = Machine::new(Backend::Bwrap);
+    machine.install("podman", "echo 'Error: image not known' >&2; exit 125");
+    let refusal = |machine: &Machine| machine.detect().unwrap_err().to_string();
+    assert!(refusal(&machine).contains("`bwrap` is not on PATH; install bubblewrap"));
+    machine.install("bwrap", BROKEN);
+    assert!(refusal(&machine).contains("cannot start: setting up uid map"));
+    machine.config.backend = Backend::Podman;
+    assert!(refusal(&machine).contains("set `sandbox.image`"));
+    machine.config.image = Some("rust".into());
+    assert!(refusal(&machine).contains("image not known; check that `podman pull rust` works"));
+    machine.config.backend = Backend::Docker;
+    assert!(refusal(&machine).contains("docker sandbox cannot start: its program is not on PATH"));
+}
+
+#[test]
+fn off_confines_nothing_and_says_that_the_network_stays() {
+    let mut machine = Machine::new(Backend::Off);
+    assert!(machine.detect().unwrap().warnings().is_empty());
+    machine.config.network = Some(false);
+    let sandbox = machine.detect().unwrap();
+    assert_eq!((sandbox.native(), &*sandbox.describe()), (Native::None, "off"));
+    assert!(sandbox.warnings()[0].contains("keep the network"));
+    assert!(!sandbox.keeps_read_only(&machine.access.workspace));
+    assert_eq!(sandbox.explain("Read-only file system"), None);
+    machine.succeeds(&sandbox, "echo > ~/anything");
+    machine.check_writes(&sandbox, &["home/.profile"], &[]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn auto_takes_bubblewrap_and_then_landlock() {
+    with(NATIVE, |mut machine| {
+        let expected = if machine.config.backend == Backend::Bwrap {
+            ("bubblewrap", Native::Bwrap, 0)
+        } else {
+            machine.install("bwrap", BROKEN);
+            ("Landlock", Native::Landlock, 1)
+        };
+        machine.config.backend = Backend::Auto;
+        let sandbox = machine.detect().unwrap();
+        let about_git = sandbox.warnings().iter().filter(|it| it.contains("git's folder")).count();
+        assert_eq!((&*sandbox.describe(), sandbox.native(), about_git), expected);
+        assert!(!machine.root.join("home/.cache").exists(), "detection must create nothing");
+    });
+}
+
+#[test]
+fn auto_says_so_when_nothing_works() {
+    // The kernel allows a thread 16 layers of Landlock, so this one is left without any.
+    #[cfg(target_os = "linux")]
+    for _ in 0..16 {
+        use landlock::{AccessFs, Ruleset, RulesetAttr};
+        let ruleset = Ruleset::default().handle_access(AccessFs::MakeBlock).unwrap();
+        let _ = ruleset.create().unwrap().restrict_self();
+    }
+    let mut machine = Machine::new(Backend::Auto);
+    machine.install("bwrap", BROKEN);
+    let sandbox = machine.detect().unwrap();
+    assert_eq!(
+        (sandbox.native(), &*sandbox.describe()),
+        (Native::None, "none (no backend works here)")
+    );
+    assert!(sandbox.warnings()[0].contains("no sandbox works here"));
+    assert!(sandbox.warnings()[0].contains("bwrap: setting up uid map"));
+    machine.check_writes(&sandbox, &["home/.profile"], &[]);
+}
