@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::editor::{Editor, syntax_of};
+use super::editor::{Editor, item, syntax_of};
 use super::text::{self, BLANKS, BREAKS};
 use crate::yaml::emit::{self, Syntax};
 use crate::yaml::{Node, Span, Style};
@@ -17,7 +17,7 @@ struct Member<'n> {
 impl Editor<'_> {
     /// Inserts tasks before the item at `index`, spaced like those that are there.
     pub(super) fn insert_tasks(&mut self, list: &Node, index: usize, tasks: &[Value]) {
-        let new: Vec<_> = tasks.iter().map(|task| self.item(task, syntax_of(list))).collect();
+        let new: Vec<_> = tasks.iter().map(|task| item(task, syntax_of(list))).collect();
         let is_spaced = list.style == Style::Block
             && matches!(&self.members(list)[..], [.., a, b] if self.has_empty_line(a.span.end..b.span.start));
         let space = |task: String| if index == 0 { task + "\n" } else { format!("\n{task}") };
@@ -35,7 +35,7 @@ impl Editor<'_> {
             self.change_keys(root, &[("tasks", tasks)]);
         } else if root.as_list().is_some() {
             let items = tasks.as_array().into_iter().flatten();
-            let new: Vec<_> = items.map(|task| self.item(task, Syntax::Json)).collect();
+            let new: Vec<_> = items.map(|task| item(task, Syntax::Json)).collect();
             self.insert_members(root, 0, &new);
         } else if root.is_null() {
             let end = self.text.len();
@@ -57,7 +57,7 @@ impl Editor<'_> {
         }
         let text = self.text;
         let start = text::line_start(text, member.span.start);
-        let mut end = text::line_end(text, member.span.end);
+        let mut end = text::end_of_comments(text, member.span.end, member.span.start - start + 1);
         // One empty line between the neighbours is enough.
         let above = text::previous_line_end(text, start);
         let is_first = index == 0 && members.len() > 1;
@@ -149,10 +149,12 @@ impl Editor<'_> {
         }
         let text = self.text;
         for Member { span, nodes } in removed() {
-            let span = span.start..text::line_end(text, span.end);
+            // Left where they are, indented comments below it could join a `|` block above it.
+            let margin = text::key_margin(text, span.start);
+            let margin = text::own_margin(text, span.start).unwrap_or(&margin);
+            let span = span.start..text::end_of_comments(text, span.end, margin.len() + 1);
             let comments = text::comments(text, span.clone(), nodes);
             if !comments.is_empty() {
-                let margin = text::key_margin(text, span.start);
                 self.splice(span, comments.join(&format!("\n{margin}")));
             } else if text::own_margin(text, span.start).is_some() {
                 self.remove_lines(span);
@@ -215,13 +217,7 @@ impl Editor<'_> {
 
     fn has_empty_line(&self, gap: Span) -> bool {
         let gap = self.text.get(gap).unwrap_or_default().replace("\r\n", "\n");
-        gap.split(BREAKS)
-            .skip(1)
-            .collect::<Vec<_>>()
-            .iter()
-            .rev()
-            .skip(1)
-            .any(|line| line.trim().is_empty())
+        gap.replace(BLANKS, "").replace('\r', "\n").contains("\n\n")
     }
 
     fn members<'n>(&self, collection: &'n Node) -> Vec<Member<'n>> {

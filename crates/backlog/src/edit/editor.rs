@@ -10,19 +10,12 @@ use crate::schema::KEY_NAMES;
 use crate::yaml::emit::{self, Syntax};
 use crate::yaml::{Entry, Node, Span, Style};
 
-/// How new values are written in a block.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Layout {
-    Readable,
-    OneLine,
-}
-
 /// Collects one round of splices. No round both adds to a collection and removes from it: the
 /// removal waits for the next, so that commas and line breaks have one owner.
 pub(super) struct Editor<'a> {
     pub(super) text: &'a str,
     pub(super) root: &'a Node,
-    pub(super) layout: Layout,
+
     splices: Vec<Splice>,
     /// The anchors in what was replaced or removed.
     dropped: HashSet<u32>,
@@ -33,9 +26,9 @@ pub(super) struct Editor<'a> {
 }
 
 impl<'a> Editor<'a> {
-    pub(super) fn new(text: &'a str, root: &'a Node, layout: Layout) -> Self {
+    pub(super) fn new(text: &'a str, root: &'a Node) -> Self {
         let (splices, dropped) = Default::default();
-        Self { text, root, layout, splices, dropped, originals: None, line_break: None }
+        Self { text, root, splices, dropped, originals: None, line_break: None }
     }
 
     /// The new text. Aliases whose anchor is gone are written out.
@@ -94,14 +87,7 @@ impl<'a> Editor<'a> {
                 Some(index) if value.is_null() => removed.push(index),
                 Some(index) => self.set_value(&entries[index], key, value, syntax),
                 // A default is written too: here it has to override what `<<` brings in.
-                None => {
-                    let entry = format!(
-                        "{}:{}",
-                        emit::inline(&(*key).into(), syntax),
-                        self.after_colon(value, syntax)
-                    );
-                    added.push((place_for(entries, key), entry));
-                }
+                None => added.push((place_for(entries, key), emit::entry(key, value, syntax))),
             }
         }
         if added.is_empty() {
@@ -113,11 +99,6 @@ impl<'a> Editor<'a> {
             let new: Vec<_> = group.iter().map(|(_, entry)| entry.clone()).collect();
             self.insert_members(map, group[0].0, &new);
         }
-    }
-
-    fn after_colon(&self, value: &Value, syntax: Syntax) -> String {
-        let one_line = self.layout == Layout::OneLine && syntax == Syntax::Block;
-        emit::after_colon(value, if one_line { Syntax::Flow } else { syntax })
     }
 
     fn set_value(&mut self, entry: &Entry, key: &str, value: &Value, syntax: Syntax) {
@@ -157,10 +138,14 @@ impl<'a> Editor<'a> {
     /// Rewrites all that follows a key. Comments in it move to the key's line.
     pub(super) fn replace_value(&mut self, entry: &Entry, value: &Value, syntax: Syntax) {
         let mut span = entry.key.span().end..entry.span().end;
-        let mut new = format!(":{}", self.after_colon(value, syntax));
+        let mut new = format!(":{}", emit::after_colon(value, syntax));
         if syntax == Syntax::Block && new.contains('\n') {
             span.end = text::line_end(self.text, span.end);
-            new = emit::indent(&new, &text::key_margin(self.text, entry.key.span().start));
+            let margin = text::key_margin(self.text, entry.key.span().start);
+            if new.contains(" |\n") {
+                self.outdent_comment(span.end, &margin);
+            }
+            new = emit::indent(&new, &margin);
         }
         let comments = text::comments(self.text, span.clone(), &[&entry.value]).join(" ");
         if !comments.is_empty() {
@@ -171,6 +156,15 @@ impl<'a> Editor<'a> {
         }
         self.drop_node(&entry.value);
         self.splice(span, new);
+    }
+
+    /// Keeps a comment below the line that ends at `end` from becoming part of a new `|` block.
+    fn outdent_comment(&mut self, end: usize, margin: &str) {
+        let next = self.text.len() - self.text[end..].trim_ascii_start().len();
+        let start = text::line_start(self.text, next);
+        if self.text[next..].starts_with('#') && next - start > margin.len() {
+            self.splice(start..next, margin.to_owned());
+        }
     }
 
     /// Moves a list towards `new`, leaving alone the items that stay.
@@ -190,7 +184,7 @@ impl<'a> Editor<'a> {
             {
                 next += 1;
             } else {
-                added.push((next, self.item(value, syntax)));
+                added.push((next, item(value, syntax)));
             }
         }
         if added.is_empty() {
@@ -202,15 +196,11 @@ impl<'a> Editor<'a> {
             self.insert_members(list, group[0].0, &new);
         }
     }
+}
 
-    /// A new item of a list, with its dash if the list is a block.
-    pub(super) fn item(&self, value: &Value, syntax: Syntax) -> String {
-        match (syntax, self.layout) {
-            (Syntax::Block, Layout::Readable) => emit::block_item(value),
-            (Syntax::Block, Layout::OneLine) => format!("- {}", emit::inline(value, Syntax::Flow)),
-            _ => emit::inline(value, syntax),
-        }
-    }
+/// A new item of a list, with its dash if the list is a block.
+pub(super) fn item(value: &Value, syntax: Syntax) -> String {
+    if syntax == Syntax::Block { emit::block_item(value) } else { emit::inline(value, syntax) }
 }
 
 /// The syntax for what is added to a collection. Quoted keys in braces are taken for JSON.

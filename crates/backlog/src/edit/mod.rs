@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use self::editor::{Editor, Layout};
+use self::editor::Editor;
 use crate::backlog::{Backlog, Tree};
 use crate::diagnostic::{Problems, quoted};
 use crate::task::Task;
@@ -131,26 +131,14 @@ impl Backlog {
 
     /// Takes the steps, then edits keys until the tasks are `wanted`.
     fn rewrite(&mut self, steps: &[Step<'_>], wanted: &[Task]) -> Result<(), EditError> {
-        if self.tasks != wanted {
-            // A `|` block can swallow an indented comment below it. Quotes cannot.
-            *self = self
-                .rewritten(steps, wanted, Layout::Readable)
-                .or_else(|_| self.rewritten(steps, wanted, Layout::OneLine))?;
+        if self.tasks == wanted {
+            return Ok(());
         }
-        Ok(())
-    }
-
-    fn rewritten(
-        &self,
-        steps: &[Step<'_>],
-        wanted: &[Task],
-        layout: Layout,
-    ) -> Result<Self, EditError> {
         let mut latest: Option<Self> = None;
         for round in 0..steps.len() + MAX_ROUNDS {
             let current = latest.as_ref().unwrap_or(self);
             let tree = current.tree()?;
-            let mut editor = Editor::new(current.text(), &tree.root, layout);
+            let mut editor = Editor::new(current.text(), &tree.root);
             match steps.get(round) {
                 Some(&step) => take_step(&mut editor, tree, step),
                 None if current.tasks.len() != wanted.len() => break,
@@ -164,11 +152,11 @@ impl Backlog {
             }
             let next = Self::from_source(self.source.with_text(editor.finish()))?;
             if round + 1 >= steps.len() && next.tasks == wanted {
-                return if next.bytes().len() > MAX_BYTES {
-                    Err(self.too_large())
-                } else {
-                    Ok(next)
-                };
+                if next.bytes().len() > MAX_BYTES {
+                    return Err(self.too_large());
+                }
+                *self = next;
+                return Ok(());
             }
             latest = Some(next);
         }

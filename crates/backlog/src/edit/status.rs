@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::editor::{Editor, Layout};
+use super::editor::Editor;
 use super::text::{self, Splice};
 use super::{EditError, differences};
 use crate::backlog::Backlog;
@@ -80,7 +80,7 @@ impl Backlog {
             return None;
         }
         for change in changes.chunks(1) {
-            let mut editor = Editor::new(source.text(), &root, Layout::Readable);
+            let mut editor = Editor::new(source.text(), &root);
             editor.line_break = line_break;
             editor.change_keys(task_map(&root)?, change);
             if editor.drops_anchors() {
