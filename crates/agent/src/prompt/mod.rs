@@ -33,7 +33,7 @@ pub struct Prompt {
 
 impl Prompt {
     /// A smaller budget is raised to this, which leaves room for every instruction.
-    pub const MIN_BUDGET: usize = 8_000;
+    pub const MIN_BUDGET: usize = 10_000;
 
     /// Starts the prompt of the role called `name`.
     ///
@@ -58,7 +58,12 @@ impl Prompt {
 
     /// The text, in at most `budget` bytes. Small sections stay whole, and large ones share the rest.
     pub fn render(&self, budget: usize) -> String {
-        let budget = budget.max(Self::MIN_BUDGET);
+        self.render_sparing(budget, 0)
+    }
+
+    /// The text, leaving `spare` bytes of the budget for a short note that may be appended.
+    pub fn render_sparing(&self, budget: usize, spare: usize) -> String {
+        let budget = budget.max(Self::MIN_BUDGET).saturating_sub(spare);
         let tag = self.tag();
         let (open, close) = (format!("<{MARKER}{tag}>"), format!("</{MARKER}{tag}>"));
         let fence = |title: &str, body: &str| format!("\n## {title}\n{open}\n{body}{close}\n");

@@ -1,0 +1,93 @@
+//! The prompts of the three critics. None is given an author's reasoning about a change.
+
+use loopdex_agent::{Prompt, Section, Templates};
+use loopdex_backlog::Task;
+
+use crate::{Brief, CommandReport, Unusable, project_sections};
+
+/// Held back from the budget, so that [`ask_again`] keeps it too.
+const SECOND_REQUEST: usize = 400;
+const LONGEST_COMPLAINT: usize = 200;
+
+/// What loopdex itself established about a change.
+#[derive(Debug, Clone, Copy)]
+pub struct Facts<'a> {
+    /// Each changed path with its patch.
+    pub patches: &'a [(String, String)],
+    /// Where the critic can read the whole diff.
+    pub diff_file: &'a str,
+    /// The verify commands and checks that were run on it.
+    pub commands: &'a [CommandReport],
+    /// Why the change is unproven, if it is.
+    pub proof: Result<(), &'a str>,
+    /// What the guards want looked at.
+    pub flags: &'a [String],
+}
+
+/// The plan critic's prompt.
+pub fn plan_prompt(brief: &Brief, plan: &str) -> String {
+    let plan = if plan.trim().is_empty() { "(empty)" } else { plan };
+    let prompt = brief
+        .prompt("plan-critic", include_str!("../prompts/plan-critic.md"))
+        .with(Section::new("Plan", "this attempt's folder in .loop-agent/evidence").part("", plan));
+    prompt.render_sparing(brief.budget, SECOND_REQUEST)
+}
+
+/// The critic's prompt.
+pub fn change_prompt(brief: &Brief, facts: &Facts) -> String {
+    let proof = match facts.proof {
+        Ok(()) => "Proven: verify fails without the implementation and passes with it.".to_owned(),
+        Err(why) => format!("Unproven: {why}"),
+    };
+    let flags = Section::new("Proof and flags", "the diff").part("", &proof).list(facts.flags);
+    let mut diff = Section::new("Diff", facts.diff_file);
+    for (path, patch) in facts.patches {
+        // The notice for a binary file need not name it.
+        diff = if patch.starts_with("diff --git ") {
+            diff.part(path, patch)
+        } else {
+            diff.part(path, &format!("==> {path} <==\n{patch}"))
+        };
+    }
+    let prompt = brief
+        .prompt("critic", include_str!("../prompts/critic.md"))
+        .with(CommandReport::section("Command results", facts.commands))
+        .with(flags)
+        .with(diff);
+    prompt.render_sparing(brief.budget, SECOND_REQUEST)
+}
+
+/// The backlog critic's prompt.
+pub fn backlog_prompt(
+    templates: &Templates,
+    budget: usize,
+    documents: &[(String, String)],
+    existing: &[Task],
+    draft: &[Task],
+    checks: &[String],
+) -> String {
+    let mut tasks = Section::new("Draft tasks", "no file: judge what is shown, and say so");
+    for task in draft {
+        tasks = tasks.part(&task.id, &task.to_yaml());
+    }
+    if draft.is_empty() {
+        tasks = tasks.part("", "(none: the author found nothing missing)");
+    }
+    let prompt =
+        Prompt::new(templates, "backlog-critic", include_str!("../prompts/backlog-critic.md"));
+    project_sections(prompt, documents, existing, checks)
+        .with(tasks)
+        .render_sparing(budget, SECOND_REQUEST)
+}
+
+/// A critic's prompt again, saying what was wrong with the first reply.
+pub fn ask_again(prompt: &str, why: &Unusable) -> String {
+    let why = &why.0[..why.0.floor_char_boundary(LONGEST_COMPLAINT)];
+    format!(
+        "{prompt}\nAn earlier reply could not be used: {why}. Review the work, then reply with \
+         the JSON object alone, and quote no verdict inside it.\n"
+    )
+}
+
+#[cfg(test)]
+mod tests;
