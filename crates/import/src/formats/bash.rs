@@ -1,0 +1,273 @@
+//! The Bash LoopDex's `backlog.md`, and the archive that it moves done tasks to.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use loopdex_backlog::{BlockRecord, Status, Task};
+
+use crate::Result;
+use crate::commands::{code_spans, commands, inline_commands};
+use crate::found::{Document, Found, Identity, append, fold, quote};
+use crate::identity::plain;
+use crate::markdown::{self, Kind, Line};
+
+pub(crate) const FILE: &str = "backlog.md";
+const ARCHIVE: &str = "backlog_archive.md";
+const NAME: &str = "Bash LoopDex";
+
+pub(super) fn recognises(lines: &[Line]) -> bool {
+    lines.iter().any(|line| header(line).is_some() || is_index_heading(line))
+}
+
+/// The mark, id and title of `- [ ] Task 1.2: title`.
+fn header<'a>(line: &Line<'a>) -> Option<(char, &'a str, &'a str)> {
+    let Kind::Check(mark) = line.kind else { return None };
+    let (label, title) = markdown::labelled(line.text)?;
+    Some((mark, task_id(label)?, title))
+}
+
+fn task_id(label: &str) -> Option<&str> {
+    let (word, id) = label.split_once(char::is_whitespace)?;
+    let id = id.trim();
+    (word.eq_ignore_ascii_case("task") && is_id(id)).then_some(id)
+}
+
+fn is_id(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '.')
+}
+
+fn is_index_heading(line: &Line) -> bool {
+    line.is_heading() && fold(line.text) == "completedtaskids"
+}
+
+pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
+    read_both(lines, &[], name)
+}
+
+/// `path` is where the document came from; the archive lies beside it.
+pub(crate) fn read_with_archive(document: &Document, path: &Path) -> Result<Found> {
+    let archive = path.with_file_name(ARCHIVE);
+    let archive = archive.exists().then(|| Document::read(&archive)).transpose()?;
+    let archived = archive.as_ref().map(markdown::body).transpose()?.unwrap_or_default();
+    let lines = markdown::body(document)?;
+    let mut found = read_both(&lines, &archived, &document.name)?;
+    markdown::note_hidden_boxes(&lines, &mut found);
+    Ok(found)
+}
+
+/// Done tasks come first: the archive's, then those known only by id.
+fn read_both(lines: &[Line], archive: &[Line], name: &str) -> Result<Found> {
+    let (mut live, mut old) = (Found::new(NAME, name), Found::new(NAME, name));
+    read_tasks(lines, &mut live)?;
+    read_tasks(archive, &mut old)?;
+    let mut found = Found::new(NAME, name);
+    let mut ids: HashSet<String> = live.items.iter().map(|item| item.task.id.clone()).collect();
+    let mut seen: HashSet<_> =
+        live.items.iter().map(|item| (item.task.id.clone(), plain(&item.task.title))).collect();
+    for mut task in old.items.into_iter().map(|item| item.task) {
+        if !seen.insert((task.id.clone(), plain(&task.title))) {
+            found.note_on(&task, "left out its older copy in the archive");
+            continue;
+        }
+        // The live task keeps the id, since that is the one that dependencies mean.
+        if !ids.insert(task.id.clone()) {
+            task.id += "-archived";
+            found.note_on(&task, "renamed, because a later task has its id");
+        }
+        found.push(Task { status: Status::Done, blocked: None, ..task }, Identity::Title)?;
+    }
+    for id in completed_ids(lines).filter(|id| ids.insert((*id).to_owned())) {
+        let task = Task {
+            id: id.to_owned(),
+            title: format!("Task {id}"),
+            status: Status::Done,
+            ..Task::default()
+        };
+        found.note_on(&task, "is listed as completed, and only its id is known");
+        found.push(task, Identity::Title)?;
+    }
+    found.notes.append(&mut live.notes);
+    for item in live.items {
+        found.push(item.task, item.identity)?;
+    }
+    Ok(found)
+}
+
+fn completed_ids<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
+    let sections = lines.chunk_by(|_, next| !next.is_heading());
+    let index = sections.filter(|section| is_index_heading(&section[0])).flatten();
+    index.filter(|line| line.kind == Kind::Bullet).filter_map(|line| task_id(line.text))
+}
+
+fn read_tasks(lines: &[Line], found: &mut Found) -> Result<()> {
+    // Fields may stand at the margin too, so only a checkbox or a heading there ends a task.
+    let starts_part = |line: &Line| {
+        header(line).is_some()
+            || line.is_heading()
+            || matches!(line.kind, Kind::Check(_))
+                && line.indent == 0
+                && verify_in(line.text).is_none()
+    };
+    for part in lines.chunk_by(|_, next| !starts_part(next)) {
+        let Kind::Check(mark) = part[0].kind else {
+            for line in part.iter().filter(|line| {
+                matches!(line.kind, Kind::Check(_))
+                    || !line.is_heading() && verify_in(line.text).is_some()
+            }) {
+                found.note(format!("left out {}, which belongs to no task", quote(line.text)));
+            }
+            continue;
+        };
+        let (_, id, title) = header(&part[0]).unwrap_or((mark, "", part[0].text));
+        let mut task = Task { id: id.to_owned(), title: title.to_owned(), ..Task::default() };
+        markdown::apply_mark(mark, &mut task, found);
+        if id.is_empty() && task.status == Status::Pending {
+            task.status = Status::Draft;
+            found.note_on(&task, "has no `Task N:` header, so it is a draft");
+        }
+        let mut rest = &part[1..];
+        while !rest.is_empty() {
+            let field;
+            let length = if rest[0].kind == Kind::Blank { 0 } else { markdown::nested(rest) };
+            (field, rest) = rest.split_at(1 + length);
+            read_field(field, &mut task, found);
+        }
+        found.push(task, Identity::Title)?;
+    }
+    Ok(())
+}
+
+/// `field` is a line and the lines under it.
+fn read_field(field: &[Line], task: &mut Task, found: &mut Found) {
+    let (first, below) = (&field[0], &field[1..]);
+    let (label, value) =
+        markdown::labelled(first.text).filter(|_| first.kind != Kind::Comment).unwrap_or_default();
+    let values = || {
+        [value]
+            .into_iter()
+            .chain(below.iter().filter(|line| line.kind != Kind::Comment).map(|line| line.text))
+    };
+    let whole = || format!("{value}\n{}", markdown::prose(below));
+    match &*fold(label) {
+        "files" | "file" => task.files.extend(values().flat_map(paths)),
+        "depends" | "dependson" | "dependencies" => {
+            for text in values() {
+                read_dependencies(text, task, found);
+            }
+        }
+        "completioncriteria" | "acceptancecriteria" | "criteria" => {
+            let inline = [Line { kind: Kind::Bullet, text: value, ..*first }];
+            read_criteria(&[&inline, below].concat(), task);
+        }
+        "description" => {
+            append(&mut task.description, "", &whole());
+            // Prose may say "verify:" and mean no command.
+            let spelt_out = values()
+                .filter_map(verify_in)
+                .filter(|(before, commands)| before.is_empty() || commands.contains('`'));
+            task.verify.extend(spelt_out.flat_map(|(_, commands)| inline_commands(commands)));
+        }
+        "blockedreason" if task.status == Status::Blocked => {
+            task.blocked = Some(BlockRecord { reason: whole(), hash: String::new() });
+        }
+        "failcount" if value != "0" && task.status == Status::Pending => {
+            found.note_on(task, format!("its fail count of {} starts again at 0", quote(value)));
+        }
+        "failcount" | "size" => {}
+        "blockedreason" | "lastfailuresummary" | "lastverdict" | "evidencepath" | "replacedby" => {
+            append(&mut task.notes, label, &whole());
+        }
+        _ if matches!(first.kind, Kind::Check(_))
+            || field.iter().any(|line| verify_in(line.text).is_some()) =>
+        {
+            read_criteria(field, task);
+        }
+        _ => append(&mut task.notes, "", &markdown::prose(field)),
+    }
+}
+
+/// Criteria and verify commands stand in one list.
+fn read_criteria(mut lines: &[Line], task: &mut Task) {
+    let mut criteria = Vec::new();
+    while let Some(line) = lines.first() {
+        let mut length = 1;
+        match verify_in(line.text).filter(|_| !matches!(line.kind, Kind::Comment | Kind::Code)) {
+            Some((before, text)) => {
+                if text.is_empty() {
+                    length += markdown::nested(lines);
+                    let below = &lines[1..length];
+                    task.verify.extend(commands(below));
+                    let bare = below
+                        .iter()
+                        .filter(|line| line.kind == Kind::Text && !line.text.starts_with('`'));
+                    task.verify.extend(bare.map(|line| line.text.to_owned()));
+                }
+                task.verify.extend(inline_commands(text));
+                if !matches!(&*fold(before), "" | "verifywith" | "run") {
+                    criteria.push(*line);
+                }
+            }
+            None => criteria.push(*line),
+        }
+        lines = &lines[length..];
+    }
+    task.criteria.extend(markdown::points_of(&criteria));
+}
+
+/// The text before and after `verify:`, in any letter case.
+fn verify_in(text: &str) -> Option<(&str, &str)> {
+    let lower = text.to_ascii_lowercase();
+    let (at, word) =
+        ["verify:", "verify**:"].iter().filter_map(|word| Some((lower.find(word)?, word))).min()?;
+    let (before, after) = (&text[..at], &text[at + word.len()..]);
+    if before.matches('`').count() % 2 == 0 {
+        let is_bold = before.ends_with("**");
+        let after = after.strip_prefix("**").filter(|_| is_bold).unwrap_or(after);
+        return Some((before.trim_end_matches('*'), after.trim()));
+    }
+    // Within backticks it counts only as their first word: `npm run verify:all` is a mere mention.
+    let before = before.strip_suffix('`')?;
+    Some((before, after.split('`').next().unwrap_or_default().trim()))
+}
+
+fn paths(text: &str) -> Vec<String> {
+    let spans = code_spans(text);
+    if !spans.is_empty() {
+        return spans.into_iter().map(str::to_owned).collect();
+    }
+    // A remark like `(new, small)` follows a space; a folder like `app/(shop)` does not.
+    let mut pieces = text.split(" (");
+    let first = pieces.next().unwrap_or_default();
+    let after_remarks = pieces.map(|piece| match piece.split_once(')') {
+        Some((_, rest)) if rest.is_empty() || rest.starts_with([',', ' ']) => rest.to_owned(),
+        _ => format!(" ({piece}"),
+    });
+    let list = first.to_owned() + &after_remarks.collect::<String>();
+    let paths = list.split(',').map(str::trim);
+    paths
+        .filter(|path| !matches!(&*path.to_lowercase(), "" | "-" | "none" | "n/a"))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn read_dependencies(text: &str, task: &mut Task, found: &mut Found) {
+    for part in text.split([',', ';', '&']).flat_map(|part| part.split(" and ")) {
+        let words: Vec<&str> = part
+            .split_whitespace()
+            .map(|word| word.trim_matches(['`', '*', '(', ')', '.', ':']))
+            .collect();
+        let is_task = |word: &str| matches!(&*fold(word), "task" | "tasks");
+        let named = words.windows(2).filter(|pair| is_task(pair[0]) && is_id(pair[1]));
+        let named: Vec<String> = named.map(|pair| pair[1].to_owned()).collect();
+        match words[..] {
+            _ if !named.is_empty() => task.depends.extend(named),
+            [id] if is_id(id) => task.depends.push(id.to_owned()),
+            _ if matches!(&*fold(part), "" | "none" | "na") => {}
+            _ => found.note_on(
+                task,
+                format!("left out the dependency {}: it names no task", quote(part)),
+            ),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Recognises a format by its content, and has one reader for each.
+
+pub(crate) mod backlog_md;
+pub(crate) mod bash;
+mod beads;
+mod checklist;
+mod github;
+mod ralph;
+mod ralphex;
+mod spec_kit;
+pub(crate) mod task_master;
+
+use std::path::Path;
+
+use loopdex_backlog::yaml::{Node, Reader, Source};
+use loopdex_backlog::{Diagnostic, Problems};
+use serde_json::Value;
+
+use crate::found::{Document, Found};
+use crate::markdown::{self, Kind};
+use crate::record::{get, items};
+use crate::{Error, Result, json};
+
+pub(crate) fn read_file(path: &Path, tag: Option<&str>) -> Result<Found> {
+    let document = Document::read(path)?;
+    if path.ends_with(bash::FILE) && bash::recognises(&markdown::body(&document)?) {
+        return bash::read_with_archive(&document, path);
+    }
+    read(&document, tag)
+}
+
+pub(crate) fn read(document: &Document, tag: Option<&str>) -> Result<Found> {
+    if is_json(&document.text) {
+        return match json::parse(document) {
+            Ok(values) => read_data(values, &document.name, tag),
+            // YAML's flow style starts like JSON.
+            Err(error @ Error::Unreadable(_)) if has_bare_first_key(&document.text) => {
+                read_data(vec![parse_yaml(document).map_err(|_| error)?], &document.name, tag)
+            }
+            Err(error) => Err(error),
+        };
+    }
+    if is_yaml(document) {
+        return read_data(vec![parse_yaml(document)?], &document.name, tag);
+    }
+    read_markdown(document)
+}
+
+pub(crate) fn read_markdown(document: &Document) -> Result<Found> {
+    let (lines, name) = (markdown::body(document)?, &document.name);
+    if backlog_md::recognises(document) {
+        return backlog_md::read_one(document);
+    }
+    let mut found = if bash::recognises(&lines) {
+        bash::read(&lines, name)?
+    } else if spec_kit::recognises(&lines) {
+        spec_kit::read(&lines, name)?
+    } else if ralphex::recognises(&lines) {
+        ralphex::read(&lines, name)?
+    } else {
+        checklist::read(&lines, name)?
+    };
+    markdown::note_hidden_boxes(&lines, &mut found);
+    Ok(found)
+}
+
+/// Markdown may start with a bracket too: a link, or a bare checkbox.
+fn is_json(text: &str) -> bool {
+    let text = text.trim_start();
+    match text.strip_prefix('[').map(str::trim_start) {
+        Some(rest) => {
+            rest.starts_with(['{', '[', '"', '/']) && !rest.starts_with("/]")
+                || rest.trim_end() == "]"
+        }
+        None => {
+            ["{", "//", "/*"].iter().any(|start| text.starts_with(start)) && !text.starts_with("{%")
+                || text.starts_with("<<<<<<<")
+                    && text.lines().nth(1).is_some_and(|line| line.starts_with('{'))
+        }
+    }
+}
+
+fn has_bare_first_key(text: &str) -> bool {
+    text.trim_start_matches(|c: char| c.is_whitespace() || c == '{' || c == '[')
+        .starts_with(char::is_alphabetic)
+}
+
+fn is_yaml(document: &Document) -> bool {
+    let name = document.name.to_ascii_lowercase();
+    let has_list_key = |line: &str| {
+        let key = line.split_once(':').map(|(key, _)| key.trim_matches(['"', '\'']));
+        key.is_some_and(|key| ralph::is_list_key(key) && key.starts_with(char::is_alphabetic))
+    };
+    let has_boxes = || {
+        markdown::lines(&document.text)
+            .iter()
+            .any(|line| matches!(line.kind, Kind::Check(_)) && line.indent == 0)
+    };
+    name.ends_with(".yaml")
+        || name.ends_with(".yml")
+        || !name.ends_with(".md") && document.text.lines().any(has_list_key) && !has_boxes()
+}
+
+fn parse_yaml(document: &Document) -> Result<Value> {
+    let source = Source::new(&document.name, document.text.as_str());
+    let root = source.parse()?;
+    let mut reader = Reader::new(&source);
+    find_repeated_keys(&mut reader, &root);
+    let errors: Vec<_> =
+        reader.finish().into_iter().filter(Diagnostic::is_error).take(20).collect();
+    if errors.is_empty() { Ok(root.to_json()) } else { Err(Problems(errors).into()) }
+}
+
+/// A forgotten `-` runs two tasks together, and one of them would vanish.
+fn find_repeated_keys(reader: &mut Reader, node: &Node) {
+    for item in node.as_list().unwrap_or_default() {
+        find_repeated_keys(reader, item);
+    }
+    if node.as_map().is_some() {
+        for entry in reader.entries(node, "a task") {
+            find_repeated_keys(reader, &entry.value);
+        }
+    }
+}
+
+fn read_data(mut values: Vec<Value>, name: &str, tag: Option<&str>) -> Result<Found> {
+    if let [root] = &mut values[..]
+        && root.is_object()
+    {
+        if task_master::recognises(root) {
+            return task_master::read(root.take(), name, tag);
+        } else if ralph::recognises(root) && !beads::recognises(root) {
+            return ralph::read(root.take(), name);
+        }
+    }
+    let records: Vec<Value> = values.into_iter().flat_map(items).collect();
+    let any_has = |keys: &[&str]| records.iter().any(|record| get(record, keys).is_some());
+    if records.iter().any(beads::recognises) {
+        beads::read(records, name)
+    } else if any_has(&["passes", "completed", "complete", "steps", "acceptancecriteria"]) {
+        ralph::read_list(records, name)
+    } else if any_has(&["number", "body", "url", "state"]) && any_has(&["title", "body"]) {
+        github::read(records, name)
+    } else if any_has(&["title"]) {
+        beads::read(records, name)
+    } else {
+        Err(Error::NoTasks(name.to_owned()))
+    }
+}
