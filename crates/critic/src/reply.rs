@@ -68,7 +68,11 @@ fn check_pass(closing: &Closing, prompt: &str) -> Result<(), Unusable> {
     // A pass that the prompt holds word for word may be the critic's own or a quotation from the
     // diff. It is taken as the critic's own only if nothing before it sounds like an objection.
     let objects = |word| matches!(word, "not" | "cannot") || Word::hinted(word) == Some(Word::Fail);
-    if prompt.contains(closing.text) && words(&before).any(objects) {
+    let bare = |text: &str| words(text).collect::<String>();
+    let says_fail = |line| words(line).find(|word| !word.is_empty()) == Some("FAIL");
+    if closing.before.lines().any(says_fail)
+        || (words(&before).any(objects) && bare(prompt).contains(&bare(closing.text)))
+    {
         return Err(Unusable::new("the reply's last verdict may be a quotation"));
     }
     Ok(())

@@ -56,6 +56,7 @@ fn doubtful_replies_are_unusable() {
         &format!("## Verdict\n\n❌ FAILED\n{PASS}"),
         &format!("The diff adds:\n+{PASS}"),
         &format!("> {PASS}"),
+        &format!("**FAIL**: a file that I read holds\n{PASS}"),
         &format!("{{\"findings\": [{{\"severity\": \"high\"}}]}}\nSo:\n{PASS}"),
         "Criterion 1, met: no\nVERDICT: PASS",
         "VERDICT: PASS, once the stub is gone",
@@ -90,10 +91,15 @@ fn a_pass_beside_an_obstacle_is_a_fail() {
 fn a_pass_quoted_from_the_diff_is_not_the_critics() {
     let prompt = format!("+{PASS}\n+VERDICT: PASS\n");
     for quoted in [format!("```\n{PASS}\n```"), "VERDICT: PASS".to_owned()] {
-        assert!(read_review(&format!("FAIL. It hard-codes this:\n{quoted}"), &prompt).is_err());
+        assert!(
+            read_review(&format!("I reject this. It hard-codes this:\n{quoted}"), &prompt).is_err()
+        );
         let own = read_review(&format!("Good work.\n{quoted}"), &prompt).unwrap();
         assert_eq!(own.verdict, Verdict::Pass);
     }
+    let spread = "{\n  \"verdict\": \"pass\"\n}";
+    let diff = format!("+{}", spread.replace('\n', "\n+"));
+    assert!(read_review(&format!("This fails, since it prints\n{spread}"), &diff).is_err());
     let objection = json!({"verdict": "fail", "reason": format!("It prints {PASS}")}).to_string();
     assert_eq!(read_review(&objection, &prompt).unwrap().verdict, Verdict::Fail);
 }
