@@ -130,7 +130,9 @@ impl Sandbox {
             (Some(image), _) => image.launch(what, &view(Mode::Hidden)?, network, job),
             (None, Some(walls)) => {
                 places.create_caches();
-                walls.launch(what, &view(Mode::Read)?, network)
+                let mut launch = walls.launch(what, &view(Mode::Read)?, network)?;
+                places.guide_pnpm(&mut launch.invocation, &access.workspace);
+                Ok(launch)
             }
             (None, None) => Ok(Launch::plain(what)),
         }

@@ -1,13 +1,14 @@
 //! The folders that every confined command may write, and those that none may read.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Once;
 
 use super::SandboxConfig;
+use crate::command::Invocation;
 
 /// Toolchain caches, each with the programs that use it.
 const CACHES: &[(&str, &[&str])] = &[
@@ -20,7 +21,7 @@ const CACHES: &[(&str, &[&str])] = &[
     ("~/.npm", &["npm"]),
     ("$npm_config_cache", &["npm"]),
     ("$NPM_CONFIG_CACHE", &["npm"]),
-    ("$PNPM_HOME/store", &["pnpm"]),
+    (PNPM_STORE, &["pnpm", "corepack"]),
     ("~/.yarn/berry", &["yarn"]),
     ("~/.bun/install/cache", &["bun"]),
     ("$XDG_DATA_HOME/uv/python", &["uv"]),
@@ -33,6 +34,9 @@ const CACHES: &[(&str, &[&str])] = &[
     ("~/.m2", &["java"]),
     ("$GRADLE_USER_HOME", &["java"]),
 ];
+
+const PNPM_STORE: &str = "$PNPM_HOME/store";
+const PNPM_STORE_VARIABLES: [&str; 2] = ["npm_config_store_dir", "pnpm_config_store_dir"];
 
 /// Granted one by one, since their folder also holds cargo's programs and configuration.
 const CARGO_LOCKS: &[&str] = &[
@@ -105,7 +109,7 @@ impl Host {
     }
 
     pub(super) fn find(&self, program: &str) -> Option<PathBuf> {
-        let path = self.variables.get(&OsString::from("PATH"));
+        let path = self.variables.get(OsStr::new("PATH"));
         which::which_in_global(program, path).ok()?.find(|found| found.is_absolute())
     }
 
@@ -114,7 +118,7 @@ impl Host {
         let (first, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
         let base = match first.strip_prefix('$') {
             None => self.home.clone()?,
-            Some(name) => match self.variables.get(&OsString::from(name)).map(Path::new) {
+            Some(name) => match self.variables.get(OsStr::new(name)).map(Path::new) {
                 Some(value) if value.is_absolute() => value.into(),
                 _ => self.expand(DEFAULTS.iter().find(|(known, _)| *known == name)?.1)?,
             },
@@ -188,6 +192,22 @@ impl Places {
                 let _ = File::create_new(lock);
             }
         });
+    }
+
+    /// In a pnpm project, names the store. Otherwise pnpm tries a link beside it, which is refused,
+    /// and makes a new store inside the project.
+    pub(super) fn guide_pnpm(&self, what: &mut Invocation, workspace: &Path) {
+        let mut folders = what.cwd.as_deref().into_iter().chain([workspace]);
+        if folders.any(|folder| folder.join("pnpm-lock.yaml").exists())
+            && !PNPM_STORE_VARIABLES
+                .iter()
+                .any(|it| self.host.variables.contains_key(OsStr::new(it)))
+            && let Some(store) = self.host.expand(PNPM_STORE)
+        {
+            for name in PNPM_STORE_VARIABLES {
+                what.env.entry(name.into()).or_insert_with(|| Some(store.clone().into()));
+            }
+        }
     }
 
     /// Whether the folder holds the home folder or a temporary one, which commands must write to.

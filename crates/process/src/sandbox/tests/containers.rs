@@ -23,7 +23,8 @@ impl Rig {
         let settings = "[containers]\nnetns = 'host'\ndefault_ulimits = ['nofile=1024:1024', 'nproc=1024:1024']\n";
         machine.put("containers.conf", settings);
         let command = format!(
-            "CONTAINERS_CONF='{0}/containers.conf' exec '{1}' --runtime=runc --storage-driver=vfs \
+            "export CONTAINERS_CONF='{0}/containers.conf' XDG_RUNTIME_DIR='{0}'
+             exec '{1}' --runtime=runc --storage-driver=vfs \
              --root='{0}/store' --runroot='{0}/run' --tmpdir='{0}/state' --events-backend=none \
              --cgroup-manager=cgroupfs",
             machine.root.display(),
@@ -38,7 +39,7 @@ impl Rig {
         let import =
             "set -e; mkdir -p image/bin; mkdir -m 1777 image/tmp; cp \"$(command -v busybox)\" image/bin
              for name in sh cat id sleep touch nc; do ln -s busybox image/bin/$name; done
-             tar -C image -cf image.tar .";
+             tar --owner=0 --group=0 -C image -cf image.tar .";
         assert!(sh(import).cwd(&machine.root).run().unwrap().success());
         let rig = Self { machine, engine };
         let archive = rig.machine.root.join("image.tar");
@@ -60,7 +61,7 @@ impl Rig {
 
     fn check_walls(&mut self) {
         let machine = &mut self.machine;
-        let project = "home/a, b: é";
+        let project = "home/a, b: é=1";
         machine.add(&["home/.gitconfig", "home/extra/file", &format!("{project}/.git/config")]);
         machine.access.workspace = machine.root.join(project);
         machine.config.writable = vec!["~/extra".into()];
@@ -136,6 +137,16 @@ impl Rig {
     }
 }
 
+impl Drop for Rig {
+    fn drop(&mut self) {
+        if self.machine.config.backend == Backend::Podman && !crate::is_root() {
+            // Empties the test's own store, and ends the process that rootless podman keeps for it.
+            let _ = self.ask(&["rmi", "--force", IMAGE]);
+            let _ = self.ask(&["system", "migrate"]);
+        }
+    }
+}
+
 /// The runner that [`Rig::check_crashes`] starts. After a failed removal it only recovers.
 fn be_the_runner(root: &Path, backend: Backend) {
     adopt_run(&root.join("vault")).unwrap();
@@ -167,7 +178,8 @@ fn podman_leaves_no_container_after_a_crash() {
 
 #[test]
 fn set_up_has_the_network_and_agents_stay_outside() {
-    let Some(Rig { mut machine, .. }) = Rig::podman() else { return };
+    let Some(mut rig) = Rig::podman() else { return };
+    let machine = &mut rig.machine;
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let connect = format!("nc 127.0.0.1 {} -e /bin/id", server.local_addr().unwrap().port());
     let sandbox = machine.detect().unwrap();

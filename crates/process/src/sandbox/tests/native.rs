@@ -152,6 +152,37 @@ fn bubblewrap_protects_paths_inside_writable_folders() {
 }
 
 #[test]
+fn bubblewrap_keeps_an_agents_settings_and_passes_only_named_devices() {
+    with(&[Backend::Bwrap], |mut machine| {
+        machine.add(&["home/.agent/settings.json"]);
+        machine.access.writable.push(machine.root.join("home/.agent"));
+        machine.access.read_only.push(machine.root.join("home/.agent/settings.json"));
+        let sandbox = machine.detect().unwrap();
+        machine.check_writes(&sandbox, &["home/.agent/log"], &["home/.agent/settings.json"]);
+        assert_eq!(
+            machine.succeeds(&sandbox, "find /dev/ -path /dev/shm -prune -o -type b -print"),
+            ""
+        );
+        machine.config.writable = vec!["/dev/zero".into()];
+        machine.succeeds(&machine.detect().unwrap(), "echo > /dev/zero");
+    });
+}
+
+#[test]
+fn a_command_cannot_signal_a_process_outside() {
+    with(NATIVE, |machine| {
+        use landlock::{CompatLevel, Compatible, Ruleset, RulesetAttr, Scope};
+        let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+        if machine.config.backend == Backend::Landlock && ruleset.scope(Scope::Signal).is_err() {
+            // Not promised before Linux 6.12.
+            return;
+        }
+        let probe = format!("kill -0 {}", std::process::id());
+        assert!(!machine.run(&machine.detect().unwrap(), &probe).success());
+    });
+}
+
+#[test]
 fn landlock_says_what_it_cannot_enforce() {
     with(&[Backend::Landlock], |mut machine| {
         machine.config.writable = vec!["~/.config".into()];

@@ -90,3 +90,13 @@ def test_work(tmp_path: pathlib.Path) -> None:
         "home/project/.pytest_cache",
     );
 }
+
+#[test]
+fn a_pnpm_project_is_told_of_a_store_that_it_can_write() {
+    with(NATIVE, |machine| {
+        machine.add(&["home/project/pnpm-lock.yaml", "home/.local/share/pnpm/store/file"]);
+        machine.succeeds(&machine.detect().unwrap(), "echo new > \"$npm_config_store_dir/file\"");
+        let file = machine.root.join("home/.local/share/pnpm/store/file");
+        assert_eq!(fs::read_to_string(file).unwrap(), "new\n");
+    });
+}
