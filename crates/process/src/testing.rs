@@ -1,5 +1,9 @@
 //! Helpers for this crate's tests.
 
+// Some serve only tests that need Linux.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
+use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -32,9 +36,13 @@ pub(crate) fn eventually(mut condition: impl FnMut() -> bool) {
 
 /// Says that a test cannot run here, or fails it where every tool is meant to be present.
 pub(crate) fn skip(reason: impl std::fmt::Display) {
-    use std::io::Write;
     let required = std::env::var_os("LOOPDEX_REQUIRE_TOOLS").is_some_and(|value| value == "1");
     assert!(!required, "LOOPDEX_REQUIRE_TOOLS is set, but {reason}");
+    say_skipped(reason);
+}
+
+/// For what no installation can mend, such as an old kernel.
+pub(crate) fn say_skipped(reason: impl std::fmt::Display) {
     let test = std::thread::current();
     // Written directly, since the harness hides what a passing test prints.
     let _ = writeln!(std::io::stderr(), "skipped {}: {reason}", test.name().unwrap_or("a test"));

@@ -39,6 +39,7 @@ const WAKE_INTERVAL: Duration = Duration::from_millis(500);
 #[derive(Default)]
 pub(crate) struct Extras {
     /// A Landlock ruleset for the child.
+    #[cfg(target_os = "linux")]
     pub(crate) ruleset: Option<OwnedFd>,
     /// Descriptors that the child keeps, under their present numbers.
     pub(crate) inherit: Vec<OwnedFd>,

@@ -14,7 +14,9 @@ use std::path::PathBuf;
 
 use super::places::Host;
 use super::{Access, Backend, Sandbox, SandboxConfig, detect};
-use crate::testing::{sh, skip};
+use crate::testing::sh;
+#[cfg(target_os = "linux")]
+use crate::testing::skip;
 use crate::{Error, Output};
 
 /// A home folder with a project, and a temporary folder beside it.

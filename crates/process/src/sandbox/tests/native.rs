@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 
 use super::*;
+use crate::testing::say_skipped;
 use crate::{Cancel, Command, Ending, Flow, Kind, is_root};
 
 #[test]
@@ -55,6 +56,7 @@ fn only_the_listed_places_can_be_written() {
         );
         machine
             .succeeds(&sandbox, "rm \"$(mktemp -p /dev/shm)\" && echo > /dev/null > /dev/stderr");
+        machine.succeeds(&sandbox, "grep 'NoNewPrivs:.1' /proc/self/status");
         machine.succeeds(&sandbox, "mkdir a b && mv file a && ln a/file b && mv b $TMPDIR");
     });
 }
@@ -174,8 +176,7 @@ fn a_command_cannot_signal_a_process_outside() {
         use landlock::{CompatLevel, Compatible, Ruleset, RulesetAttr, Scope};
         let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
         if machine.config.backend == Backend::Landlock && ruleset.scope(Scope::Signal).is_err() {
-            // Not promised before Linux 6.12.
-            return;
+            return say_skipped("this kernel's Landlock cannot block signals");
         }
         let probe = format!("kill -0 {}", std::process::id());
         assert!(!machine.run(&machine.detect().unwrap(), &probe).success());
@@ -215,7 +216,7 @@ fn only_verify_commands_of_a_named_backend_lose_the_network() {
     with(NATIVE, |mut machine| {
         let strict = machine.detect().unwrap();
         if strict.warnings().iter().any(|it| it.contains("blocks nothing")) {
-            return skip("this kernel's Landlock cannot block TCP");
+            return say_skipped("this kernel's Landlock cannot block TCP");
         }
         let refused = machine.run(&strict, &connect);
         assert!(!refused.success());
