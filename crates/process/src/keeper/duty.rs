@@ -6,7 +6,9 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use rustix::io::{Errno, read, write};
-use rustix::process::{Pid, Signal, WaitOptions, getpgid, getpid, kill_process_group, waitpid};
+use rustix::process::{
+    Pid, Signal, WaitOptions, getpgid, getpid, kill_process_group, test_kill_process_group, waitpid,
+};
 
 use super::{Order, Report, sys, tree};
 
@@ -60,7 +62,19 @@ pub(super) fn keep(child: Pid, socket: BorrowedFd<'_>) -> bool {
             duty.obey();
         }
     }
+    if !cfg!(target_os = "linux") {
+        await_group(child);
+    }
     duty.socket.is_some_and(|socket| write(socket, &duty.report.encode()).is_ok())
+}
+
+/// Without a subreaper, the killed members of the child's group cannot be waited for. This sends
+/// no signal, so it is harmless if the group's id has been reused.
+fn await_group(group: Pid) {
+    let began = Instant::now();
+    while test_kill_process_group(group).is_ok() && began.elapsed() < GRACE {
+        sys::sleep_until_news(None, KILL_ROUND);
+    }
 }
 
 impl Duty<'_> {
