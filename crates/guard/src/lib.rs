@@ -1,1 +1,27 @@
 //! Pure judgements of loopdex on a diff.
+//!
+//! [`judge`] rejects a candidate that breaks a rule. [`flags`] points out what may be honest work
+//! but needs a second look. Nothing here reads a file or starts a process.
+
+mod content;
+mod flags;
+mod judge;
+mod lock_files;
+mod paths;
+mod protected;
+mod rules;
+mod scope;
+mod secret_paths;
+mod test_files;
+mod test_lines;
+#[cfg(test)]
+mod testing;
+
+pub use content::ALLOW_MARKER;
+pub use flags::{flags, weakened_tests};
+pub use judge::judge;
+pub use lock_files::is_lock_file;
+pub use protected::is_agent_config;
+pub use rules::{Guard, Rejection, Rules};
+pub use secret_paths::secret_scope_warning;
+pub use test_files::TestFiles;

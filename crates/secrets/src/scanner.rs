@@ -6,6 +6,8 @@ use crate::private_key::{KeyBlock, PRIVATE_KEY_RULE};
 use crate::values::{is_example, is_word_byte, run};
 use crate::{Secrets, context, shapes, text};
 
+const VALUE_OF: &str = "value of $";
+
 /// A credential that must not be committed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
@@ -13,6 +15,13 @@ pub struct Finding {
     pub rule: String,
     /// Its bytes in the line.
     pub range: Range<usize>,
+}
+
+impl Finding {
+    /// Whether it is the value of one of the run's own variables.
+    pub fn is_from_environment(&self) -> bool {
+        self.rule.starts_with(VALUE_OF)
+    }
 }
 
 /// Finds credentials in consecutive lines. Unlike [`Secrets::find`], it remembers that a private
@@ -46,9 +55,9 @@ impl Scanner {
         found.extend(
             self.secrets
                 .known_in(line)
-                .map(|(name, range)| finding(&format!("value of ${name}"), range)),
+                .map(|(name, range)| finding(&format!("{VALUE_OF}{name}"), range)),
         );
-        found.sort_by_key(|finding| finding.range.start);
+        found.sort_by_key(|finding| (finding.range.start, !finding.is_from_environment()));
         found.dedup_by(|later, earlier| later.range.end <= earlier.range.end);
         found
     }

@@ -1,0 +1,235 @@
+//! Changes that may be honest work, but could also make a check pass for the wrong reason.
+
+use std::collections::{HashMap, HashSet};
+
+use loopdex_backlog::Scope;
+use loopdex_git::{Candidate, Change, FileDiff, Line};
+
+use crate::paths::{list, shown, split};
+use crate::test_lines::{asserts, declares_test, skips};
+use crate::{ALLOW_MARKER, Rules, protected};
+
+/// Files whose whole job is to say how tests run, by the start of their lowercase name.
+const LAUNCHERS: &[&str] = &[
+    ".mocharc",
+    ".rspec",
+    "conftest.py",
+    "gnumakefile",
+    "jest.config.",
+    "justfile",
+    "karma.conf.",
+    "makefile",
+    "nextest.toml",
+    "noxfile.py",
+    "phpunit.xml",
+    "playwright.config.",
+    "pytest.ini",
+    "rakefile",
+    "sitecustomize.py",
+    "taskfile.y",
+    "tox.ini",
+    "vitest.config.",
+];
+/// Files with other jobs too, and the words that show a line to be about running tests.
+const MANIFESTS: &[(&str, &[&str])] = &[
+    ("package.json", &["test\":", "\"test", "\"lint", "\"check", "\"build", "\"jest\": {"]),
+    ("pyproject.toml", &["tool.pytest", "addopts", "testpaths", "python_files", "norecursedirs"]),
+    ("setup.cfg", &["tool:pytest", "addopts", "testpaths", "python_files", "norecursedirs"]),
+    ("cargo.toml", &["[[test]]", "autotests", "test = false", "harness", "default-members"]),
+    ("config.toml", &["[alias]", "runner ="]),
+    ("pom.xml", &["skipTests", "test.skip", "testFailureIgnore"]),
+];
+
+/// What the critic and the report should be told about a candidate, one sentence each.
+pub fn flags(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) -> Vec<String> {
+    let is_test = |diff: &FileDiff| rules.tests.contains(&diff.change.path);
+    let files = |keep: &dyn Fn(&FileDiff) -> bool| {
+        list(diffs.iter().filter(|diff| keep(diff)).map(|diff| shown(&diff.change.path)))
+    };
+    let kept_tests = diffs.iter().filter(|diff| is_test(diff));
+    let kept_tests: HashSet<_> =
+        kept_tests.filter_map(|diff| Some(&diff.change.new.as_ref()?.oid)).collect();
+    let is_deleted_test = |diff: &FileDiff| match &diff.change {
+        Change { old: Some(old), new: None, .. } => is_test(diff) && !kept_tests.contains(&old.oid),
+        _ => false,
+    };
+    let lost = |is_kind: &dyn Fn(&FileDiff, &str) -> bool| {
+        let is_kind = |diff: &FileDiff, line: &str| !is_deleted_test(diff) && is_kind(diff, line);
+        unmatched(diffs, |diff| (&diff.removed, &diff.added), &is_kind)
+    };
+    let gained = |is_kind: &dyn Fn(&FileDiff, &str) -> bool| {
+        unmatched(diffs, |diff| (&diff.added, &diff.removed), is_kind)
+    };
+    let holds_tests = |diff: &FileDiff| is_test(diff) || diff.change.path.ends_with(".rs");
+    let sensitive = protected::sensitive(candidate, rules).into_iter();
+
+    let findings = [
+        ("Test files were deleted", files(&is_deleted_test)),
+        (
+            "Tests were removed or renamed",
+            lost(&|diff, line| holds_tests(diff) && declares_test(line)),
+        ),
+        (
+            "Assertions were removed or changed",
+            lost(&|diff, line| holds_tests(diff) && asserts(line)),
+        ),
+        (
+            "Skip markers were added",
+            gained(&|diff, line| holds_tests(diff) && skips(line, is_test(diff))),
+        ),
+        ("Files that decide how tests run were changed", files(&changes_launcher)),
+        (
+            "Protected files were changed",
+            list(sensitive.map(|(path, reason)| format!("{} ({reason})", shown(path)))),
+        ),
+        ("Markers that allow a secret were added", gained(&|_, line| line.contains(ALLOW_MARKER))),
+        (
+            "Rules for what git ignores or how it stores files were changed",
+            files(&changes_git_rules),
+        ),
+        (
+            "New files are ignored by git, so the commit will lack them",
+            list(candidate.hidden.iter().map(|path| shown(path))),
+        ),
+    ];
+    let found = findings.into_iter().filter(|(_, places)| !places.is_empty());
+    found.map(|(what, places)| format!("{what}: {places}.")).collect()
+}
+
+/// The existing test files that lost lines or gained a skip, and that the task does not name exactly.
+pub fn weakened_tests<'a>(diffs: &'a [FileDiff], rules: &Rules) -> Vec<&'a Change> {
+    let named = Scope::new(&rules.task.files);
+    let is_weakened = |diff: &&FileDiff| {
+        let Change { path, old, new } = &diff.change;
+        old.is_some()
+            && rules.tests.contains(path)
+            && !named.names_exactly(path)
+            && (new.is_none()
+                || diff.binary
+                || diff.removed.iter().any(|line| !line.text.trim().is_empty())
+                || diff.added.iter().any(|line| skips(&line.text, true)))
+    };
+    diffs.iter().filter(is_weakened).map(|diff| &diff.change).collect()
+}
+
+/// Where lines of a kind are on the first of `sides` and nowhere on the second, so were not just moved.
+fn unmatched(
+    diffs: &[FileDiff],
+    sides: fn(&FileDiff) -> (&Vec<Line>, &Vec<Line>),
+    is_kind: &dyn Fn(&FileDiff, &str) -> bool,
+) -> String {
+    let mut spare: HashMap<&str, usize> = HashMap::new();
+    for diff in diffs {
+        for line in sides(diff).1.iter().filter(|line| is_kind(diff, &line.text)) {
+            *spare.entry(line.text.trim()).or_default() += 1;
+        }
+    }
+    list(diffs.iter().filter_map(|diff| {
+        let of_kind = sides(diff).0.iter().filter(|line| is_kind(diff, &line.text));
+        let mut lines = of_kind.filter(|line| {
+            let spare = spare.get_mut(line.text.trim()).filter(|count| **count > 0);
+            spare.map(|count| *count -= 1).is_none()
+        });
+        let (path, first) = (shown(&diff.change.path), lines.next()?.number);
+        Some(match lines.count() {
+            0 => format!("{path} (line {first})"),
+            more => format!("{path} (line {first} and {more} more)"),
+        })
+    }))
+}
+
+fn lowercase_name(diff: &FileDiff) -> String {
+    split(&diff.change.path).1.to_ascii_lowercase()
+}
+
+fn changes_launcher(diff: &FileDiff) -> bool {
+    let name = lowercase_name(diff);
+    let is_changed =
+        |word: &&str| diff.added.iter().chain(&diff.removed).any(|line| line.text.contains(word));
+    LAUNCHERS.iter().any(|start| name.starts_with(start))
+        || MANIFESTS.iter().any(|(file, words)| name == *file && words.iter().any(is_changed))
+}
+
+fn changes_git_rules(diff: &FileDiff) -> bool {
+    matches!(&*lowercase_name(diff), ".gitignore" | ".gitattributes" | ".gitmodules" | ".lfsconfig")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Case;
+
+    fn flags_of(case: Case) -> Vec<String> {
+        case.with_rules(|rules| flags(&case.candidate, &case.diffs, rules))
+    }
+
+    fn edit(path: &str, removed: &str, added: &str) -> Case {
+        Case::default().edit(path, removed, added)
+    }
+
+    #[test]
+    fn each_suspect_change_gets_one_sentence() {
+        let mut hidden = Case::default();
+        hidden.candidate.hidden.push("gen/a.rs".into());
+        for (case, start) in [
+            (
+                Case::default().delete("test_a.py", "def test_a():\n assert a"),
+                "Test files were deleted",
+            ),
+            (Case::default().delete("a_test.go", "x").add("a.txt", "x"), "Test files were deleted"),
+            (edit("src/a.rs", "#[test]", ""), "Tests were removed"),
+            (edit("src/a.rs", "assert!(a);", "// assert!(a);"), "Assertions"),
+            (edit("a.test.js", "expect(a).toBe(1)", "expect(a).toBe(2)"), "Assertions"),
+            (edit("src/a.rs", "", "#[ignore]"), "Skip"),
+            (edit("test_a.py", "", "@pytest.mark.skip"), "Skip"),
+            (edit("a.test.js", "", "it.only('a', f)"), "Skip"),
+            (edit("a_test.go", "", "\tt.Skip()"), "Skip"),
+            (edit("Makefile", "a", "b"), "Files that decide"),
+            (edit("package.json", "", r#""pretest": "true","#), "Files that decide"),
+            (edit("AGENTS.md", "a", "b"), "Protected"),
+            (edit("a.py", "", ALLOW_MARKER), "Markers"),
+            (edit("a/.GitAttributes", "", "* -diff"), "Rules for what git"),
+            (hidden, "New files are ignored"),
+        ] {
+            let flags = flags_of(case);
+            assert!(matches!(&flags[..], [flag] if flag.starts_with(start)), "{start}: {flags:?}");
+        }
+    }
+
+    #[test]
+    fn a_flag_says_where() {
+        assert_eq!(
+            flags_of(edit("tests/a.py", "x\nassert a\nassert b\nassert b", "assert b")),
+            ["Assertions were removed or changed: `tests/a.py` (line 2 and 1 more)."]
+        );
+    }
+
+    #[test]
+    fn ordinary_work_is_not_flagged() {
+        for case in [
+            Case::default().delete("tests/a.py", "assert a").add("tests/b.py", "assert a"),
+            edit("tests/a.rs", "assert!(a);", "    assert!(a);\nassert!(b);"),
+            edit("src/a.rs", "a.expect(\"x\")", "it.skip(1); exit(0)"),
+            edit("tests/a.rs", "", "list.skip(1); exit(1)"),
+            edit("package.json", "", r#""vitest-dom": "1.0.0","#),
+            edit("README.md", "assert that", "use #[ignore]"),
+        ] {
+            assert_eq!(flags_of(case), [""; 0]);
+        }
+    }
+
+    #[test]
+    fn only_existing_unnamed_tests_can_be_weakened() {
+        let case = Case::files(&["**", "tests/named.py"])
+            .edit("tests/changed.py", "a", "b")
+            .edit("tests/skipped.py", "", "@unittest.skip('x')")
+            .delete("tests/deleted.py", "")
+            .edit("tests/longer.py", " ", "assert b")
+            .edit("tests/named.py", "a", "b")
+            .add("tests/new.py", "@unittest.skip('x')")
+            .edit("src/a.py", "a", "b");
+        let weakened = case.with_rules(|rules| weakened_tests(&case.diffs, rules));
+        let paths: Vec<_> = weakened.iter().map(|change| &change.path).collect();
+        assert_eq!(paths, ["tests/changed.py", "tests/skipped.py", "tests/deleted.py"]);
+    }
+}

@@ -1,0 +1,43 @@
+//! Lock files, and the manifests that they follow.
+
+use crate::paths::split;
+
+/// Lock files, and the manifests whose change rewrites them.
+const FAMILIES: &[(&[&str], &[&str])] = &[
+    (&["Cargo.lock"], &["Cargo.toml"]),
+    (
+        &[
+            "package-lock.json",
+            "npm-shrinkwrap.json",
+            "yarn.lock",
+            "pnpm-lock.yaml",
+            "bun.lock",
+            "bun.lockb",
+        ],
+        &["package.json", "pnpm-workspace.yaml"],
+    ),
+    (&["deno.lock"], &["deno.json", "deno.jsonc", "package.json"]),
+    (&["uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"], &["pyproject.toml"]),
+    (&["pixi.lock"], &["pixi.toml", "pyproject.toml"]),
+    (&["Pipfile.lock"], &["Pipfile"]),
+    (&["go.sum", "go.work.sum"], &["go.mod", "go.work"]),
+    (&["Gemfile.lock"], &["Gemfile"]),
+    (&["composer.lock"], &["composer.json"]),
+    (&["mix.lock"], &["mix.exs"]),
+    (&["pubspec.lock"], &["pubspec.yaml"]),
+    (&["Package.resolved"], &["Package.swift"]),
+    (&["Podfile.lock"], &["Podfile"]),
+    (&["gradle.lockfile"], &["build.gradle", "build.gradle.kts"]),
+    (&["flake.lock"], &["flake.nix"]),
+];
+
+/// Whether a package manager writes this file.
+pub fn is_lock_file(path: &str) -> bool {
+    !manifests_of(path).is_empty()
+}
+
+/// The names of the manifests that a lock file follows; none for any other file.
+pub(crate) fn manifests_of(path: &str) -> &'static [&'static str] {
+    let name = split(path).1;
+    FAMILIES.iter().find(|(locks, _)| locks.contains(&name)).map_or(&[], |(_, manifests)| manifests)
+}

@@ -1,0 +1,109 @@
+//! What the guards are given, and what they answer.
+
+use loopdex_backlog::Task;
+use loopdex_secrets::Secrets;
+
+use crate::TestFiles;
+use crate::paths::list;
+
+/// What a candidate is judged against.
+#[derive(Clone, Copy)]
+pub struct Rules<'a> {
+    /// The task, for its `files` and its own `protect`.
+    pub task: &'a Task,
+    /// The `protect` setting.
+    pub protect: &'a [String],
+    /// The `allow_secret_paths` setting.
+    pub allow_secret_paths: &'a [String],
+    /// What counts as a test file.
+    pub tests: &'a TestFiles,
+    /// The paths that verify commands and checks execute.
+    pub scripts: &'a [String],
+    /// Finds credentials.
+    pub secrets: &'a Secrets,
+    /// Whether the snapshot already holds this text.
+    pub in_snapshot: &'a dyn Fn(&str) -> bool,
+}
+
+/// The guards, in the order in which they run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Guard {
+    /// The backlog, the settings or `.loop-agent/` changed.
+    OwnFiles,
+    /// A file with a secret-like name changed.
+    SecretPaths,
+    /// An added line holds a credential.
+    SecretContent,
+    /// A protected path changed.
+    Protected,
+    /// Something outside the task's `files` changed.
+    Scope,
+    /// Nothing changed.
+    Empty,
+}
+
+impl Guard {
+    /// Its name in the journal and the report.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OwnFiles => "own files",
+            Self::SecretPaths => "secret paths",
+            Self::SecretContent => "secret content",
+            Self::Protected => "protected paths",
+            Self::Scope => "scope",
+            Self::Empty => "empty change",
+        }
+    }
+
+    /// Whether the attempt ends at once, with no repair round.
+    pub fn ends_attempt(self) -> bool {
+        matches!(self, Self::OwnFiles | Self::SecretPaths)
+    }
+}
+
+/// Why a candidate cannot land.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Rejection {
+    /// The first guard that objected.
+    pub guard: Guard,
+    /// Every path that it objected to, sorted.
+    pub paths: Vec<String>,
+    /// Which rule matched. It never holds a secret's value.
+    pub message: String,
+    /// How to mend or allow it.
+    pub hint: String,
+}
+
+/// One path that breaks one rule.
+pub(crate) struct Offence<'a> {
+    pub(crate) path: &'a str,
+    /// The path and the rule, as shown.
+    pub(crate) detail: String,
+    pub(crate) hint: &'static str,
+}
+
+impl Rejection {
+    /// `None` if there is no offence.
+    pub(crate) fn of<'a>(
+        guard: Guard,
+        headline: &str,
+        offences: impl IntoIterator<Item = Offence<'a>>,
+    ) -> Option<Self> {
+        let (mut paths, mut details, mut hints) = (Vec::new(), Vec::new(), Vec::new());
+        for offence in offences {
+            paths.push(offence.path.to_owned());
+            details.push(offence.detail);
+            if !hints.contains(&offence.hint) {
+                hints.push(offence.hint);
+            }
+        }
+        paths.sort();
+        paths.dedup();
+        (!paths.is_empty()).then(|| Self {
+            guard,
+            paths,
+            message: format!("{headline}: {}", list(details)),
+            hint: hints.join("; "),
+        })
+    }
+}
