@@ -1,1 +1,20 @@
 //! The command policy of loopdex, and the running of verify commands.
+//!
+//! A command line is read once into the calls that it would make, through wrappers, substitutions
+//! and quoting. The [`Policy`], the review [`warnings`] and [`scripts`] all judge those calls.
+
+mod outcome;
+mod policy;
+mod proof;
+mod read_only;
+mod review;
+mod runner;
+mod shell;
+mod tally;
+
+pub use outcome::{Outcome, Verdict};
+pub use policy::{Denied, Policy};
+pub use proof::{Proof, prove};
+pub use read_only::is_read_only;
+pub use review::{scripts, warnings};
+pub use runner::{Error, Result, Runner};

@@ -1,0 +1,159 @@
+//! Runs a verify, check or set-up command under the policy and the sandbox.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use loopdex_process::{Access, Cancel, Command, Ending, Flow, Kind, Sandbox};
+use loopdex_secrets::{PROVIDER_KEYS, Secrets, head_and_tail, one_line, printable};
+
+use crate::policy::Launch;
+use crate::tally::Tally;
+use crate::{Denied, Outcome, Policy, Verdict};
+
+const MOST_OUTPUT: usize = 1024 * 1024;
+/// Bash is looked for where the command runs, which may be a container.
+const LAUNCHER: &str = r#"command -v bash >/dev/null && exec bash -c -- "$1"; exec sh -c -- "$1""#;
+/// On the command's first line, so that line numbers hold. An old `sh` would exit on the option.
+const PIPEFAIL: &str = "(set -o pipefail) 2>/dev/null && set -o pipefail; ";
+const UNATTENDED: &[(&str, &str)] = &[
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+];
+
+/// Why a command was not run. One that runs and fails is an [`Outcome`].
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The policy refuses it.
+    #[error("`{command}` is denied: {denied}")]
+    Denied {
+        /// Its start, redacted.
+        command: String,
+        /// The rule and the remedy.
+        denied: Denied,
+    },
+    /// The supervisor or the sandbox failed.
+    #[error(transparent)]
+    Process(#[from] loopdex_process::Error),
+}
+
+/// The result of starting a command.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Everything that commands run with.
+#[derive(Debug, Clone)]
+pub struct Runner {
+    /// Checked again before each command.
+    pub policy: Policy,
+    /// What confines them.
+    pub sandbox: Sandbox,
+    /// What they may touch, and whether they verify or set up.
+    pub access: Access,
+    /// Their working folder.
+    pub project: PathBuf,
+    /// For each command.
+    pub timeout: Duration,
+    /// More variables.
+    pub env: Vec<(String, String)>,
+    /// The providers' keys that they may see after all.
+    pub keep_env: Vec<String>,
+    /// Redacts their output.
+    pub secrets: Secrets,
+    /// Stops them.
+    pub cancel: Cancel,
+}
+
+impl Runner {
+    /// Runs a command with null input, and passes on each line of its output, redacted.
+    pub fn run(&self, command: &str, on_line: &mut dyn FnMut(&str)) -> Result<Outcome> {
+        let launch = self.policy.admit(command).map_err(|denied| Error::Denied {
+            command: one_line(&self.secrets.redact(&printable(command)), 200),
+            denied,
+        })?;
+        let mut tally = Tally::default();
+        let mut redactor = self.secrets.stream();
+        let ran = self
+            .command(command, &launch)
+            .on_line(|_, line| {
+                let line = printable(line);
+                line.lines().for_each(|line| tally.read(line));
+                let redacted = redactor.push(format!("{line}\n").as_bytes());
+                String::from_utf8_lossy(&redacted).lines().for_each(&mut *on_line);
+                Flow::Continue
+            })
+            .run();
+        let (result, output, elapsed) = match ran {
+            Ok(ran) => (verdict(ran.ending), self.presentable(&ran.stdout.text()), ran.elapsed),
+            // As a shell would report it: the program may be what the task has to write.
+            Err(error) => {
+                match shell_code(&error).filter(|_| matches!(launch, Launch::Direct { .. })) {
+                    Some(code) => (
+                        Verdict::Failed(Some(code)),
+                        self.presentable(&error.to_string()),
+                        Duration::ZERO,
+                    ),
+                    None => return Err(error.into()),
+                }
+            }
+        };
+        let sandbox_hint =
+            matches!(result, Verdict::Failed(_)).then(|| self.sandbox.explain(&output)).flatten();
+        let (command, ran_no_tests) = (command.to_owned(), tally.ran_no_tests());
+        Ok(Outcome { command, result, output, elapsed, ran_no_tests, sandbox_hint })
+    }
+
+    fn command<'a>(&self, text: &str, launch: &Launch) -> Command<'a> {
+        let mut command = match launch {
+            Launch::Shell { pipefail } => {
+                let options = if *pipefail { PIPEFAIL } else { "" };
+                Command::new("sh").args(["-c", LAUNCHER, "sh", &format!("{options}{text}")])
+            }
+            Launch::Direct { program, args } => Command::new(program).args(args),
+        };
+        // Keeps test runners out of watch mode. Installers read it as "never update the lock file".
+        if self.access.kind == Kind::Verify && std::env::var_os("CI").is_none() {
+            command = command.env("CI", "true");
+        }
+        command = command.envs(UNATTENDED.iter().copied()).envs(self.env.iter().cloned());
+        let withheld =
+            PROVIDER_KEYS.iter().filter(|key| !self.keep_env.iter().any(|kept| kept == *key));
+        withheld
+            .fold(command, Command::env_remove)
+            .cwd(&self.project)
+            .timeout(self.timeout)
+            .cancel(&self.cancel)
+            .merge_stderr()
+            .confine(&self.sandbox, &self.access)
+    }
+
+    /// Redacted before it is cut, so that no cut leaves half of a credential.
+    fn presentable(&self, output: &str) -> String {
+        head_and_tail(&self.secrets.redact(&printable(output)), MOST_OUTPUT).into_owned()
+    }
+}
+
+fn verdict(ending: Ending) -> Verdict {
+    match ending {
+        Ending::Exited(0) => Verdict::Passed,
+        Ending::Exited(code) => Verdict::Failed(Some(code)),
+        Ending::Signalled(_) | Ending::Lingered | Ending::Aborted => Verdict::Failed(None),
+        Ending::TimedOut | Ending::Idle => Verdict::TimedOut,
+        Ending::Cancelled => Verdict::Cancelled,
+    }
+}
+
+fn shell_code(error: &loopdex_process::Error) -> Option<i32> {
+    match error {
+        loopdex_process::Error::NotFound { .. } => Some(127),
+        loopdex_process::Error::Start { source, .. }
+            if source.kind() == std::io::ErrorKind::PermissionDenied =>
+        {
+            Some(126)
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests;
