@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::{Problems, Severity, quoted};
-use crate::read::read_task;
+use crate::read::{read_task, values_in_texts};
 use crate::task::Task;
-use crate::yaml::{Node, Reader, Source, Span, Style};
+use crate::yaml::{MAX_NODES, Node, Reader, Source, Span, Style, too_many_values};
 
 /// The most tasks that a backlog may hold.
 pub const MAX_TASKS: usize = 20_000;
@@ -62,6 +62,13 @@ impl Tree {
             let hint = "remove finished tasks, or split the file and choose one with --backlog";
             return Err(source.diagnostic(extra.span(), Severity::Error, message, hint).into());
         }
+        let mut values = 0;
+        for map in maps() {
+            values += values_in_texts(map);
+            if values > MAX_NODES {
+                return Err(too_many_values(source, map.span()).into());
+            }
+        }
         tree.maps = maps().cloned().collect();
         Ok(tree)
     }
@@ -71,11 +78,13 @@ impl Tree {
         if self.root.as_list().is_some() { Some(&self.root) } else { self.root.get("tasks") }
     }
 
-    fn places(&self) -> Vec<Option<Span>> {
+    fn places(&self, text: &str) -> Vec<Option<Span>> {
         let in_block = self.list().is_some_and(|list| list.style == Style::Block);
-        let stands_alone = |map: &Node| {
-            !map.is_anchored()
-                && (map.style == Style::Flow || map.style == Style::Block && in_block)
+        let stands_alone = |map: &Node| match map.style {
+            _ if map.is_anchored() => false,
+            // Whether a tab is allowed in braces depends on the block around them.
+            Style::Flow => self.root.style == Style::Flow || !text[map.span()].contains('\t'),
+            style => style == Style::Block && in_block,
         };
         self.maps.iter().map(|map| stands_alone(map).then(|| map.span())).collect()
     }
@@ -122,7 +131,7 @@ impl Backlog {
         for (at, task) in tasks.iter().enumerate().filter(|(_, task)| !task.id.is_empty()) {
             positions.entry(task.id.clone()).or_default().push(at);
         }
-        let places = tree.places();
+        let places = tree.places(source.text());
         let tree = OnceLock::from(Ok(Arc::new(tree)));
         Ok(Self { source, tasks, places, positions, tree, cyclic_graph: OnceLock::new() })
     }

@@ -7,7 +7,7 @@ use crate::schema::KEY_NAMES;
 use crate::scope::normalize_path;
 use crate::task::{BlockRecord, Status, Task, means_no_task};
 use crate::yaml::emit::{self, Syntax};
-use crate::yaml::{Fields, Node, Reader, Source};
+use crate::yaml::{Entry, Fields, Node, Reader, Source};
 
 /// Other tools' words for our keys. They stay errors, with a hint that names the right key.
 const SYNONYMS: &[(&str, &str)] = &[
@@ -104,6 +104,15 @@ fn split<'t>(text: &'t str, key: &str) -> Vec<&'t str> {
         "files" | "protect" => text.lines().flat_map(|line| line.split(", ")).collect(),
         _ => vec![text],
     }
+}
+
+/// At most how many values `split` adds to those that the parser counted in a task.
+pub(crate) fn values_in_texts(map: &Node) -> usize {
+    let is_split = |entry: &&Entry| {
+        ["depends", "supersedes", "files", "protect"].iter().any(|key| entry.is(key))
+    };
+    let texts = map.entries().into_iter().filter(is_split).filter_map(|entry| entry.value.as_str());
+    texts.flat_map(str::bytes).filter(|byte| matches!(byte, b',' | b'\n')).count()
 }
 
 fn read_block(reader: &mut Reader<'_>, node: &Node) -> Option<BlockRecord> {

@@ -22,6 +22,7 @@ impl Linter<'_> {
         // What only matters when a task runs cannot stop a run once the task is over.
         let if_it_runs = if status.is_finished() { Severity::Warning } else { Severity::Error };
         for (key, node) in fields.iter() {
+            self.check_nul(node, key);
             match key {
                 "id" => self.check_id(node, &task.id, at),
                 "title" | "description" | "criteria" | "notes" => self.check_cut_short(node),
@@ -54,6 +55,16 @@ impl Linter<'_> {
         } else if id.contains(is_hidden) {
             let message = "this id holds a line break or an invisible character";
             self.reader.error(node, message, "type it again, on one line");
+        }
+    }
+
+    /// Neither a command line nor a commit message can carry one.
+    fn check_nul(&mut self, node: &Node, key: &str) {
+        for item in
+            node.items().filter(|item| item.as_str().is_some_and(|text| text.contains('\0')))
+        {
+            let hint = "remove the `\\0` or `\\u0000`; in single quotes, a backslash is only text";
+            self.reader.error(item, format!("`{key}` holds a NUL character"), hint);
         }
     }
 

@@ -28,6 +28,7 @@ pub use reader::{Fields, Reader, nearest, parse_bool};
 pub use source::Source;
 
 pub(crate) use node::Style;
+pub(crate) use parse::too_many_values;
 
 /// The largest file that is read.
 pub const MAX_BYTES: usize = 16 << 20;
@@ -35,5 +36,7 @@ pub const MAX_BYTES: usize = 16 << 20;
 pub const MAX_DEPTH: usize = 64;
 /// How many keys and values a file may hold, with aliases expanded.
 pub const MAX_NODES: usize = 1_000_000;
+/// How many anchors a file may define.
+pub const MAX_ANCHORS: usize = 100_000;
 /// How much text its keys and values may hold, with aliases expanded.
 pub const MAX_EXPANDED_BYTES: usize = 2 * MAX_BYTES;

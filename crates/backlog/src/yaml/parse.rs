@@ -6,7 +6,7 @@ use serde_saphyr::granit_parser::{self, Event, Parser, ScalarKind, ScalarStyle, 
 
 use super::node::{Content, Entry, Node, Span, Style};
 use super::syntax_error::{QUOTE_IT, explain};
-use super::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES, Source};
+use super::{MAX_ANCHORS, MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES, Source};
 use crate::diagnostic::{Diagnostic, Problems, Severity, quoted};
 
 /// What to do with an alias whose anchor is not in the text.
@@ -193,8 +193,10 @@ impl Builder<'_> {
         if self.open.len() + weight.depth > MAX_DEPTH {
             Err(too_deep(self.source, span).into())
         } else if self.total.nodes > MAX_NODES {
-            let message = format!("the file holds more than the limit of {MAX_NODES} values");
-            Err(self.refuse(span, message, SHRINK_IT))
+            Err(too_many_values(self.source, span).into())
+        } else if self.anchors.len() > MAX_ANCHORS {
+            let message = format!("the file defines more than the limit of {MAX_ANCHORS} anchors");
+            Err(self.refuse(span, message, "remove the `&name` of those that no alias uses"))
         } else if self.total.bytes > MAX_EXPANDED_BYTES {
             Err(self.too_much_text(span))
         } else {
@@ -213,6 +215,11 @@ impl Builder<'_> {
 }
 
 const SHRINK_IT: &str = "split the file, or use fewer aliases: each counts as a full copy";
+
+pub(crate) fn too_many_values(source: &Source, span: Span) -> Diagnostic {
+    let message = format!("the file holds more than the limit of {MAX_NODES} values");
+    source.diagnostic(span, Severity::Error, message, SHRINK_IT)
+}
 
 pub(super) fn too_deep(source: &Source, span: Span) -> Diagnostic {
     let message = format!("lists and maps nest deeper than the limit of {MAX_DEPTH} levels");

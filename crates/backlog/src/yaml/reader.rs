@@ -169,6 +169,7 @@ impl<'a> Reader<'a> {
 
     fn unknown(&mut self, entry: &Entry, what: &str, meant: Option<&str>, known: &[&str]) {
         let hint = match meant {
+            _ if entry.name().starts_with("//") => "start a comment with `#`, not `//`".to_owned(),
             _ if entry.name().contains(':') => "put a space after the colon".to_owned(),
             _ if entry.name().starts_with(['\u{a0}', '\u{3000}']) => {
                 "indent with plain spaces, not no-break or wide ones".to_owned()

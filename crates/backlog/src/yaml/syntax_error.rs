@@ -30,6 +30,7 @@ type Advice = (Option<&'static str>, &'static str);
 
 /// A line up to the error's that is surely the cause, even if the parser stumbled later.
 fn stray_line(text: &str, error: usize) -> Option<(usize, Advice)> {
+    const WIDE_SPACES: [char; 2] = ['\u{a0}', '\u{3000}'];
     let mut start = 0;
     for line in text.split_inclusive('\n') {
         let body = line.trim_start_matches(' ');
@@ -40,8 +41,12 @@ fn stray_line(text: &str, error: usize) -> Option<(usize, Advice)> {
             ))
         } else if line.starts_with("```") {
             Some(("a Markdown code fence is not YAML", "remove the lines that start with ```"))
-        } else if body.starts_with(['\u{a0}', '\u{3000}']) {
+        } else if body.starts_with(WIDE_SPACES) {
             Some(("this line is indented with no-break or wide spaces", "indent with plain spaces"))
+        } else if body.split_once(':').is_some_and(|(_, rest)| rest.starts_with(WIDE_SPACES)) {
+            Some(("a no-break or wide space follows this colon", "type a plain space there"))
+        } else if line.starts_with("//") {
+            Some(("`//` does not start a comment here", "start the comment with `#`, or remove it"))
         } else {
             None
         };

@@ -60,6 +60,15 @@ fn a_new_line_ends_like_its_neighbours() {
 }
 
 #[test]
+fn a_tab_in_braces_cannot_make_the_file_unreadable() {
+    // Whether the parser takes this tab depends on the entry above it.
+    let text = "tasks:\n [ {\n    blocked: {hash: h},\n\t    id: a\n   }]\n";
+    let mut backlog = parse(text);
+    let result = backlog.set_status("a", Status::Done);
+    assert_eq!(parse(backlog.text()).tasks()[0].status == Status::Done, result.is_ok());
+}
+
+#[test]
 fn a_status_never_leaks_through_an_anchor() {
     check(
         |backlog| backlog.set_status("a", Status::Done),

@@ -1,6 +1,6 @@
 //! Input past a limit is refused, and no edit writes such a file.
 
-use loopdex_backlog::yaml::MAX_BYTES;
+use loopdex_backlog::yaml::{MAX_ANCHORS, MAX_BYTES};
 use loopdex_backlog::{Backlog, MAX_TASKS, Status};
 
 use crate::{parse, task};
@@ -20,12 +20,19 @@ fn too_many_tasks() {
 
 #[test]
 fn too_many_bytes() {
-    let task = "- id: a\n#";
+    let task = "- id: a\n- #";
     let full = task.to_owned() + &"x".repeat(MAX_BYTES - task.len());
     assert!(refusal(&format!("{full}x")).contains("16 MiB"));
-    let mut backlog = parse(&full.replacen("- id: a", "[{id: a}]", 1)[..MAX_BYTES]);
+    let mut backlog = parse(&full);
     assert!(backlog.set_status("a", Status::Done).unwrap_err().to_string().contains("16 MiB"));
     assert_eq!(backlog.tasks()[0].status, Status::Pending);
+}
+
+#[test]
+fn values_in_one_text_and_anchors_count_too() {
+    let shared = format!("x-a: &a {}\ntasks:\n", "b,".repeat(2000));
+    assert!(refusal(&(shared + &"- depends: *a\n".repeat(600))).contains("1000000 values"));
+    assert!(refusal(&"- &a\n".repeat(MAX_ANCHORS + 2)).contains("100000 anchors"));
 }
 
 #[test]

@@ -82,6 +82,12 @@ task: 1
 }
 
 #[test]
+fn an_escaped_nul_is_an_error() {
+    let found = lint(r#"- {verify: "tr -d '\0'", id: a, title: A}"#);
+    assert_eq!(found, ["1:12 error `verify` holds a NUL character"]);
+}
+
+#[test]
 fn a_backlog_without_tasks_is_an_error() {
     for text in ["", "# nothing\n", "version: 1", "tasks:", "tasks: []", "[]", "tasks:\n  -\n"] {
         let found = lint(text);

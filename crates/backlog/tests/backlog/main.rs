@@ -12,7 +12,8 @@ mod round_trip;
 use loopdex_backlog::{Backlog, Task};
 
 fn parse(text: &str) -> Backlog {
-    Backlog::parse("backlog.yaml", text.as_bytes()).unwrap_or_else(|error| panic!("{error}"))
+    Backlog::parse("backlog.yaml", text.as_bytes())
+        .unwrap_or_else(|error| panic!("{error}\nin {text:?}"))
 }
 
 fn strings(items: &[&str]) -> Vec<String> {

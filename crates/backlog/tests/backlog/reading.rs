@@ -65,6 +65,8 @@ fn an_unusable_file_names_the_cause() {
         ("tasks:\n  - title: fix: it\n", "holds `: `"),
         ("tasks:\n  - files: [*.rs]\n", "single quotes"),
         ("tasks:\n  - verify: ! grep x y\n", "tag"),
+        ("version:\u{a0}1\ntasks: []", "no-break"),
+        ("// c\n{\n  \"tasks\": []\n}", "`//`"),
         ("version: 2\ntasks: []", "upgrade loopdex"),
         ("tasks: []\n---\ntasks: []", "second YAML document"),
     ] {
