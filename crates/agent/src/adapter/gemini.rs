@@ -33,7 +33,7 @@ const PLAN_TOOLS: &[&str] = &["enter_plan_mode", "exit_plan_mode"];
 fn launch(request: &Request<'_>) -> Launch {
     let Request { agent, conditions, .. } = *request;
     let mut launch = Launch {
-        stdin: Some(without_mentions(request.inert_prompt())),
+        stdin: Some(request.prompt_without_mentions()),
         // It exits without flushing a pipe, and so loses its answer after a long prompt.
         stdout_to_file: true,
         policy: policy(request),
@@ -62,16 +62,6 @@ fn launch(request: &Request<'_>) -> Launch {
     }
     launch.args.extend_from_slice(&agent.args);
     launch
-}
-
-/// `@word` pulls matching files into the prompt. The escape reaches the model, so it is explained.
-fn without_mentions(prompt: String) -> String {
-    if !prompt.contains('@') {
-        return prompt;
-    }
-    prompt.replace('@', "\\@")
-        + "\n\nFor transport, a backslash was put before every at sign above. It is not in the \
-           files or the commands: read and write the at sign without it.\n"
 }
 
 fn policy(request: &Request<'_>) -> Option<String> {

@@ -17,7 +17,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     login_hint: "check that OLLAMA_HOST names your Ollama server, then run `lcode doctor`",
     login: None,
     api_keys: &[],
-    // The prompt is one argument, and Linux allows an argument 128 KiB.
+    // The prompt is one argument, and Linux allows an argument 128 KiB, escapes included.
     max_prompt: Some(120_000),
     hidden_instructions: &[],
     launch,
@@ -50,14 +50,14 @@ fn launch(request: &Request<'_>) -> Launch {
     }
     launch.args.extend_from_slice(&agent.args);
     // An argument cannot hold NUL, and one that starts with a dash would be taken for a flag.
-    let prompt = request.inert_prompt().replace('\0', " ");
+    let prompt = request.prompt_without_mentions().replace('\0', " ");
     launch.add(&["-p", &if prompt.starts_with('-') { format!(" {prompt}") } else { prompt }]);
     launch
 }
 
 fn state(home: &Path) -> State {
     let own = folder("XDG_STATE_HOME", home.join(".local/state")).join("lcode");
-    State { folders: vec![own], ..State::default() }
+    State { folders: vec![folder("LCODE_HOME", own)], ..State::default() }
 }
 
 fn warnings(request: &Request<'_>) -> Vec<String> {

@@ -87,6 +87,18 @@ impl<'a> Request<'a> {
         let is_command = self.prompt.trim_start().starts_with(['/', '!']);
         [if is_command { "Instructions:\n\n" } else { "" }, self.prompt].concat()
     }
+
+    /// The same, for a CLI in which `@path` attaches that file and nothing switches that off.
+    /// The escape reaches the model, so it is explained.
+    fn prompt_without_mentions(&self) -> String {
+        let prompt = self.inert_prompt();
+        if !prompt.contains('@') {
+            return prompt;
+        }
+        prompt.replace('@', "\\@")
+            + "\n\nFor transport, a backslash was put before every at sign above. It is not in \
+               the files or the commands: read and write the at sign without it.\n"
+    }
 }
 
 /// How to start a CLI for one call.

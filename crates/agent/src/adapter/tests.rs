@@ -89,6 +89,7 @@ fn a_prompt_stays_text() {
     }
     let mention = launch(Cli::Gemini, |it| it.prompt = "see @.env").stdin.unwrap();
     assert!(mention.starts_with("see \\@.env\n") && mention.matches('@').count() == 1);
+    assert_eq!(launch(Cli::Lcode, |it| it.prompt = "see @.env").args.last(), Some(&mention));
     let args = launch(Cli::Lcode, |it| it.prompt = "--yolo\0").args;
     assert_eq!(args[args.len() - 2..], ["-p", " --yolo "]);
 }
