@@ -1,0 +1,27 @@
+version: 1
+tasks:
+  - id: "1"
+    title: Turn a title into a slug
+    files: [src/slug.sh]
+    criteria:
+      - A slug has only lower-case letters, digits and single hyphens
+    verify: sh tests/slug.sh
+
+  - id: "2"
+    title: Count the words of a post
+    files: [src/words.sh]
+    criteria:
+      - Several spaces in a row separate two words, and no more
+    verify: sh tests/words.sh
+
+  - id: "3"
+    title: Print a post's public address
+    description: The blog's host is in the variable BLOG_URL.
+    files: [src/publish.sh]
+    depends: ["1"]
+    verify: sh tests/publish.sh
+
+  - id: "4"
+    title: Read dates such as 03/04/2026
+    files: [src/date.sh]
+    verify: sh tests/date.sh

@@ -1,0 +1,3 @@
+#!/bin/sh
+# Prints how many words its argument has.
+echo $(($(printf '%s\n' "$1" | wc -w)))

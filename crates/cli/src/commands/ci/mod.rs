@@ -1,0 +1,263 @@
+//! `loopdex ci init`.
+
+mod template;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use clap::Subcommand;
+use loopdex_agent::Cli;
+use loopdex_engine::Project;
+use loopdex_git::Repo;
+use loopdex_journal::Layout;
+use loopdex_settings::Settings;
+use serde_json::json;
+
+use crate::args::{AgentFlags, Global, shell_words};
+use crate::exit::{Exit, OK};
+use crate::output::{self, Line, Tone, field};
+
+const GITHUB_FILE: &str = ".github/workflows/loopdex.yml";
+const GITLAB_FILE: &str = ".gitlab-ci.yml";
+/// For a project that has a pipeline of its own.
+const GITLAB_INCLUDE: &str = ".gitlab/loopdex.yml";
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Write a scheduled GitHub Actions workflow; never overwrites a file
+    Init(Init),
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Init {
+    /// Write a GitLab pipeline instead
+    #[arg(long)]
+    gitlab: bool,
+    /// Run each ready task in a job of its own, and land them in a last one
+    #[arg(long)]
+    matrix: bool,
+    /// The git address to install loopdex from [default: the CI variable LOOPDEX_SOURCE]
+    #[arg(long, value_name = "URL")]
+    source: Option<String>,
+    #[command(flatten)]
+    agent: AgentFlags,
+}
+
+/// What a workflow needs to know. Paths are relative to the repository's root.
+struct Workflow<'a> {
+    file: &'a str,
+    source: &'a str,
+    /// `loopdex` and the flags that every call gets.
+    command: Vec<String>,
+    state: String,
+    agents: Vec<Cli>,
+}
+
+impl Command {
+    pub(super) fn run(self, global: &Global) -> Exit {
+        let Self::Init(flags) = self;
+        let project = global.open_with(&flags.agent.overrides())?;
+        let repo = Repo::open(project.dir())?;
+        let pipeline = fs::read(repo.root().join(GITLAB_FILE));
+        let file =
+            match pipeline.map(|text| String::from_utf8_lossy(&text).contains("LOOPDEX_NIGHT")) {
+                _ if !flags.gitlab => GITHUB_FILE,
+                Ok(false) => GITLAB_INCLUDE,
+                Ok(true) | Err(_) => GITLAB_FILE,
+            };
+        let workflow = Workflow::new(
+            file,
+            flags.source.as_deref().unwrap_or_default(),
+            &project,
+            repo.root(),
+        )?;
+        create(&repo.root().join(file), &workflow.text(flags.matrix))?;
+        output::print([Line::new().add(Tone::Good, "Wrote ").bold(file)]);
+        output::say("Before the first night:");
+        for (number, step) in (1..).zip(workflow.chores()) {
+            output::print(field(&format!("{number}."), Tone::Plain, &[step]));
+        }
+        if !repo.is_tracked(&project.backlog_path())? {
+            output::warning("git does not track the backlog, so CI will not find it; commit it");
+        }
+        Ok(OK)
+    }
+}
+
+impl<'a> Workflow<'a> {
+    fn new(file: &'a str, source: &'a str, project: &Project, root: &Path) -> anyhow::Result<Self> {
+        let relative = |path: &Path| {
+            let inside = path.strip_prefix(root).ok().and_then(Path::to_str).map(str::to_owned);
+            inside.with_context(|| {
+                format!("CI cannot reach {}; keep it in the repository", path.display())
+            })
+        };
+        let (location, mut command) = (project.location(), vec!["loopdex".to_owned()]);
+        let folder = Some(location.project.clone()).filter(|folder| folder != root);
+        for (flag, path) in
+            [("-C", &folder), ("--backlog", &location.backlog), ("--config", &location.config)]
+        {
+            if let Some(path) = path {
+                command.extend([flag.to_owned(), relative(path)?]);
+            }
+        }
+        for text in command.iter().map(String::as_str).chain([source]) {
+            let is_plain = !text.contains(char::is_control) && !text.contains('$');
+            ensure!(
+                is_plain,
+                "`{text}` cannot go in a workflow, which would act on its `$` or control character"
+            );
+        }
+        ensure!(
+            output::clean(source) == source,
+            "`--source` holds a credential, which would be committed; leave it out"
+        );
+        let state = relative(&project.dir().join(Layout::FOLDER))?;
+        Ok(Self { file, source, command, state, agents: agents(project.settings()) })
+    }
+
+    fn text(&self, matrix: bool) -> String {
+        let or = |lines: Vec<String>, none: &str| {
+            if lines.is_empty() { none.into() } else { lines.join("\n") }
+        };
+        let installs = self.agents.iter().map(|cli| recipe(*cli).0.to_owned());
+        let keys = self.keys().into_iter().map(|key| format!("{key}: ${{{{ secrets.{key} }}}}"));
+        let source =
+            format!("${{{{ vars.LOOPDEX_SOURCE || '{}' }}}}", self.source.replace('\'', "''"));
+        let values = [
+            ("FILE", self.file.to_owned()),
+            ("GITHUB_KEYS", or(keys.collect(), "AGENT_API_KEY: ${{ secrets.AGENT_API_KEY }}")),
+            ("GITHUB_SOURCE", json!(source).to_string()),
+            ("INSTALL", or(installs.collect(), "true # install what your agent command needs")),
+            ("LOOPDEX", shell_words(&self.command)),
+            ("RUST", env!("CARGO_PKG_RUST_VERSION").to_owned()),
+            ("SOURCE", json!(self.source).to_string()),
+            ("STATE", json!(self.state).to_string()),
+        ];
+        let system = if self.file == GITHUB_FILE { "github" } else { "gitlab" };
+        template::fill(&format!("{system}{}", if matrix { "-matrix" } else { "" }), &values)
+    }
+
+    fn keys(&self) -> Vec<&'static str> {
+        let mut keys: Vec<_> = self.agents.iter().flat_map(|cli| recipe(*cli).1).copied().collect();
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    /// What only the user can do.
+    fn chores(&self) -> Vec<String> {
+        let mut chores = Vec::new();
+        if self.source.is_empty() {
+            chores.push("Set the CI variable LOOPDEX_SOURCE to the git address of loopdex.".into());
+        }
+        let keyed = self
+            .agents
+            .iter()
+            .map(|cli| (cli.name(), recipe(*cli).1))
+            .filter(|(_, keys)| !keys.is_empty());
+        chores.extend(
+            keyed.map(|(name, keys)| format!("For {name}, add the secret {}.", keys.join(" or "))),
+        );
+        if self.file == GITHUB_FILE {
+            chores
+                .push("In the repository's Actions settings, allow creating pull requests.".into());
+        } else {
+            chores.push(
+                "Add LOOPDEX_PUSH_TOKEN, masked, with the environment scope loopdex-push.".into(),
+            );
+            chores.push("Add a pipeline schedule for the default branch.".into());
+        }
+        if self.file == GITLAB_INCLUDE {
+            chores.push(format!("In {GITLAB_FILE}, add `include: {GITLAB_INCLUDE}`."));
+        }
+        chores.push(format!(
+            "Add the tools that your commands need to {}, then commit and push it.",
+            self.file
+        ));
+        chores
+    }
+}
+
+/// The built-in CLIs that a run may call.
+fn agents(settings: &Settings) -> Vec<Cli> {
+    let default = Cli::first_installed().unwrap_or(Cli::Codex).name();
+    let choices = settings.roles.values().chain(settings.escalate.iter().map(|it| &it.choice));
+    let others = choices.filter_map(|choice| choice.agent.as_ref()).chain(&settings.fallback);
+    let names = [settings.agent.as_deref().unwrap_or(default)]
+        .into_iter()
+        .chain(others.map(String::as_str));
+    let cli = |name| match settings.agents.get(name) {
+        Some(agent) if !agent.command.is_empty() => None,
+        agent => Cli::from_name(agent.and_then(|it| it.kind.as_deref()).unwrap_or(name)),
+    };
+    let used: Vec<_> = names.filter_map(cli).collect();
+    Cli::ALL.into_iter().filter(|cli| used.contains(cli)).collect()
+}
+
+/// How CI installs a CLI, and the secrets of which it needs one.
+fn recipe(cli: Cli) -> (&'static str, &'static [&'static str]) {
+    match cli {
+        Cli::Codex => ("npm install --global @openai/codex", &["CODEX_API_KEY"]),
+        Cli::Claude => (
+            "npm install --global @anthropic-ai/claude-code",
+            &["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"],
+        ),
+        Cli::Gemini => ("npm install --global @google/gemini-cli", &["GEMINI_API_KEY"]),
+        Cli::Lcode => ("pipx install lcode-cli", &[]),
+        Cli::Opencode => {
+            ("npm install --global opencode-ai", &["ANTHROPIC_API_KEY", "OPENAI_API_KEY"])
+        }
+    }
+}
+
+fn create(path: &Path, text: &str) -> anyhow::Result<()> {
+    ensure!(
+        path.symlink_metadata().is_err(),
+        "{} exists and was left as it is; move it away to get a new one",
+        path.display()
+    );
+    (path.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| File::create_new(path)?.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text(file: &str, matrix: bool) -> String {
+        let command = ["loopdex", "-C", "my app"].map(String::from).into();
+        let (state, agents) = ("my app/.loop-agent".into(), vec![Cli::Claude, Cli::Opencode]);
+        Workflow { file, source: "../it's: here", command, state, agents }.text(matrix)
+    }
+
+    #[test]
+    fn every_workflow_is_complete_yaml() {
+        for file in [GITHUB_FILE, GITLAB_FILE] {
+            for text in [text(file, false), text(file, true)] {
+                assert!(!text.contains("@@") && text.contains("loopdex -C 'my app' run"), "{text}");
+                loopdex_backlog::yaml::Source::decode(file, text.as_bytes())
+                    .unwrap()
+                    .parse()
+                    .unwrap();
+            }
+        }
+    }
+
+    #[test]
+    fn the_github_token_goes_only_to_a_step_that_calls_no_agent() {
+        for text in [text(GITHUB_FILE, false), text(GITHUB_FILE, true)] {
+            let steps: Vec<_> =
+                text.split("\n      - ").filter(|it| it.contains("github.token")).collect();
+            assert!(matches!(steps[..], [only] if only.contains("run --iterations 0 --push")));
+            assert_eq!(text.matches("contents: write").count(), 1);
+            assert_eq!(
+                text.matches("actions/checkout").count(),
+                text.matches("persist-credentials: false").count()
+            );
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! `loopdex doctor`.
+
+use loopdex_engine::{Check, Health};
+use serde_json::json;
+
+use crate::args::{AgentFlags, Global};
+use crate::exit::{Exit, OK, REFUSED};
+use crate::output::{self, Line, Tone, count, wrap};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    agent: AgentFlags,
+}
+
+impl Args {
+    pub(super) fn run(self, global: &Global) -> Exit {
+        let checks = loopdex_engine::doctor(&global.location(), &self.agent.overrides());
+        let failed = checks.iter().filter(|check| check.health == Health::Failed).count();
+        if self.json {
+            output::json(&json!({"version": 1, "ok": failed == 0, "checks": checks}))?;
+        } else {
+            let names = checks.iter().map(|check| check.name.chars().count());
+            let column = names.max().unwrap_or(0).min(20) + 4;
+            output::print(checks.iter().flat_map(|check| rows(check, column)));
+            output::say(&match failed {
+                0 => "\nNo check failed.".to_owned(),
+                _ => format!("\n{} failed.", count(failed, "check")),
+            });
+        }
+        Ok(if failed == 0 { OK } else { REFUSED })
+    }
+}
+
+fn rows(check: &Check, column: usize) -> Vec<Line> {
+    let (tone, mark) = match check.health {
+        Health::Ok => (Tone::Good, "✓"),
+        Health::Warning => (Tone::Warn, "!"),
+        Health::Failed => (Tone::Bad, "✗"),
+    };
+    let room = output::width().saturating_sub(column);
+    let mut rows = wrap(Tone::Plain, &format!("{}\n", check.detail.trim_end()), room);
+    rows.extend(check.remedy.iter().flat_map(|it| wrap(Tone::Accent, &format!("fix: {it}"), room)));
+    let name = Line::new().add(tone, mark).bold(format!(" {} ", check.name));
+    let left = std::iter::once(name).chain(std::iter::repeat(Line::new()));
+    left.zip(rows).map(|(left, row)| left.pad(column).join(row)).collect()
+}

@@ -1,0 +1,128 @@
+//! The commands, one to a file.
+
+mod audit;
+mod ci;
+mod clean;
+mod control;
+mod demo;
+mod doctor;
+mod dry_run;
+mod generate;
+mod import;
+mod init;
+mod land;
+mod lint;
+mod ready;
+mod report;
+mod restore;
+mod review;
+mod run;
+mod show;
+mod status;
+mod task;
+mod trust;
+mod undo;
+
+use clap::Subcommand;
+use loopdex_engine::Steer;
+
+use crate::args::Global;
+use crate::exit::Exit;
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Watch a scripted agent work through a sample project; needs no login or network
+    Demo(demo::Args),
+    /// Write loopdex.yaml, and draft a backlog from the planning documents
+    Init(init::Args),
+    /// Add another tool's tasks to the backlog, the open ones as drafts
+    Import(import::Args),
+    /// Approve, edit or drop drafts; accept proposals; answer blocked tasks
+    Review(review::Args),
+    /// Check the backlog, the settings and their commands; runs nothing
+    Lint(lint::Args),
+    /// Work through the backlog: each task becomes one verified commit, or nothing
+    Run(Box<run::Args>),
+    /// Show where every task stands, also during a run
+    Status(status::Args),
+    /// Show a task or an attempt, with its verdicts, command output and diff
+    Show(show::Args),
+    /// Print the report of the latest run
+    Report(report::Args),
+    /// Add a task, or change a task's status, also during a run
+    #[command(subcommand)]
+    Task(task::Command),
+    /// Let the run finish its attempts and start no more until `resume`
+    Pause,
+    /// Go on after `pause`
+    Resume,
+    /// End the run once its attempts are over
+    Stop {
+        /// Do not wait: roll the attempts back
+        #[arg(long)]
+        now: bool,
+    },
+    /// Revert a landed task with a new commit, and reopen it
+    Undo(undo::Args),
+    /// Bring an attempt's saved files back, without overwriting newer edits
+    Restore(restore::Args),
+    /// Verify every landed task again, each in a fresh checkout
+    Audit(audit::Args),
+    /// List the tasks that can run side by side now
+    Ready(ready::Args),
+    /// Check and commit the work that `run --export` delivered
+    Land(land::Args),
+    /// Set up nightly runs in CI
+    #[command(subcommand)]
+    Ci(ci::Command),
+    /// Check the set-up, and say how to mend what is wrong
+    Doctor(doctor::Args),
+    /// Read the repository's agent configuration, and let agents load it
+    Trust(trust::Args),
+    /// Remove expired checkpoints, old evidence and idle worktrees
+    Clean(clean::Args),
+    /// Print a shell's completion script
+    Completions(generate::Completions),
+    /// Print the manual page
+    #[command(hide = true)]
+    Man(generate::Man),
+    /// Print a JSON Schema
+    #[command(hide = true)]
+    Schema(generate::Schema),
+    /// Play one role of the demo's script
+    #[command(hide = true)]
+    DemoAgent(demo::agent::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self, global: &Global) -> Exit {
+        match self {
+            Self::Demo(args) => args.run(global),
+            Self::Init(args) => args.run(global),
+            Self::Import(args) => args.run(global),
+            Self::Review(args) => args.run(global),
+            Self::Lint(args) => args.run(global),
+            Self::Run(args) => args.run(global),
+            Self::Status(args) => args.run(global),
+            Self::Show(args) => args.run(global),
+            Self::Report(args) => args.run(global),
+            Self::Task(command) => command.run(global),
+            Self::Pause => control::steer(global, Steer::Pause),
+            Self::Resume => control::steer(global, Steer::Resume),
+            Self::Stop { now } => control::steer(global, Steer::Stop { now }),
+            Self::Undo(args) => args.run(global),
+            Self::Restore(args) => args.run(global),
+            Self::Audit(args) => args.run(global),
+            Self::Ready(args) => args.run(global),
+            Self::Land(args) => args.run(global),
+            Self::Ci(command) => command.run(global),
+            Self::Doctor(args) => args.run(global),
+            Self::Trust(args) => args.run(global),
+            Self::Clean(args) => args.run(global),
+            Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
+            Self::Schema(args) => args.run(),
+            Self::DemoAgent(args) => args.run(),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! `loopdex report`.
+
+use clap::ValueEnum;
+use loopdex_engine::{Project, View};
+use loopdex_journal::Evidence;
+use loopdex_report::Report;
+
+use crate::args::Global;
+use crate::exit::{Exit, OK};
+use crate::output::{Stream, clean};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The form of the report; html is one file, with the diffs
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+}
+
+#[derive(Debug, Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    #[value(alias = "markdown")]
+    Md,
+    Json,
+    Junit,
+    Html,
+}
+
+impl Args {
+    pub(super) fn run(self, global: &Global) -> Exit {
+        let project = global.open()?;
+        let report = gather(&project)?;
+        let diff = |n| project.layout().evidence(n).read(Evidence::DIFF).map(|it| clean(&it));
+        Stream::Out.write(&loopdex_secrets::printable(&match self.format {
+            Format::Md => report.markdown(),
+            Format::Json => report.json(),
+            Format::Junit => report.junit(),
+            Format::Html => report.html(&diff),
+        }));
+        Ok(OK)
+    }
+}
+
+/// Redacting finished markup could cut through a tag, so the parts are redacted: the journal's when
+/// they were stored, and the backlog's here.
+pub(super) fn gather(project: &Project) -> anyhow::Result<Report> {
+    let View { mut overview, history, .. } = project.view()?;
+    for task in &mut overview.tasks {
+        let ids = task.depends.iter_mut().chain(&mut task.waiting_on);
+        for text in ids.chain([&mut task.id, &mut task.title]).chain(&mut task.reason) {
+            *text = clean(text);
+        }
+    }
+    Ok(Report::new(&overview, &history))
+}

@@ -1,0 +1,150 @@
+//! `loopdex show`.
+
+use anyhow::bail;
+use loopdex_backlog::format_duration;
+use loopdex_engine::Project;
+use loopdex_journal::{Attempt, CommandRun, Evidence, Judgement, Step};
+
+use super::restore::parse_attempt;
+use crate::args::Global;
+use crate::exit::{Exit, OK};
+use crate::output::{self, Line, Tone, clock, field, task_card};
+use crate::view::outcome;
+
+/// How much of a command's output is shown without `-v`.
+const TAIL_LINES: usize = 20;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// A task's id, or an attempt such as loop-3
+    #[arg(value_name = "ID|loop-N")]
+    name: String,
+}
+
+impl Args {
+    pub(super) fn run(self, global: &Global) -> Exit {
+        let project = global.open()?;
+        let view = project.view()?;
+        let name = self.name.trim();
+        let mut attempts: Vec<_> = view.history.attempts_at(name).collect();
+        let mut lines = Vec::new();
+        let task = view.tasks.iter().find(|task| task.id == name).zip(view.overview.task(name));
+        if let Some((task, state)) = task {
+            lines = task_card(task, state.status);
+            lines.extend(field("waits on", Tone::Warn, &[state.waiting_on.join(", ")]));
+            lines.extend(field("reason", Tone::Warn, state.reason.as_slice()));
+            let rows = attempts.iter().map(|it| headline(it, view.overview.running).indent(2));
+            lines.extend(section("Attempts", rows.collect()));
+        } else if attempts.is_empty() {
+            let number = parse_attempt(name).ok().filter(|_| name.starts_with("loop-"));
+            let Some(attempt) = number.and_then(|number| view.history.attempt(number)) else {
+                bail!("there is no task or attempt `{name}`; `loopdex status` lists the tasks");
+            };
+            attempts.push(attempt);
+        }
+        if let Some(attempt) = attempts.last() {
+            lines.extend((!lines.is_empty()).then(Line::new));
+            lines.push(headline(attempt, view.overview.running));
+            lines.extend(details(attempt, &project, global));
+        }
+        output::print(lines);
+        Ok(OK)
+    }
+}
+
+fn headline(attempt: &Attempt, running: bool) -> Line {
+    let (mark, tone, words) = match &attempt.outcome {
+        Some(ending) => outcome(ending),
+        None if running => ("…", Tone::Accent, format!("now at {}", attempt.step().name())),
+        None => ("-", Tone::Warn, format!("cut off at {}", attempt.step().name())),
+    };
+    let when = format!("  {}, {}", clock(attempt.started), format_duration(attempt.elapsed()));
+    Line::new()
+        .add(tone, mark)
+        .bold(format!(" loop-{}  ", attempt.number()))
+        .add(tone, words)
+        .dim(when)
+}
+
+fn details(attempt: &Attempt, project: &Project, global: &Global) -> Vec<Line> {
+    let (start, landed) = (&attempt.start, attempt.landed());
+    let evidence = project.layout().evidence(attempt.number());
+    let restore = (attempt.checkpoint && landed.is_none())
+        .then(|| global.suggest(&["restore", &format!("loop-{}", attempt.number())]));
+    let kept = if evidence.path().is_dir() { "" } else { " (removed)" };
+    let commands =
+        attempt.commands.iter().flat_map(|run| command(run, &evidence, global.verbose > 0));
+    [
+        field(
+            "task",
+            Tone::Plain,
+            &[format!("{}: {} (try {})", start.task, start.title, start.ordinal)],
+        ),
+        field(
+            "reason",
+            Tone::Plain,
+            attempt.outcome.as_ref().and_then(|it| it.reason()).as_slice(),
+        ),
+        field("hint", Tone::Plain, attempt.failure().and_then(|it| it.hint.as_ref()).as_slice()),
+        field(
+            "excerpt",
+            Tone::Dim,
+            attempt.failure().and_then(|it| it.excerpt.as_ref()).as_slice(),
+        ),
+        field(
+            "unproven",
+            Tone::Warn,
+            landed.and_then(|it| it.unproven_because.as_ref()).as_slice(),
+        ),
+        field("look at", Tone::Warn, landed.map_or(&[][..], |it| &it.flags)),
+        field("notes", Tone::Plain, &attempt.notes),
+        field("agents", Tone::Plain, &[loopdex_report::spend_text(&attempt.spend())]),
+        field("evidence", Tone::Plain, &[Evidence::relative(attempt.number()) + kept]),
+        field("saved work", Tone::Accent, restore.as_slice()),
+        section("Commands", commands.collect()),
+        section("Verdicts", attempt.judgements.iter().flat_map(verdict).collect()),
+        section("Diff", output::diff(&evidence.read(Evidence::DIFF).unwrap_or_default())),
+    ]
+    .concat()
+}
+
+fn section(title: &str, body: Vec<Line>) -> Vec<Line> {
+    if body.is_empty() { body } else { [vec![Line::new(), Line::new().bold(title)], body].concat() }
+}
+
+fn command(run: &CommandRun, evidence: &Evidence, whole: bool) -> Vec<Line> {
+    // These two run without the implementation, where failing is what is hoped for.
+    let is_probe = matches!(run.step, Step::Baseline | Step::Proof);
+    let tone = match (is_probe, run.passed) {
+        (true, _) => Tone::Dim,
+        (false, true) => Tone::Good,
+        (false, false) => Tone::Bad,
+    };
+    let mut lines = field(run.step.name(), tone, &[&run.summary]);
+    if whole || (!is_probe && (run.step == Step::Verify || !run.passed)) {
+        let log = Line::each(Tone::Plain, &evidence.read(&run.log).unwrap_or_default());
+        let skipped = if whole { 0 } else { log.len().saturating_sub(TAIL_LINES) };
+        let cut =
+            (skipped > 0).then(|| Line::new().dim(format!("{skipped} more lines in {}", run.log)));
+        let shown = cut.into_iter().chain(log.into_iter().skip(skipped));
+        lines.extend(shown.map(|line| Line::new().dim("| ").indent(14).join(line)));
+    }
+    lines
+}
+
+fn verdict(judgement: &Judgement) -> Vec<Line> {
+    let tone = if judgement.verdict == "pass" { Tone::Good } else { Tone::Warn };
+    let criteria = judgement
+        .criteria
+        .iter()
+        .map(|it| format!("{} {}: {}", if it.met { "✓" } else { "✗" }, it.text, it.why));
+    let findings = judgement.findings.iter().map(|it| {
+        let line = it.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let place = it.file.as_ref().map(|file| format!(" ({file}{line})")).unwrap_or_default();
+        format!("{}: {}{place}", it.severity, it.text)
+    });
+    let said: Vec<_> =
+        [judgement.reason.clone()].into_iter().chain(criteria).chain(findings).collect();
+    [field(judgement.step.name(), tone, &[&judgement.verdict]), field("", Tone::Plain, &said)]
+        .concat()
+}
