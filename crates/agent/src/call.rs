@@ -1,11 +1,11 @@
 //! Makes one call: starts the agent, follows its output, and redacts what comes back.
 
 mod activity;
+mod evidence;
 #[cfg(test)]
 mod tests;
 
-use std::io::Write;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
@@ -104,16 +104,29 @@ impl Agent {
         call: &Call<'_>,
         activity: &mut Activity<'_>,
     ) -> Result<Ended> {
-        let mut policy_file = tempfile::Builder::new()
-            .prefix("loopdex-policy-")
-            .suffix(".toml")
-            .tempfile()
-            .map_err(Error::Policy)?;
+        let scratch = tempfile::Builder::new()
+            .prefix("loopdex-call-")
+            .permissions(PermissionsExt::from_mode(0o700))
+            .tempdir()
+            .map_err(Error::Scratch)?;
+        let (policy_file, copies) =
+            (scratch.path().join("policy.toml"), scratch.path().join("evidence"));
+        let (mut prompt, mut readable) = (call.prompt.to_owned(), Vec::new());
+        if !adapter.reads_anywhere {
+            let workspace = call.access.workspace.as_path();
+            readable.extend(call.project.ancestors().skip(1).find(|above| *above == workspace));
+            let note = evidence::copy(call.prompt, &call.access.read_only, &copies);
+            if let Some(note) = note.map_err(Error::Scratch)? {
+                prompt += &note;
+                readable.push(&copies);
+            }
+        }
         let request = Request {
-            prompt: call.prompt,
+            prompt: &prompt,
+            readable: &readable,
             project: call.project,
             workspace: &call.access.workspace,
-            policy_file: policy_file.path(),
+            policy_file: &policy_file,
             ..Request::preview(self, conditions, call.role)
         };
         let (launch, mut reader) = ((adapter.launch)(&request), (adapter.reader)(&request));
@@ -122,7 +135,7 @@ impl Agent {
             admit((adapter.state)(&home), &mut access);
         }
         if let Some(policy) = &launch.policy {
-            policy_file.write_all(policy.as_bytes()).map_err(Error::Policy)?;
+            std::fs::write(&policy_file, policy).map_err(Error::Scratch)?;
         }
 
         let mut command = command.args(&launch.args).confine(&conditions.sandbox, &access);

@@ -12,9 +12,9 @@ pub enum Error {
     /// The supervisor failed.
     #[error(transparent)]
     Process(#[from] loopdex_process::Error),
-    /// A CLI's policy file could not be written.
-    #[error("cannot write the agent's policy file: {0}; set TMPDIR to a folder that you can write")]
-    Policy(#[source] io::Error),
+    /// A call's temporary files could not be written.
+    #[error("cannot write an agent's temporary files: {0}; set TMPDIR to a folder with room")]
+    Scratch(#[source] io::Error),
     /// A file of the repository's agent configuration could not be read.
     #[error("cannot read {}: {source}; make it readable or remove it", path.display())]
     Config {

@@ -20,6 +20,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     login: Some(Login { status: &["auth", "status"], sign_in: &["auth", "login"] }),
     api_keys: &["ANTHROPIC_API_KEY"],
     max_prompt: None,
+    reads_anywhere: false,
     hidden_instructions: &["CLAUDE.md", "AGENTS.md"],
     launch,
     state,
@@ -54,6 +55,10 @@ fn launch(request: &Request<'_>) -> Launch {
                 launch.set("IS_SANDBOX", "1");
             }
         }
+    }
+    for folder in request.readable {
+        // In a rule, an absolute path starts with two slashes.
+        launch.add(&["--allowedTools", &format!("Read(/{}/**)", folder.display())]);
     }
     if !conditions.web {
         launch.add(&["--disallowedTools", WEB_TOOLS]);

@@ -16,6 +16,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     login: Some(Login { status: &["login", "status"], sign_in: &["login"] }),
     api_keys: &["CODEX_API_KEY", "OPENAI_API_KEY"],
     max_prompt: None,
+    reads_anywhere: true,
     hidden_instructions: &["AGENTS.md"],
     launch,
     state,

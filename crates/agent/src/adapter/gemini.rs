@@ -18,6 +18,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     login: None,
     api_keys: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     max_prompt: None,
+    reads_anywhere: false,
     hidden_instructions: &[],
     launch,
     state,
@@ -49,6 +50,9 @@ fn launch(request: &Request<'_>) -> Launch {
     launch.add(&["--approval-mode", approval]);
     if launch.policy.is_some() {
         launch.add(&["--policy", &request.policy_file.to_string_lossy()]);
+    }
+    for folder in request.readable {
+        launch.add(&["--include-directories", &folder.to_string_lossy()]);
     }
     if conditions.trusted {
         launch.set("GEMINI_CLI_TRUST_WORKSPACE", "true");

@@ -19,6 +19,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     api_keys: &[],
     // The prompt is one argument, and Linux allows an argument 128 KiB, escapes included.
     max_prompt: Some(120_000),
+    reads_anywhere: true,
     hidden_instructions: &[],
     launch,
     state,

@@ -24,6 +24,8 @@ pub(crate) struct Adapter {
     pub(crate) login: Option<Login>,
     pub(crate) api_keys: &'static [&'static str],
     pub(crate) max_prompt: Option<usize>,
+    /// Whether its file tools read outside the project without being allowed to.
+    pub(crate) reads_anywhere: bool,
     pub(crate) hidden_instructions: &'static [&'static str],
     pub(crate) launch: fn(&Request<'_>) -> Launch,
     pub(crate) state: fn(&Path) -> State,
@@ -57,6 +59,8 @@ pub(crate) struct Request<'a> {
     pub(crate) prompt: &'a str,
     pub(crate) project: &'a Path,
     pub(crate) workspace: &'a Path,
+    /// Folders outside the project that it must be able to read.
+    pub(crate) readable: &'a [&'a Path],
     /// Where [`Launch::policy`] will be written.
     pub(crate) policy_file: &'a Path,
 }
@@ -78,6 +82,7 @@ impl<'a> Request<'a> {
             prompt: "<prompt>",
             project: Path::new("<project>"),
             workspace: Path::new("<project>"),
+            readable: &[],
             policy_file: Path::new("<policy file>"),
         }
     }

@@ -21,6 +21,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     login: None,
     api_keys: &[],
     max_prompt: None,
+    reads_anywhere: false,
     hidden_instructions: &["AGENTS.md", "CLAUDE.md"],
     launch,
     state,
@@ -69,9 +70,12 @@ fn permissions(request: &Request<'_>) -> Option<String> {
         rules = json!({
             "edit": if request.mode == Mode::Edit { "allow" } else { "deny" },
             "bash": "deny",
-            "external_directory": "deny",
+            "external_directory": {"*": "deny"},
             "read": {"*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
         });
+        for folder in request.readable {
+            rules["external_directory"][format!("{}/*", folder.display())] = "allow".into();
+        }
     }
     if !request.conditions.web {
         for tool in ["webfetch", "websearch", "codesearch"] {

@@ -1,7 +1,5 @@
 //! Whole calls, with shell scripts as command agents.
 
-use std::os::unix::fs::PermissionsExt;
-
 use loopdex_process::Cancel;
 
 use super::*;
