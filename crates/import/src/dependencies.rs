@@ -26,9 +26,8 @@ pub(crate) fn mend(tasks: &mut [Task], notes: &mut Vec<String>) -> Vec<usize> {
     for at in 0..tasks.len() {
         let ids = |others: &[usize]| others.iter().map(|&other| tasks[other].id.clone()).collect();
         let (kept, cyclic): (Vec<_>, Vec<_>) = (ids(&edges[at]), ids(&cyclic[at]));
-        let skipped = edges[at].iter().map(|&other| &tasks[other]);
-        let skipped = skipped.filter(|other| other.status == Status::Skipped).take(1);
-        let skipped: Option<String> = skipped.map(|other| other.id.clone()).next();
+        let skipped = edges[at].iter().find(|&&other| tasks[other].status == Status::Skipped);
+        let skipped = skipped.map(|&other| tasks[other].id.clone());
         let task = &mut tasks[at];
         task.depends = kept;
         for (lost, why) in [(&gone[at], "no such task"), (&cyclic, "it would form a cycle")] {

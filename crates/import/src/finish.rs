@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use loopdex_backlog::{BlockRecord, Status, Task};
 use loopdex_secrets::one_line;
 
-use crate::found::{Found, Identity, append, fold, note_on, quote, set_title};
+use crate::found::{Found, Identity, append, fold, note, note_on, quote, set_title};
 use crate::identity::{Ids, add_reference};
 use crate::{Error, Imported, Result, dependencies};
 
@@ -66,9 +66,16 @@ pub(crate) fn reviewed(found: Found) -> Result<Imported> {
 
 /// Also gives each task's identity, and the positions of those that lost a dependency.
 fn mend(found: Found) -> Result<(Imported, Vec<Identity>, Vec<usize>)> {
-    let Found { format, name, items, mut notes, .. } = found;
+    let Found { format, name, items, mut notes, keys_in_notes, keys_left_out, .. } = found;
     if items.is_empty() {
         return Err(Error::NoTasks(name));
+    }
+    for (keys, fate) in
+        [(keys_in_notes, "went to the tasks' notes"), (keys_left_out, "were left out")]
+    {
+        if !keys.is_empty() {
+            notes.push(note(&format!("these keys {fate}: {}", Vec::from_iter(keys).join(", "))));
+        }
     }
     let (mut tasks, identities): (Vec<_>, Vec<_>) =
         items.into_iter().map(|item| (item.task.normalized(), item.identity)).unzip();

@@ -1,5 +1,6 @@
 //! What a format's reader is given, and what it gives back.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use loopdex_backlog::yaml::{MAX_BYTES, Source};
@@ -80,18 +81,22 @@ pub(crate) enum Identity {
 }
 
 /// The tasks of one source.
+#[derive(Default)]
 pub(crate) struct Found {
     pub(crate) format: &'static str,
     pub(crate) name: String,
     pub(crate) items: Vec<Item>,
     pub(crate) notes: Vec<String>,
+    /// Keys with no counterpart. Most tasks of a file have the same, so each set makes one note.
+    pub(crate) keys_in_notes: BTreeSet<String>,
+    pub(crate) keys_left_out: BTreeSet<String>,
     /// The text that tasks share is copied into each, so a small file could grow without bound.
     bytes: usize,
 }
 
 impl Found {
     pub(crate) fn new(format: &'static str, name: &str) -> Self {
-        Self { format, name: name.to_owned(), items: Vec::new(), notes: Vec::new(), bytes: 0 }
+        Self { format, name: name.to_owned(), ..Self::default() }
     }
 
     pub(crate) fn push(&mut self, task: Task, identity: Identity) -> Result<()> {

@@ -17,8 +17,12 @@ pub(crate) struct Ids {
 }
 
 impl Ids {
-    pub(crate) fn new<'a>(taken: impl IntoIterator<Item = &'a Task>) -> Self {
-        let taken = taken.into_iter().map(|task| task.id.to_lowercase()).collect();
+    /// An id that a task depends on is in use too: a lost dependency must not come to mean a new
+    /// task. For a task without an id, though, it may well mean a position in the list.
+    pub(crate) fn new<'a>(tasks: impl IntoIterator<Item = &'a Task>) -> Self {
+        let named = tasks.into_iter().filter(|task| !task.id.is_empty());
+        let ids = named.flat_map(|task| task.depends.iter().chain([&task.id]));
+        let taken = ids.map(|id| id.to_lowercase()).collect();
         Self { taken, counters: HashMap::new() }
     }
 

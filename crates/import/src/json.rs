@@ -72,11 +72,30 @@ fn write_strictly(token: &str, strict: &mut String) {
         strict.extend(token.chars().map(|c| if c == '\n' { c } else { ' ' }));
     } else if token.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
         strict.extend(["\"", token, "\""]);
-    } else if token.contains('\t') {
-        strict.push_str(&token.replace('\t', "\\t"));
+    } else if token.contains('\t') || token.contains("\\u") {
+        strict.push_str(&without_lone_surrogates(token).replace('\t', "\\t"));
     } else {
         strict.push_str(token);
     }
+}
+
+/// JavaScript writes half an emoji where it has cut a text short.
+fn without_lone_surrogates(string: &str) -> String {
+    let unit =
+        |at: usize| u16::from_str_radix(string.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut at) = (string.to_owned(), 0);
+    while let Some(byte) = string.as_bytes().get(at) {
+        at += match (byte, unit(at), unit(at + 6)) {
+            (b'\\', Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
+            (b'\\', Some(0xd800..=0xdfff), _) => {
+                mended.replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            (b'\\', ..) => 2,
+            _ => 1,
+        };
+    }
+    mended
 }
 
 /// Where a column of the strict text is in the document.

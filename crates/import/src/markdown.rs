@@ -120,11 +120,11 @@ fn end_of(sign: &str, lines: &[Line]) -> Option<usize> {
 
 fn classify(raw: &str) -> Line<'_> {
     let raw = raw.trim_end();
-    let content = raw.trim_start();
+    let content = raw.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let margin = &raw[..raw.len() - content.len()];
     let indent = margin.chars().map(|c| if c == '\t' { 4 } else { 1 }).sum();
     let hashes = content.bytes().take_while(|&byte| byte == b'#').count();
-    let (kind, text) = match after_bullet(content) {
+    let (kind, text) = match after_bullet(content.trim_start_matches(['>', ' '])) {
         _ if content.is_empty() => (Kind::Blank, content),
         _ if (1..=6).contains(&hashes)
             && indent < 4
@@ -192,16 +192,18 @@ pub(crate) fn note_hidden_boxes(lines: &[Line], found: &mut Found) {
     }
 }
 
-/// How many of the lines after the first belong to it: those indented further, and their code.
+/// How many of the lines after the first belong to it.
 pub(crate) fn nested(lines: &[Line]) -> usize {
-    let indent = lines.first().map_or(0, |first| first.indent);
-    let belongs = |line: &&Line| match line.kind {
+    lines.iter().skip(1).take_while(|line| is_under(line, &lines[0])).count()
+}
+
+pub(crate) fn is_under(line: &Line, parent: &Line) -> bool {
+    match line.kind {
         Kind::Blank | Kind::Code | Kind::Comment => true,
         Kind::Heading(_) => false,
         // One stray space before a bullet does not nest it.
-        _ => line.indent > indent + usize::from(line.is_item()),
-    };
-    lines.iter().skip(1).take_while(belongs).count()
+        _ => line.indent > parent.indent + usize::from(line.is_item()),
+    }
 }
 
 /// The lines as text again, without comments and their common indent.

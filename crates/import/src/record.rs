@@ -56,7 +56,7 @@ impl Record {
     /// Plain text is a task's title. Anything else that is no object gets a note.
     pub(crate) fn new(value: Value, found: &mut Found) -> Option<Self> {
         match value {
-            Value::String(title) if !title.trim().is_empty() => {
+            Value::String(title) if title.contains(char::is_alphabetic) => {
                 Some(Self::of([("title".to_owned(), title.into())]))
             }
             Value::Object(map) if !map.is_empty() => Some(Self::of(map)),
@@ -108,7 +108,7 @@ impl Record {
         task.notes = self.text(&["notes"]);
         self.read_priority(&mut task, found);
         self.read_status(&mut task, found);
-        self.keep_the_rest(&mut task);
+        self.keep_the_rest(&mut task, found);
         task
     }
 
@@ -153,10 +153,13 @@ impl Record {
         }
     }
 
-    fn keep_the_rest(self, task: &mut Task) {
+    fn keep_the_rest(self, task: &mut Task, found: &mut Found) {
         for Field { folded, key, value } in self.0 {
-            if !BOOKKEEPING.contains(&folded.as_str()) {
+            if BOOKKEEPING.contains(&folded.as_str()) {
+                found.keys_left_out.insert(key);
+            } else {
                 append(&mut task.notes, &key, &text(&value));
+                found.keys_in_notes.insert(key);
             }
         }
     }

@@ -7,6 +7,8 @@ use loopdex_backlog::{BlockRecord, Status, Task};
 
 use crate::Result;
 use crate::commands::{code_spans, commands, inline_commands};
+use crate::formats::checklist::entries;
+use crate::formats::ralphex;
 use crate::found::{Document, Found, Identity, append, fold, quote};
 use crate::identity::plain;
 use crate::markdown::{self, Kind, Line};
@@ -15,8 +17,21 @@ pub(crate) const FILE: &str = "backlog.md";
 const ARCHIVE: &str = "backlog_archive.md";
 const NAME: &str = "Bash LoopDex";
 
+/// Other lists have lines like `- [ ] Task 1: title` too, but not these fields.
 pub(super) fn recognises(lines: &[Line]) -> bool {
-    lines.iter().any(|line| header(line).is_some() || is_index_heading(line))
+    let has_headers = lines.iter().any(|line| header(line).is_some());
+    let is_own_field = |line: &Line| is_field(line, &["failcount", "completioncriteria", "verify"]);
+    let is_all_headers = || {
+        entries(lines).all(|entry| header(&lines[entry.at]).is_some())
+            && !ralphex::recognises(lines)
+    };
+    lines.iter().any(is_index_heading)
+        || has_headers && (lines.iter().any(is_own_field) || is_all_headers())
+}
+
+fn is_field(line: &Line, names: &[&str]) -> bool {
+    line.is_item()
+        && markdown::labelled(line.text).is_some_and(|(label, _)| names.contains(&&*fold(label)))
 }
 
 /// The mark, id and title of `- [ ] Task 1.2: title`.
@@ -104,7 +119,7 @@ fn read_tasks(lines: &[Line], found: &mut Found) -> Result<()> {
     // Fields may stand at the margin too, so only a checkbox or a heading there ends a task.
     let starts_part = |line: &Line| {
         header(line).is_some()
-            || line.is_heading()
+            || matches!(line.kind, Kind::Heading(1 | 2))
             || matches!(line.kind, Kind::Check(_))
                 && line.indent == 0
                 && verify_in(line.text).is_none()
@@ -129,13 +144,29 @@ fn read_tasks(lines: &[Line], found: &mut Found) -> Result<()> {
         let mut rest = &part[1..];
         while !rest.is_empty() {
             let field;
-            let length = if rest[0].kind == Kind::Blank { 0 } else { markdown::nested(rest) };
-            (field, rest) = rest.split_at(1 + length);
+            (field, rest) = rest.split_at(1 + continuation(rest));
             read_field(field, &mut task, found);
         }
         found.push(task, Identity::Title)?;
     }
     Ok(())
+}
+
+/// How many lines continue the first. A field that is indented too far is a field all the same.
+fn continuation(lines: &[Line]) -> usize {
+    let starts_field = |line: &Line| {
+        line.kind == Kind::Bullet
+            && is_field(line, &["files", "depends", "failcount", "completioncriteria"])
+    };
+    let first = &lines[0];
+    let is_labelled = first.kind == Kind::Text && first.text.contains(':');
+    if !first.is_item() && !is_labelled {
+        return 0;
+    }
+    lines[1..]
+        .iter()
+        .take_while(|line| markdown::is_under(line, first) && !starts_field(line))
+        .count()
 }
 
 /// `field` is a line and the lines under it.

@@ -26,9 +26,9 @@ pub(super) fn read(records: Vec<Value>, name: &str) -> Result<Found> {
         if let Some(kind) = kind.filter(|kind| fold(&text(kind)) != "issue") {
             let label = get(&value, &["key", "id"]).map(text).unwrap_or_default();
             found.note(format!(
-                "left out the {} {}: it is no issue",
-                quote(&text(&kind)),
-                quote(&label)
+                "left out {}, which is a {} and no issue",
+                quote(&label),
+                text(&kind)
             ));
             continue;
         }

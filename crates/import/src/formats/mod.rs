@@ -40,10 +40,17 @@ pub(crate) fn read(document: &Document, tag: Option<&str>) -> Result<Found> {
             Err(error) => Err(error),
         };
     }
-    if is_yaml(document) {
-        return read_data(vec![parse_yaml(document)?], &document.name, tag);
+    if !is_yaml(document) {
+        return read_markdown(document);
     }
-    read_markdown(document)
+    match parse_yaml(document) {
+        Ok(value) => read_data(vec![value], &document.name, tag),
+        // `Tasks:` above an indented checklist only looks like YAML.
+        Err(error) if !has_yaml_name(document) && !document.text.contains("title:") => {
+            read_markdown(document).ok().filter(|found| !found.items.is_empty()).ok_or(error)
+        }
+        Err(error) => Err(error),
+    }
 }
 
 pub(crate) fn read_markdown(document: &Document) -> Result<Found> {
@@ -85,8 +92,12 @@ fn has_bare_first_key(text: &str) -> bool {
         .starts_with(char::is_alphabetic)
 }
 
-fn is_yaml(document: &Document) -> bool {
+fn has_yaml_name(document: &Document) -> bool {
     let name = document.name.to_ascii_lowercase();
+    name.ends_with(".yaml") || name.ends_with(".yml")
+}
+
+fn is_yaml(document: &Document) -> bool {
     let has_list_key = |line: &str| {
         let key = line.split_once(':').map(|(key, _)| key.trim_matches(['"', '\'']));
         key.is_some_and(|key| ralph::is_list_key(key) && key.starts_with(char::is_alphabetic))
@@ -96,9 +107,10 @@ fn is_yaml(document: &Document) -> bool {
             .iter()
             .any(|line| matches!(line.kind, Kind::Check(_)) && line.indent == 0)
     };
-    name.ends_with(".yaml")
-        || name.ends_with(".yml")
-        || !name.ends_with(".md") && document.text.lines().any(has_list_key) && !has_boxes()
+    has_yaml_name(document)
+        || !document.name.ends_with(".md")
+            && document.text.lines().any(has_list_key)
+            && !has_boxes()
 }
 
 fn parse_yaml(document: &Document) -> Result<Value> {
@@ -141,8 +153,10 @@ fn read_data(mut values: Vec<Value>, name: &str, tag: Option<&str>) -> Result<Fo
         ralph::read_list(records, name)
     } else if any_has(&["number", "body", "url", "state"]) && any_has(&["title", "body"]) {
         github::read(records, name)
-    } else if any_has(&["title"]) {
+    } else if any_has(&["title"]) && any_has(&["id"]) {
         beads::read(records, name)
+    } else if any_has(&["title"]) {
+        ralph::read_list(records, name)
     } else {
         Err(Error::NoTasks(name.to_owned()))
     }

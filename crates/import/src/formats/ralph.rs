@@ -15,7 +15,9 @@ pub(super) fn is_list_key(key: &str) -> bool {
 }
 
 pub(super) fn recognises(root: &Value) -> bool {
-    root.as_object().is_some_and(|map| map.keys().any(|key| is_list_key(key)))
+    root.as_object().is_some_and(|map| {
+        map.iter().any(|(key, list)| is_list_key(key) && (list.is_array() || list.is_object()))
+    })
 }
 
 pub(super) fn read(root: Value, name: &str) -> Result<Found> {

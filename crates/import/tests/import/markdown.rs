@@ -1,0 +1,70 @@
+//! Messy Markdown.
+
+use crate::{assert_noted, from_text, outline};
+
+fn titles(text: &str) -> Vec<String> {
+    from_text(text).tasks.into_iter().map(|task| task.title).collect()
+}
+
+#[test]
+fn checkboxes_are_read_however_they_are_typed() {
+    let text = "[ ] a\n-[x] b\n + [] c\n1) [ X ] d\n-\t[\u{a0}]\te\n- [x](link)\n> - [ ] f\n";
+    assert_eq!(titles(text), ["a", "b", "c", "d", "e", "f"]);
+    assert_eq!(
+        outline(&from_text(text).tasks),
+        "1 draft; 2 done; 3 draft; 4 done; 5 draft; 6 draft"
+    );
+    assert_eq!(titles("Tasks:\n    - [ ] a\n    - [ ] b\n"), ["a", "b"]);
+}
+
+#[test]
+fn nothing_hides_a_task_silently() {
+    assert_eq!(titles("---\n- [ ] a\n---\n```\n- [ ] b\n<!-- open\n- [ ] c\n"), ["a", "b", "c"]);
+    let imported = from_text("<!--\n- [ ] a\n-->\n- [ ]\n- [x] b\n  - [ ] c\n");
+    assert_noted(
+        &imported.notes,
+        &["`a` is in a code block or comment", "empty", "a box under it"],
+    );
+}
+
+#[test]
+fn ids_count_only_if_every_item_has_one() {
+    let imported = from_text("- [x] **US-1:** a\n- [ ] 1.10 b\n  - Depends on: US-1\n");
+    assert_eq!(outline(&imported.tasks), "US-1 done; 1.10 draft <US-1");
+    assert_eq!(titles("- [ ] 2.0 migration\n- [ ] Docs\n"), ["2.0 migration", "Docs"]);
+}
+
+#[test]
+fn a_long_line_becomes_a_short_title_and_a_description() {
+    let line = "日本語 ".repeat(100);
+    let task = from_text(&format!("- [ ] {line}")).tasks.remove(0);
+    assert!(task.title.chars().count() <= 120 && task.title.ends_with('…'));
+    assert_eq!(task.description, line.trim());
+}
+
+#[test]
+fn user_stories_wait_for_the_foundation_and_not_for_each_other() {
+    let imported = from_text(
+        "## Phase 1\n- [ ] T001 a\n\
+         ## Phase 2\n- [ ] **T002** [P] [US1] b\n- [ ] T003 [P] [US1] c\n- [ ] T003a [US1] d\n\
+         ## Phase 3\n- [x] T004 [US2] e\n- [ ] T005 [US2] f\n\
+         ## Phase 4\n- [ ] T006 g\n- [ ] T007 h (deps: T002-T004)\n",
+    );
+    let expected = "T001 draft; T002 draft <T001; T003 draft <T001; T003a draft <T002 <T003; \
+        T004 done; T005 draft <T001; T006 draft <T003a <T005; T007 draft <T006 <T002 <T003 <T004";
+    assert_eq!(outline(&imported.tasks), expected);
+    assert_eq!(imported.tasks[1].title, "b");
+}
+
+#[test]
+fn a_plan_gives_its_commands_to_each_open_task() {
+    let imported = from_text(
+        "# Plan\n- [ ] Task 1: overview\n\
+         ### Task 1: a\n- [x] one\n#### More\n- [ ] two\n### Iteration 2: b\nNo steps.\n\
+         ## Validation commands\n- Lint: `make lint`\n```sh\n$ make test\n```\n",
+    );
+    assert_eq!(outline(&imported.tasks), "1 draft; 2 draft");
+    assert_eq!(imported.tasks[0].criteria, ["one", "two"]);
+    assert_eq!(imported.tasks[1].verify, ["make lint", "make test"]);
+    assert_noted(&imported.notes, &["`Task 1: overview`"]);
+}
