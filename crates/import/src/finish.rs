@@ -80,9 +80,15 @@ fn mend(found: Found) -> Result<(Imported, Vec<Identity>, Vec<usize>)> {
     let (mut tasks, identities): (Vec<_>, Vec<_>) =
         items.into_iter().map(|item| (item.task.normalized(), item.identity)).unzip();
     give_ids(&mut tasks, &mut notes);
-    for task in tasks.iter_mut().filter(|task| task.title.is_empty()) {
-        let text = std::mem::take(&mut task.description);
-        set_title(task, &text);
+    for task in &mut tasks {
+        if task.title.is_empty() {
+            let text = std::mem::take(&mut task.description);
+            set_title(task, &text);
+        }
+        // It becomes a commit's subject.
+        if task.title.contains(char::is_control) {
+            task.title = one_line(&task.title, usize::MAX);
+        }
         if task.title.is_empty() {
             task.title = format!("Task {}", task.id);
             notes.push(note_on(task, "has no title"));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use loopdex_backlog::yaml::{MAX_BYTES, Source};
 use loopdex_backlog::{MAX_TASKS, Status, Task};
-use loopdex_secrets::one_line;
+use loopdex_secrets::{one_line, printable};
 
 use crate::{Error, Result};
 
@@ -56,8 +56,23 @@ impl Document {
         Ok(Self::of(&Source::decode(name, bytes)?))
     }
 
+    /// The data in a file that is one code block, as an agent's reply often is. Lines keep their numbers.
+    pub(crate) fn unfenced(&self) -> Option<Self> {
+        let (before, rest) = self.text.split_once("```")?;
+        let (language, rest) = rest.split_once('\n')?;
+        let data = rest.trim_end().strip_suffix("```")?;
+        let is_data = ["", "json", "jsonc", "jsonl", "yaml", "yml"].contains(&language.trim());
+        let is_alone = before.trim().is_empty() && !data.contains("\n```");
+        (is_data && is_alone)
+            .then(|| Self { name: self.name.clone(), text: format!("{before}\n{data}") })
+    }
+
     fn of(source: &Source) -> Self {
-        let text = source.text().replace("\r\n", "\n").replace('\r', "\n");
+        let mut text = source.text().replace("\r\n", "\n").replace('\r', "\n");
+        // The output of a tool that was told to use colour.
+        if text.lines().any(|line| line.trim_start().starts_with('\x1b')) {
+            text = printable(&text).into_owned();
+        }
         Self { name: one_line(source.name(), MAX_NOTE), text }
     }
 }

@@ -9,9 +9,14 @@ use serde_json::Value;
 use crate::Result;
 use crate::found::{Document, too_large};
 
+/// Each takes hundreds of bytes once it is parsed, however little it holds.
+const MAX_COLLECTIONS: usize = 200_000;
+
 /// Every top-level value: one for plain JSON, many for JSON Lines or pages from `gh`.
 ///
-/// Numbers become text as typed. A repeated key is an error, because it most often means that two
+/// Numbers become text as typed, except that `12.0` is `12`.
+///
+/// A repeated key is an error, because it most often means that two
 /// tasks have run together, and the first would vanish.
 pub(crate) fn parse(document: &Document) -> Result<Vec<Value>> {
     let tokens = || Tokens { text: &document.text, at: 0 };
@@ -48,7 +53,7 @@ fn problem(document: &Document, span: Range<usize>, message: &str, hint: &str) -
 /// The same data as standard JSON, line for line.
 fn strict_text(document: &Document, tokens: Tokens) -> Result<String> {
     let mut strict = String::with_capacity(document.text.len());
-    let (mut values, mut last_comma) = (0, None);
+    let (mut values, mut collections, mut last_comma) = (0, 0, None);
     for (_, token) in tokens {
         if matches!(token, "]" | "}")
             && let Some(at) = last_comma
@@ -62,6 +67,10 @@ fn strict_text(document: &Document, tokens: Tokens) -> Result<String> {
         if values > MAX_NODES {
             return Err(too_large(&document.name, format!("{MAX_NODES} keys and values")));
         }
+        collections += usize::from(matches!(token, "[" | "{"));
+        if collections > MAX_COLLECTIONS {
+            return Err(too_large(&document.name, format!("{MAX_COLLECTIONS} lists and objects")));
+        }
         write_strictly(token, &mut strict);
     }
     Ok(strict)
@@ -70,8 +79,10 @@ fn strict_text(document: &Document, tokens: Tokens) -> Result<String> {
 fn write_strictly(token: &str, strict: &mut String) {
     if is_filler(token) {
         strict.extend(token.chars().map(|c| if c == '\n' { c } else { ' ' }));
+    } else if matches!(token, "NaN" | "Infinity" | "-Infinity") {
+        strict.push_str("null");
     } else if token.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
-        strict.extend(["\"", token, "\""]);
+        strict.extend(["\"", token.strip_suffix(".0").unwrap_or(token), "\""]);
     } else if token.contains('\t') || token.contains("\\u") {
         strict.push_str(&without_lone_surrogates(token).replace('\t', "\\t"));
     } else {

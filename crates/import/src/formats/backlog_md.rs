@@ -178,7 +178,13 @@ fn read_body(lines: &[Line], task: &mut Task) {
             Kind::Heading(2) => (section[0].text, &section[1..]),
             _ => ("", section),
         };
-        if is_criteria(heading) {
+        let opens_criteria = |line: &Line| {
+            line.kind == Kind::Comment
+                && ["AC:BEGIN", "DOD:BEGIN"].iter().any(|marker| line.text.contains(marker))
+        };
+        if is_criteria(heading)
+            || body.iter().find(|line| line.kind != Kind::Blank).is_some_and(opens_criteria)
+        {
             task.criteria.extend(markdown::points_of(body).iter().map(|point| unnumbered(point)));
         } else if matches!(&*fold(heading), "" | "description") {
             append(&mut task.description, "", &markdown::prose(body));
@@ -190,7 +196,7 @@ fn read_body(lines: &[Line], task: &mut Task) {
 
 fn is_criteria(heading: &str) -> bool {
     let heading = fold(heading);
-    heading.starts_with("acceptancecriteria") || heading == "definitionofdone"
+    heading.starts_with("acceptancecriteria") || heading.starts_with("definitionofdone")
 }
 
 fn unnumbered(point: &str) -> String {

@@ -30,6 +30,8 @@ pub(crate) fn read_file(path: &Path, tag: Option<&str>) -> Result<Found> {
 }
 
 pub(crate) fn read(document: &Document, tag: Option<&str>) -> Result<Found> {
+    let unfenced = document.unfenced();
+    let document = unfenced.as_ref().unwrap_or(document);
     if is_json(&document.text) {
         return match json::parse(document) {
             Ok(values) => read_data(values, &document.name, tag),

@@ -75,6 +75,19 @@ fn ralph_dialects_are_read() {
 }
 
 #[test]
+fn what_other_programs_do_to_json_makes_no_difference() {
+    let clean = r#"[{"number": 12, "title": "a"}]"#;
+    for text in [
+        format!("```json\n{clean}\n```\n"),
+        format!("\x1b[1;38m{clean}\x1b[m"),
+        clean.replace("12", r#"12.0, "priority": NaN"#),
+    ] {
+        assert_eq!(from_text(&text), from_text(clean), "{text}");
+    }
+    assert_eq!(from_text(r#"[{"title": "\u001b[32ma\u0000"}]"#).tasks[0].title, "a");
+}
+
+#[test]
 fn tasks_that_have_run_together_are_refused() {
     let json = refusal("{\"tasks\": [{\"title\": \"a\",\n \"title\": \"b\"}]}");
     assert!(json.contains("repeated") && json.contains("stdin:2:2"), "{json}");

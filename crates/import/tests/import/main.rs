@@ -158,7 +158,8 @@ fn input_past_a_limit_is_refused() {
         ("- [ ] a\n".repeat(20_001), "20000 tasks"),
         (" ".repeat((16 << 20) + 1), "16 MiB"),
         ("[".repeat(1000), "nests too deeply"),
-        (format!("[{}]", "{},".repeat(1_000_000)), "keys and values"),
+        (format!("[{}]", "{},".repeat(200_000)), "lists and objects"),
+        (format!("[[{}]]", "1,".repeat(1_000_000)), "keys and values"),
         (shared + &"### Task 1: a\n".repeat(20), "16 MiB of tasks"),
     ] {
         assert!(refusal(&text).contains(cause), "{cause}");
