@@ -43,15 +43,23 @@ impl Scanner {
         let finding = |rule: &str, range| Finding { rule: rule.to_owned(), range };
         let mut found = Vec::new();
         for word in words(line) {
-            if let Some((rule, len)) = shapes::credential_at(&line[word.start..]) {
+            // A signed URL names the id of its key, and is made to be handed out.
+            if let Some((rule, len)) = shapes::credential_at(&line[word.start..])
+                && !line[..word.start].ends_with(b"X-Amz-Credential=")
+            {
                 found.push(finding(rule, word.start..word.start + len));
             }
         }
-        found.extend(
-            self.key_block.bodies(line).into_iter().map(|body| finding(PRIVATE_KEY_RULE, body)),
-        );
-        self.key_block.end_line();
         found.retain(|finding| !is_example(&line[finding.range.clone()]));
+        let bodies = self.key_block.bodies(line);
+        self.key_block.end_line();
+        // Documentation cuts a key short or writes a word into it, which spoils all of it.
+        let is_spoilt = |body: &Range<usize>| {
+            line[body.end..].starts_with(b"...") || is_example(&line[body.clone()])
+        };
+        if !bodies.iter().any(is_spoilt) {
+            found.extend(bodies.into_iter().map(|body| finding(PRIVATE_KEY_RULE, body)));
+        }
         found.extend(
             self.secrets
                 .known_in(line)
@@ -155,7 +163,13 @@ mod tests {
 
     #[test]
     fn documentations_examples_are_not_findings() {
-        for example in [format!("AKIA{}EXAMPLE", "IOSFODNN7"), format!("ghp_{}", "x".repeat(36))] {
+        for example in [
+            format!("AKIA{}EXAMPLE", "IOSFODNN7"),
+            format!("ghp_{}", "x".repeat(36)),
+            format!("?X-Amz-Credential=AKIA{}%2F", noise(16).to_uppercase()),
+            key_block(&[&format!("{0}...{0}", noise(32))], "\\n"),
+            key_block(&[&format!("EXAMPLE{}", noise(57)), &noise(64)], "\\n"),
+        ] {
             assert_eq!(Secrets::default().find(&example), []);
         }
     }
