@@ -27,6 +27,8 @@ pub(crate) struct Tally {
     saw_some: bool,
     /// unittest's count, which includes the skipped tests that its next line names.
     unconfirmed: u64,
+    /// TAP lines, which a summary overrules: node prints `ok` for a suite of skipped tests too.
+    saw_test_point: bool,
 }
 
 impl Tally {
@@ -41,15 +43,23 @@ impl Tally {
             self.saw_some |= self.unconfirmed > 0;
             self.saw_none |= count == 0;
             self.unconfirmed = count;
+        } else if is_test_point(line) {
+            self.saw_test_point = true;
         } else if let Some(ran) = ran_some(line) {
+            self.saw_test_point &= !line.starts_with("# pass ");
             self.saw_some |= ran;
             self.saw_none |= !ran;
         }
     }
 
     pub(crate) fn ran_no_tests(&self) -> bool {
-        self.saw_none && !self.saw_some && self.unconfirmed == 0
+        self.saw_none && !self.saw_some && !self.saw_test_point && self.unconfirmed == 0
     }
+}
+
+fn is_test_point(line: &str) -> bool {
+    let number = line.trim_start_matches("not ").strip_prefix("ok ").and_then(leading_number);
+    number.is_some() && !line.to_ascii_lowercase().contains("# skip")
 }
 
 /// Whether any test ran, if the line is a runner's summary.
@@ -77,7 +87,9 @@ fn ran_some(line: &str) -> Option<bool> {
         }
         // pytest
         ["no", "tests", "ran", "in", ..] => Some(false),
-        [count, kind, ..] if is_positive(count).is_some() && is_pytest_summary(kind, &words) => {
+        [count, kind, ..]
+            if is_positive(count) == Some(true) && is_pytest_summary(kind, &words) =>
+        {
             Some(counted())
         }
         // jest, vitest
@@ -101,11 +113,6 @@ fn ran_some(line: &str) -> Option<bool> {
         ["---", "PASS:" | "FAIL:", ..] => Some(true),
         // TAP, as from bats
         ["1..0", ..] => Some(false),
-        ["ok", count, ..] | ["not", "ok", count, ..]
-            if !line.to_ascii_lowercase().contains("# skip") =>
-        {
-            is_positive(count)
-        }
         // rspec, minitest, mix, maven, ctest, dotnet, deno, GoogleTest
         [
             count,
@@ -166,7 +173,7 @@ mod tests {
         ("No test files found, exiting with code 0", "      Tests  2 passed (2)"),
         ("      Tests  2 skipped (2)", " Test Files  1 failed (1)\n      Tests  no tests"),
         ("  0 passing (1ms)\n  2 pending", "  0 passing (4ms)\n  1 failing"),
-        ("# tests 0\n# pass 0\n# fail 0", "# tests 1\n# pass 1\n# fail 0"),
+        ("    ok 1 - a # SKIP\nok 1 - suite\n# pass 0\n# fail 0", "# tests 1\n# pass 1\n# fail 0"),
         ("ℹ tests 1\nℹ pass 0\nℹ fail 0\nℹ skipped 1", "ℹ pass 0\nℹ fail 1"),
         ("?   \ta/b\t[no test files]", "ok  \ta/c\t(cached)"),
         ("ok  \ta/b\t0.002s [no tests to run]", "FAIL\ta/c [build failed]"),
@@ -199,7 +206,7 @@ mod tests {
     fn other_output_says_nothing_about_tests() {
         for output in [
             "",
-            "0 errors",
+            "0 errors in 1.2s",
             "Found 0 tests to migrate",
             "ok",
             "0 warnings in src",

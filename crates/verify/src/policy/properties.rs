@@ -8,89 +8,15 @@ use super::tests::{ALLOWED, DENIED, rows};
 use super::*;
 use crate::{is_read_only, scripts, warnings};
 
-const FRAGMENTS: &[&str] = &[
-    " ",
-    " ",
-    "\n",
-    "\t",
-    "\r",
-    ";",
-    ";;",
-    "&",
-    "&&",
-    "|",
-    "||",
-    "(",
-    ")",
-    "((",
-    "))",
-    "{ ",
-    " }",
-    "}",
-    "[",
-    "]",
-    "[[ ",
-    " ]]",
-    "$(",
-    "$((",
-    "${",
-    "$[",
-    "$",
-    "`",
-    "'",
-    "''",
-    "\"",
-    "$'",
-    "\\",
-    "\\\n",
-    "\\x",
-    "<",
-    ">",
-    "<(",
-    ">&",
-    "<<",
-    "<<-",
-    "<<<",
-    "#",
-    "!",
-    "~",
-    "*",
-    "@(",
-    "=",
-    "=~",
-    ":-",
-    ",",
-    "/",
-    "..",
-    "-",
-    "-c ",
-    "a",
-    "a=",
-    "$a",
-    "a[",
-    "é",
-    "9999999999",
-    "if ",
-    "then ",
-    "fi",
-    "case a in ",
-    "esac",
-    "for a in ",
-    "do ",
-    "done",
-    "coproc ",
-    "function ",
-    "sh ",
-    "eval ",
-    "env ",
-    "xargs ",
-    "cd ",
-    "echo ",
-    "curl ",
-    "rm -r ",
-    "find ",
-    "-exec ",
-];
+/// Separated by `·`.
+const FRAGMENTS: &str = " · ·\n·\t·\r·;·;;·&·&&·|·||·(·)·((·))·{ · }·}·[·]·[[ · ]]·$(·$((·${·$[·$·`·'·''·\"·\
+    $'·\\·\\\n·\\x·<·>·<(·>&·<<·<<-·<<<·#·!·~·*·@(·=·=~·:-·,·/·..·-·-c ·a·a=·$a·a[·é·9999999999·if ·\
+    then ·fi·case a in ·esac·for a in ·do ·done·coproc ·function ·sh ·eval ·env ·xargs ·cd ·echo ·\
+    curl ·rm -r ·find ·-exec ";
+
+fn fragment() -> impl Strategy<Value = &'static str> {
+    select(FRAGMENTS.split('·').collect::<Vec<_>>())
+}
 
 fn quoted(command: &str) -> String {
     format!("'{}'", command.replace('\'', r"'\''"))
@@ -134,14 +60,19 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn any_jumble_of_syntax_gets_an_answer(parts in prop::collection::vec(select(FRAGMENTS), 0..16)) {
+    fn any_jumble_of_syntax_gets_an_answer(parts in prop::collection::vec(fragment(), 0..16)) {
         assert_survives(&parts.concat());
+    }
+
+    #[test]
+    fn any_here_document_gets_an_answer(text in r#"(<<|<<-|''|a|a| |\n|\$\(|\$\{|\$\[|[()}\]"'\\#`]){0,12}"#) {
+        assert_survives(&text);
     }
 
     #[test]
     fn any_damaged_command_gets_an_answer(
         command in select(commands()),
-        edits in prop::collection::vec((0..80_usize, select(FRAGMENTS)), 1..4),
+        edits in prop::collection::vec((0..80_usize, fragment()), 1..4),
     ) {
         let mut command = command;
         for (at, fragment) in edits {

@@ -138,6 +138,10 @@ echo 'a
 echo $(a
 if true; then
 sh -c 'a |'
+${<<''⏎}
+$(($[]<<$( ))
+cat <<END $(sudo x)⏎END
+${<<${''}
 "#;
 
 pub(super) const ALLOWED: &str = r#"
@@ -161,6 +165,9 @@ cat <<'END'⏎sudo x $(sudo y)⏎END
 python3 - <<END⏎print("it's sudo")⏎END
 python3 -c 'import os; print(1 << 3, "rm -rf /")'
 sh -c 'grep sudo "$1"' sh README.md
+cat > "${out}/a" <<END && ./a⏎${b}⏎END
+test "$(python3 - <<'END'⏎print(1)⏎END⏎)" = 1
+grep -c '<<' $(ls) "<<" ${a} $((1 << ${b})) <<< $(c)
 bash -n install.sh
 git ls-files '*.sh' | xargs -n1 bash -n
 rm -rf ./build

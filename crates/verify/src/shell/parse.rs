@@ -44,6 +44,10 @@ pub(super) fn parse(command: &str) -> Result<Program, Unreadable> {
     if expansions.count() > MOST_OPENERS {
         return Err(Unreadable::TooComplex);
     }
+    if expands_beside_here_document(command) {
+        let why = "`<<` is mixed with an expansion (put the here-document last on its line)";
+        return Err(Unreadable::Syntax(why.to_owned()));
+    }
     let syntax = |error: &dyn std::error::Error| Unreadable::Syntax(error.to_string());
     let parsed = catch_unwind(|| {
         let options = ParserOptions::default();
@@ -56,6 +60,55 @@ pub(super) fn parse(command: &str) -> Result<Program, Unreadable> {
         parse_tokens(&tokens, &options).map_err(|error| syntax(&error))
     });
     parsed.unwrap_or(Err(Unreadable::ParserFault))
+}
+
+/// Whether a `<<` stands in `${…}`, or an expansion opens or closes in the rest of its line. The
+/// tokenizer moves such an expansion's words out of it, or panics.
+fn expands_beside_here_document(command: &str) -> bool {
+    // The byte that closes each open quote or expansion.
+    let mut open = Vec::new();
+    let (mut depth_of_document, mut in_arithmetic) = (None, false);
+    let mut rest = command.as_bytes();
+    while let [byte, after @ ..] = rest {
+        rest = after;
+        match (open.last(), byte, after) {
+            (Some(closer), ..) if closer == byte => {
+                in_arithmetic &= !matches!((byte, after), (b']', _) | (b')', [b')', ..]));
+                open.pop();
+            }
+            (Some(b'\''), ..) => {}
+            (_, b'\\', [_, after @ ..]) => rest = after,
+            (Some(b'`'), ..) => {}
+            (_, b'$', [b'(' | b'{' | b'[', ..]) if depth_of_document.is_some() => return true,
+            (_, b'$', [opener @ (b'(' | b'{' | b'['), after @ ..]) => {
+                in_arithmetic |= matches!((opener, after), (b'[', _) | (b'(', [b'(', ..]));
+                open.push(match opener {
+                    b'(' => b')',
+                    b'{' => b'}',
+                    _ => b']',
+                });
+                rest = after;
+            }
+            (_, b'`', _) => open.push(b'`'),
+            (Some(b'"'), ..) => {}
+            (_, b'"' | b'\'', _) => open.push(*byte),
+            (None | Some(b')'), b'(', _) => {
+                in_arithmetic |= after.starts_with(b"(");
+                open.push(b')');
+            }
+            (_, b'<', [b'<', b'<', after @ ..]) => rest = after,
+            (_, b'<', [b'<', ..]) if open.contains(&b'}') => return true,
+            (_, b'<', [b'<', ..]) if !in_arithmetic => {
+                depth_of_document.get_or_insert(open.len());
+            }
+            (_, b'\n', _) => depth_of_document = None,
+            _ => {}
+        }
+        if depth_of_document.is_some_and(|depth| open.len() < depth) {
+            return true;
+        }
+    }
+    false
 }
 
 fn check_nesting(tokens: &[Token]) -> Result<(), Unreadable> {
