@@ -77,8 +77,10 @@ fn mend(found: Found) -> Result<(Imported, Vec<Identity>, Vec<usize>)> {
             notes.push(note(&format!("these keys {fate}: {}", Vec::from_iter(keys).join(", "))));
         }
     }
-    let (mut tasks, identities): (Vec<_>, Vec<_>) =
-        items.into_iter().map(|item| (item.task.normalized(), item.identity)).unzip();
+    let (mut tasks, identities): (Vec<_>, Vec<_>) = items
+        .into_iter()
+        .map(|item| (without_nul(item.task, &mut notes).normalized(), item.identity))
+        .unzip();
     give_ids(&mut tasks, &mut notes);
     for task in &mut tasks {
         if task.title.is_empty() {
@@ -96,6 +98,20 @@ fn mend(found: Found) -> Result<(Imported, Vec<Identity>, Vec<usize>)> {
     }
     let lost_dependency = dependencies::mend(&mut tasks, &mut notes);
     Ok((Imported { format, tasks, notes }, identities, lost_dependency))
+}
+
+/// No command, path or commit message can hold a NUL, so lint refuses it.
+fn without_nul(mut task: Task, notes: &mut Vec<String>) -> Task {
+    let Task { title, description, notes: remarks, criteria, verify, files, .. } = &mut task;
+    let texts =
+        [title, description, remarks].into_iter().chain(criteria).chain(verify).chain(files);
+    let mut removed = false;
+    for text in texts.filter(|text| text.contains('\0')) {
+        text.retain(|c| c != '\0');
+        removed = true;
+    }
+    notes.extend(removed.then(|| note_on(&task, "removed NUL characters")));
+    task
 }
 
 fn give_ids(tasks: &mut [Task], notes: &mut Vec<String>) {
