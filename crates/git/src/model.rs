@@ -26,6 +26,15 @@ impl Oid {
     pub fn short(&self) -> &str {
         self.0.get(..7).unwrap_or(&self.0)
     }
+
+    pub(crate) fn from_raw(id: git2::Oid) -> Oid {
+        Oid(id.to_string())
+    }
+
+    /// An id that was deserialized from damaged text names no object.
+    pub(crate) fn raw(&self) -> git2::Oid {
+        self.0.parse().unwrap_or(git2::Oid::ZERO_SHA1)
+    }
 }
 
 /// The all-zero id, which names no object.
@@ -41,8 +50,17 @@ impl fmt::Display for Oid {
     }
 }
 
+/// Where `HEAD` points.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    /// The branch's short name; `None` when detached.
+    pub branch: Option<String>,
+    /// `None` before the branch's first commit.
+    pub commit: Option<Oid>,
+}
+
 /// What a tree holds at a path.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
     /// An ordinary file.
     #[default]
@@ -55,8 +73,34 @@ pub enum Kind {
     Gitlink,
 }
 
+impl Kind {
+    pub(crate) fn mode(self) -> u32 {
+        match self {
+            Self::File => 0o100_644,
+            Self::Executable => 0o100_755,
+            Self::Symlink => 0o120_000,
+            Self::Gitlink => 0o160_000,
+        }
+    }
+
+    /// `None` for a folder, and for the zero that git prints for a missing side.
+    pub(crate) fn from_mode(mode: u32) -> Option<Kind> {
+        match mode & 0o170_000 {
+            0o100_000 if mode & 0o100 != 0 => Some(Self::Executable),
+            0o100_000 => Some(Self::File),
+            0o120_000 => Some(Self::Symlink),
+            0o160_000 => Some(Self::Gitlink),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_regular(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+}
+
 /// One side of a [`Change`].
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Entry {
     /// What it is.
     pub kind: Kind,
@@ -67,12 +111,19 @@ pub struct Entry {
 /// A path that differs between two trees. A rename is a deletion and an addition.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Change {
-    /// Relative to the project, starting with `../` outside it. Bytes that are not UTF-8 are replaced.
+    /// Relative to the project, starting with `../` outside it. A byte that is not UTF-8 appears
+    /// as a private-use character, so the path can be handed back.
     pub path: String,
     /// What was there, unless the path is new.
     pub old: Option<Entry>,
     /// What is there now, unless the path was deleted.
     pub new: Option<Entry>,
+}
+
+impl Change {
+    pub(crate) fn involves_gitlink(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|entry| entry.kind == Kind::Gitlink)
+    }
 }
 
 /// A line that a change adds or removes.

@@ -1,0 +1,13 @@
+//! The files of a working tree: noticing what changed, storing it, and putting other content there.
+
+mod cache;
+mod convert;
+mod put;
+mod scan;
+mod walk;
+mod watch;
+
+pub use cache::is_cache_path;
+pub(crate) use cache::lies_in_cache;
+pub(crate) use put::Files;
+pub(crate) use scan::{Anchor, Look, Rules, Scanner};

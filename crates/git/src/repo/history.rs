@@ -1,0 +1,152 @@
+//! Questions about trees and commits. Paths are relative to the project.
+
+use std::collections::HashSet;
+
+use super::Repo;
+use crate::objects::{Edits, Prefer};
+use crate::{Change, Error, FileDiff, Kind, LandedCommit, Merge, Oid, Result, path};
+
+/// The key of the trailer that names the task of a landed commit.
+pub const TASK_TRAILER: &str = "Loopdex-Task";
+/// How `git revert` names what it reverts.
+pub(crate) const REVERTS: &str = "This reverts commit ";
+
+impl Repo {
+    /// A commit's tree.
+    pub fn tree_of(&self, commit: &Oid) -> Result<Oid> {
+        self.objects()?.tree_of(Some(commit))
+    }
+
+    /// A commit's first parent, unless it is the first commit.
+    pub fn parent_of(&self, commit: &Oid) -> Result<Option<Oid>> {
+        Ok(self.objects()?.commit(commit)?.parents.into_iter().next())
+    }
+
+    /// What differs between two trees, in order of path.
+    pub fn changes(&self, from: &Oid, to: &Oid) -> Result<Vec<Change>> {
+        Ok(self.show_changes(self.objects()?.changes(from, to)?))
+    }
+
+    pub(crate) fn show_changes(&self, mut changes: Vec<Change>) -> Vec<Change> {
+        changes.iter_mut().for_each(|it| it.path = path::in_project(self.prefix(), &it.path));
+        changes
+    }
+
+    fn rooted(&self, path: &str) -> Result<String> {
+        path::from_project(self.prefix(), path).ok_or_else(|| {
+            Error::refused(
+                format!("{path:?} is outside the repository"),
+                "give a path in the project",
+            )
+        })
+    }
+
+    /// The content of changes. That of a secret-like file is withheld.
+    pub fn diff(&self, changes: &[Change]) -> Result<Vec<FileDiff>> {
+        self.diff_allowing(changes, &|_| false)
+    }
+
+    /// Like [`diff`](Self::diff), but shows the secret-like files that the user has allowed.
+    pub fn diff_allowing(
+        &self,
+        changes: &[Change],
+        allow: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<FileDiff>> {
+        let objects = self.objects()?;
+        let is_secret =
+            |path: &str| loopdex_secrets::secret_path_rule(path).is_some() && !allow(path);
+        changes
+            .iter()
+            .map(|it| objects.diff(it, &self.rooted(&it.path)?, is_secret(&it.path)))
+            .collect()
+    }
+
+    /// A file of a tree, as git stores it.
+    pub fn read(&self, tree: &Oid, path: &str) -> Result<Option<Vec<u8>>> {
+        let objects = self.objects()?;
+        let Some(path) = path::from_project(self.prefix(), path) else { return Ok(None) };
+        let entry = objects.entry(tree, &path)?.filter(|entry| entry.kind != Kind::Gitlink);
+        entry.map(|entry| objects.blob(&entry.oid)).transpose()
+    }
+
+    /// The project's files in a tree, in order.
+    pub fn files(&self, tree: &Oid) -> Result<Vec<String>> {
+        let mut paths = self.show(self.objects()?.listing(tree)?.into_iter().map(|it| it.path));
+        paths.retain(|path| !path.starts_with("../"));
+        Ok(paths)
+    }
+
+    /// Whether any file of a tree holds this text.
+    pub fn contains_text(&self, tree: &Oid, text: &str) -> Result<bool> {
+        // Git searches by lines, so it finds the files that have the longest, and the rest is checked here.
+        let lines = text.split(['\n', '\r', '\0']).filter(|line| !line.is_empty());
+        let Some(line) = lines.max_by_key(|line| line.len()) else { return Ok(false) };
+        let git = self.site().git().args(["grep", "--no-color", "-F", "-a", "-l", "-z", "-f", "-"]);
+        let listed =
+            git.args([tree.as_str(), "--"]).stdin(line.into()).answer()?.unwrap_or_default();
+        let objects = self.objects()?;
+        for record in path::from_list(&listed) {
+            let path = record.split_once(':').map_or("", |(_, path)| path);
+            if let Some(entry) = objects.entry(tree, path)?
+                && (line == text
+                    || String::from_utf8_lossy(&objects.blob(&entry.oid)?).contains(text))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A tree with the new sides of these changes.
+    pub fn apply(&self, tree: &Oid, changes: &[Change]) -> Result<Oid> {
+        let edit = |change: &Change| Ok((self.rooted(&change.path)?, change.new.clone()));
+        self.objects()?.edit(tree, &changes.iter().map(edit).collect::<Result<Edits>>()?)
+    }
+
+    /// Merges trees. Renames are not followed, so editing a file that the other side moved conflicts.
+    pub fn merge(&self, base: &Oid, ours: &Oid, theirs: &Oid) -> Result<Merge> {
+        let merged = self.objects()?.merge(base, ours, theirs, Prefer::Markers)?;
+        Ok(self.show_merge(merged.tree, merged.conflicts))
+    }
+
+    pub(crate) fn show_merge(&self, tree: Oid, conflicts: Vec<String>) -> Merge {
+        if conflicts.is_empty() {
+            Merge::Clean(tree)
+        } else {
+            Merge::Conflict { paths: self.show(conflicts), tree }
+        }
+    }
+
+    /// The task commits on a branch, or under `HEAD`, oldest first.
+    pub fn landed(&self, branch: Option<&str>) -> Result<Vec<LandedCommit>> {
+        let tip = match branch {
+            Some(branch) => self.tip(branch)?,
+            None => self.head()?.commit,
+        };
+        let Some(tip) = tip else { return Ok(Vec::new()) };
+        let git = self.site().git().args(["log", "-z", "--topo-order", "--encoding=UTF-8", "-F"]);
+        let git =
+            git.args(["--format=%H%n%b", "--grep", TASK_TRAILER, "--grep", REVERTS, tip.as_str()]);
+        // Projects that share a repository may use the same ids.
+        let git = git.args(["--full-history", "--"]).env("GIT_LITERAL_PATHSPECS", "1");
+        let git = if self.prefix().is_empty() { git } else { git.name(self.prefix()) };
+        let (mut landed, mut undone) = (Vec::new(), HashSet::new());
+        for record in path::from_list(&git.bytes()?) {
+            let Some(commit) = record.lines().next().and_then(Oid::parse) else { continue };
+            let reverted = undone.contains(&commit);
+            let target = |line: &str| Oid::parse(line.strip_prefix(REVERTS)?.get(..40)?);
+            undone.extend(record.lines().filter_map(target).filter(|_| !reverted));
+            let task = record
+                .lines()
+                .rev()
+                .find_map(|it| it.strip_prefix(TASK_TRAILER)?.strip_prefix(':'));
+            landed.extend(task.map(|task| LandedCommit {
+                task: task.trim().into(),
+                commit,
+                reverted,
+            }));
+        }
+        landed.reverse();
+        Ok(landed)
+    }
+}

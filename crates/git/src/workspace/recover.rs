@@ -1,0 +1,70 @@
+//! Finishes or rolls back what a dead run left.
+
+use std::path::Path;
+
+use super::attempt::{Attempt, Record};
+use super::land::Landing;
+use super::place::{self, ATTEMPT, CHECKOUT, LANDING, Place};
+use super::worktree::Claim;
+use crate::tamper::Guard;
+use crate::{Options, Recovered, Repo, Result, RolledBack, disk};
+
+/// Ends every attempt that a dead run left, in any workspace: one whose commit reached the branch
+/// is finished, and any other is rolled back into a checkpoint that does not expire.
+///
+/// Call it under the run's lock, before anything else. If it is cut short, call it again.
+pub fn recover(repo: &Repo, options: Options) -> Result<Vec<Recovered>> {
+    let mut recovered = Vec::new();
+    for folder in disk::children(&place::folders(repo)) {
+        recovered.extend(recover_workspace(repo, &folder, options.clone())?);
+    }
+    recovered.sort_by_key(|it| it.attempt);
+    Ok(recovered)
+}
+
+fn recover_workspace(repo: &Repo, folder: &Path, options: Options) -> Result<Option<Recovered>> {
+    let record: Option<Record> = disk::load(&folder.join(ATTEMPT))?;
+    let landing: Option<Landing> = disk::load(&folder.join(LANDING))?;
+    let number = record.as_ref().map(|it| it.number).or(landing.as_ref().map(|it| it.attempt));
+    let Some(number) = number else { return Ok(None) };
+
+    let is_checkout = folder.ends_with(CHECKOUT);
+    let site = if is_checkout { None } else { Claim::read(folder)?.and_then(|it| it.site(repo)) };
+    let is_there = is_checkout || site.is_some();
+    let place = match site {
+        Some(site) => Place::worktree(
+            repo,
+            site,
+            folder,
+            record.as_ref().and_then(|it| it.branch.clone()),
+            options,
+        )?,
+        None => Place::checkout(repo, options)?.with_folder(folder),
+    };
+    let watch = record.as_ref().map(|_| repo.resume_watch()).transpose()?;
+    if watch.is_some() {
+        place.local_guard(Guard::load)?;
+        place.undo_tampering()?;
+    }
+    place.index().remove_dead_lock()?;
+    place.checkout_index().remove_dead_lock()?;
+    repo.remove_checkpoint_locks(number)?;
+    landing.iter().try_for_each(|landing| place.remove_dead_ref_lock(landing))?;
+
+    let landed = place.conclude_landing()?;
+    let mut rolled_back = RolledBack::default();
+    // A managed worktree goes back even after a landing; its next snapshot brings it to the tip.
+    if let Some((record, watch)) =
+        record.zip(watch).filter(|_| is_there && !(is_checkout && landed.is_some()))
+    {
+        let undone = Attempt::adopt(&place, record, watch)?.roll_back(&place)?;
+        if landed.is_none() {
+            rolled_back = undone;
+        }
+    }
+    let store = repo.state_dir().join("undone");
+    let note = |file| format!("A change to {file} was undone; it is saved in {}.", store.display());
+    rolled_back.notes.extend(place.take_undone().into_iter().map(note));
+    place.forget_attempt()?;
+    Ok((number != 0).then_some(Recovered { attempt: number, landed, rolled_back }))
+}
