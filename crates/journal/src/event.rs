@@ -162,12 +162,12 @@ pub enum Step {
     PlanCritic,
     Implementer,
     Guards,
+    Hooks,
     Verify,
     Checks,
     Regression,
     Proof,
     Critic,
-    Hooks,
     Land,
 }
 
@@ -182,12 +182,12 @@ impl Step {
             Self::PlanCritic => "plan-critic",
             Self::Implementer => "implementer",
             Self::Guards => "guards",
+            Self::Hooks => "hooks",
             Self::Verify => "verify",
             Self::Checks => "checks",
             Self::Regression => "regression",
             Self::Proof => "proof",
             Self::Critic => "critic",
-            Self::Hooks => "hooks",
             Self::Land => "land",
         }
     }

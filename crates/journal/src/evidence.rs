@@ -21,7 +21,8 @@ impl Evidence {
     /// The name of the candidate's diff.
     pub const DIFF: &str = "diff.patch";
 
-    pub(crate) fn new(state: &Path, attempt: u64) -> Self {
+    /// An attempt's evidence in `.loop-agent/`, or in an export.
+    pub fn under(state: &Path, attempt: u64) -> Self {
         Self { path: state.join(format!("evidence/loop-{attempt}")) }
     }
 
@@ -63,7 +64,7 @@ mod tests {
     #[test]
     fn only_plain_files_of_the_folder_are_served() {
         let state = tempfile::tempdir().unwrap();
-        let evidence = Evidence::new(state.path(), 1);
+        let evidence = Evidence::under(state.path(), 1);
         fs::create_dir_all(evidence.path()).unwrap();
         fs::write(state.path().join("other"), "private").unwrap();
         std::os::unix::fs::symlink("../../other", evidence.path().join("link")).unwrap();

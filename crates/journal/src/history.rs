@@ -163,8 +163,10 @@ impl History {
     /// Takes in the next event.
     pub fn apply(&mut self, record: Record) {
         let Record { time, event, .. } = record;
+        // A run's end is corrected if handing on its report fails.
+        let is_open = |run: &&mut Run| run.end.is_none() || matches!(event, Event::RunEnded(_));
         if !matches!(event, Event::RunStarted(_))
-            && let Some(run) = self.runs.last_mut().filter(|run| run.end.is_none())
+            && let Some(run) = self.runs.last_mut().filter(is_open)
         {
             run.apply(time, &event);
         }
@@ -262,6 +264,25 @@ impl History {
     pub fn failures(&self, task: &str, hash: &str) -> Vec<&Failure> {
         let same = self.current(task).filter(|attempt| attempt.start.hash == hash);
         same.filter_map(Attempt::failure).collect()
+    }
+
+    /// Whether anything has ever happened to a task.
+    pub fn knows(&self, task: &str) -> bool {
+        self.tasks.contains_key(task)
+    }
+
+    /// The verify commands that a commit passed, for a task that no backlog holds.
+    pub fn verified_by(&self, commit: &str) -> Option<Vec<String>> {
+        let is_it = |attempt: &&Attempt| {
+            attempt.landed().is_some_and(|it| it.commit.as_deref() == Some(commit))
+        };
+        let mut commands = Vec::new();
+        for run in &self.attempts().find(is_it)?.commands {
+            if run.step == Step::Verify && !commands.contains(&run.command) {
+                commands.push(run.command.clone());
+            }
+        }
+        Some(commands)
     }
 
     /// The latest block of a task. It holds only while its hash is the task's.

@@ -29,6 +29,20 @@ impl Layout {
         &self.folder
     }
 
+    /// The project's folder.
+    pub fn project(&self) -> &Path {
+        self.folder.parent().unwrap_or(&self.folder)
+    }
+
+    /// Whether an attempt has begun and not ended. Without a live run, that means a crash.
+    pub fn has_attempt_in_flight(&self) -> bool {
+        self.in_flight().exists()
+    }
+
+    pub(crate) fn in_flight(&self) -> PathBuf {
+        self.vault.join("in-flight")
+    }
+
     /// The vault.
     pub fn vault(&self) -> &Path {
         &self.vault
@@ -46,7 +60,12 @@ impl Layout {
 
     /// An attempt's evidence.
     pub fn evidence(&self, attempt: u64) -> Evidence {
-        Evidence::new(&self.folder, attempt)
+        Evidence::under(&self.folder, attempt)
+    }
+
+    /// Where edits to the backlog and the settings are saved when an attempt has to undo them.
+    pub fn saved_edits(&self, attempt: u64) -> PathBuf {
+        self.vault.join(format!("edits/loop-{attempt}"))
     }
 
     /// Each evidence folder or archive with its number, those of the Bash LoopDex included.

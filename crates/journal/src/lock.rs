@@ -58,8 +58,8 @@ impl RunLock {
     }
 
     /// The latest sign of life, which tells a dead run's edits from later ones.
-    pub fn last_beat(&self) -> Option<SystemTime> {
-        self.file.metadata().and_then(|metadata| metadata.modified()).ok()
+    pub fn last_beat(layout: &Layout) -> Option<SystemTime> {
+        layout.vault().join(RUNNING).metadata().and_then(|metadata| metadata.modified()).ok()
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use loopdex_backlog::{Proposal, Status, Task};
 use serde::Serialize;
 
-use crate::{Block, History, Proof, StopReason};
+use crate::{Attempt, AttemptStart, Block, History, Proof, StopReason};
 
 /// The state of a project. Its JSON is `status --json`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -78,6 +78,26 @@ fn passed_elsewhere(task: &Task, history: &History) -> bool {
         attempt.landed().is_some_and(|landed| landed.elsewhere.is_some())
             && attempt.start.hash == task.content_hash()
     })
+}
+
+impl TaskView {
+    /// A task that no backlog holds, as its latest attempt tells of it.
+    pub fn of_goal(latest: &Attempt, history: &History, running: bool) -> Self {
+        let AttemptStart { task: id, title, hash, .. } = &latest.start;
+        let (landed, block) = (history.pass(id).and_then(Attempt::landed), history.block(id));
+        let status = match (landed, block) {
+            (Some(_), _) => Status::Done,
+            (_, Some(_)) => Status::Blocked,
+            _ => Status::Pending,
+        };
+        let task = Task { id: id.clone(), title: title.clone(), ..Task::default() };
+        let view = view(&task, history, &HashMap::from([(id.as_str(), status)]), running);
+        Self {
+            failures: history.failures(id, hash).len(),
+            reason: block.map(|block| block.reason.clone()).or(view.reason.clone()),
+            ..view
+        }
+    }
 }
 
 impl Overview {

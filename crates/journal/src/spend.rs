@@ -35,7 +35,7 @@ pub struct Spend {
     pub tokens: Option<Tokens>,
     /// The cost of the calls that had one.
     pub cost_usd: Option<f64>,
-    /// Calls that answered at an unknown cost, which makes `cost_usd` a lower bound.
+    /// Calls of unknown cost, which makes `cost_usd` a lower bound.
     pub unpriced_calls: u64,
 }
 
@@ -66,7 +66,7 @@ impl From<&AgentCall> for Spend {
             prompt_bytes: call.prompt_bytes,
             tokens: call.tokens,
             cost_usd: call.cost_usd,
-            unpriced_calls: (call.cost_usd.is_none() && call.failure.is_none()).into(),
+            unpriced_calls: call.cost_usd.is_none().into(),
         }
     }
 }

@@ -16,8 +16,6 @@ use crate::{Error, Event, Evidence, History, Layout, Lock, Record, narrative};
 const WINDOW: &str = "progress_window.md";
 /// The folders that a run makes in `.loop-agent/`.
 const EXPECTED: [&str; 3] = ["evidence", "proposals", "worktrees"];
-/// Marks that an attempt is under way, so that after a crash the spare copies are believed.
-const IN_FLIGHT: &str = "in-flight";
 
 /// A project's record, open for writing.
 #[derive(Debug)]
@@ -41,7 +39,7 @@ impl Journal {
         layout.create()?;
         let events = Mirrored::new(layout, "events.jsonl");
         let progress = Mirrored::new(layout, "progress.txt");
-        let after_crash = layout.vault().join(IN_FLIGHT).exists();
+        let after_crash = layout.has_attempt_in_flight();
         events.reconcile(after_crash)?;
         progress.reconcile(after_crash)?;
         let history = History::read(layout)?;
@@ -89,7 +87,7 @@ impl Journal {
         failpoint("journal:before");
         self.mend_folder()?;
         if let Event::AttemptStarted(start) = &record.event {
-            replace(&self.layout.vault().join(IN_FLIGHT), b"")?;
+            replace(&self.layout.in_flight(), b"")?;
             self.open_attempts.insert(start.attempt);
         }
         // Recovery must find a landing even after a power cut.
@@ -114,7 +112,7 @@ impl Journal {
         }
         self.watch.forget_under(self.layout.evidence(number).path());
         if self.open_attempts.is_empty() {
-            let _ = fs::remove_file(self.layout.vault().join(IN_FLIGHT));
+            let _ = fs::remove_file(self.layout.in_flight());
         }
         Ok(())
     }
@@ -135,6 +133,23 @@ impl Journal {
         let _ = link(&path, &spare);
         self.watch.remember(&path);
         Ok(())
+    }
+
+    /// Saves an edit that is about to be undone, under a name that no earlier one has. It is not
+    /// redacted, so it goes to the vault, which never leaves the machine.
+    pub fn save_edit(&self, attempt: u64, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
+        let folder = self.layout.saved_edits(attempt);
+        private_folder(&folder)?;
+        let earlier = fs::read_dir(&folder).map_or(0, Iterator::count);
+        let path = folder.join(format!("{}-{name}", earlier + 1));
+        replace(&path, bytes).map(|()| path)
+    }
+
+    /// Accounts for a file that loopdex wrote by other means, such as a backlog kept in this folder.
+    pub fn expect(&mut self, path: &Path) {
+        if path.parent() == Some(self.layout.folder()) {
+            self.known.extend(path.file_name().map(OsString::from));
+        }
     }
 
     /// Writes a file at a path relative to `.loop-agent/`.
@@ -187,7 +202,7 @@ impl Journal {
             self.write(WINDOW, &self.progress_window())?;
             self.accept_folder();
         }
-        let project = self.layout.folder().parent().unwrap_or(Path::new(""));
+        let project = self.layout.project();
         let relative = tampered.iter().filter_map(|path| path.strip_prefix(project).ok());
         Ok(relative.map(|path| path.display().to_string()).collect())
     }

@@ -1,0 +1,279 @@
+//! Calls an agent for a role, and keeps its provider's trouble from counting against the task.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use loopdex_agent::{Agent, Answer, Call, Class, Conditions, Failure, Role};
+use loopdex_backlog::Task;
+use loopdex_journal::{AgentCall, Event, StopReason, Tokens, Wait};
+use loopdex_process::Kind;
+use loopdex_settings::Prices;
+
+use super::{Bench, millis};
+use crate::Result;
+use crate::error::some_of;
+use crate::halt::{Flow, Halt, Rejection, Stop};
+use crate::rules::ending::cap_reached;
+
+/// Seconds. The CLIs have retried already, so a few more tries are enough.
+const RETRY_PAUSES: [u64; 3] = [2, 10, 45];
+
+/// Who is to speak, and about what.
+#[derive(Clone, Copy)]
+pub(crate) struct Turn<'t> {
+    pub(crate) role: Role,
+    pub(crate) task: Option<&'t Task>,
+    /// Counts the task's attempts, from 1.
+    pub(crate) ordinal: u32,
+    pub(crate) failures: usize,
+}
+
+/// Builds a prompt from a size budget and the instruction files that the agent will not load itself.
+pub(crate) type Prompter<'p> = &'p dyn Fn(usize, &[(String, String)]) -> String;
+
+pub(crate) struct Reply {
+    pub(crate) text: String,
+    /// As it was sent, to tell an echo from an answer.
+    pub(crate) prompt: String,
+}
+
+impl Bench<'_, '_> {
+    /// Gets a reply from the first agent of the role's line-up that is not at a limit.
+    pub(crate) fn consult(&mut self, turn: Turn, prompter: Prompter) -> Flow<Reply> {
+        let session = self.session;
+        let lineup = session.tools.casting.lineup(turn.role, turn.task, turn.failures);
+        let mut refusal = String::from("every agent for this role is at its limit");
+        for agent in &lineup {
+            let mut pauses = RETRY_PAUSES.into_iter();
+            while session.providers.lock().blocking(&agent.name, Timestamp::now()).is_none() {
+                let failure = match self.call(agent, turn, prompter)? {
+                    Ok(reply) => return Ok(reply),
+                    Err(failure) => failure,
+                };
+                let (until, pause) = match failure.class {
+                    Class::Limit { reset } => (reset, None),
+                    Class::Transient => (None, pauses.next()),
+                    _ => return Err(self.breakdown(agent, turn, failure)),
+                };
+                self.discard_half_done(turn)?;
+                let Some(seconds) = pause else {
+                    refusal =
+                        format!("{} cannot be called for now: {}", agent.name, failure.message);
+                    self.limit(agent, until, failure.message)?;
+                    break;
+                };
+                self.activity(&format!("{}; trying again in {seconds}s", failure.message));
+                session.cancel.sleep(Duration::from_secs(seconds));
+            }
+        }
+        Err(Halt::Limited(refusal))
+    }
+
+    fn call(
+        &mut self,
+        agent: &Agent,
+        turn: Turn,
+        prompter: Prompter,
+    ) -> Flow<Result<Reply, Failure>> {
+        let session = self.session;
+        self.check_cancelled()?;
+        if let Some(stop) =
+            cap_reached(&session.tools.caps, &session.spend.lock(), Timestamp::now())
+        {
+            return Err(Halt::Stop(stop));
+        }
+        let workspace = &self.slot.workspace;
+        let trusted = session.project.is_trusted_in(workspace.project(), workspace.root());
+        let conditions = Conditions { trusted, ..session.tools.conditions.clone() };
+        let budget = session.settings.prompt_budget.min(agent.max_prompt().unwrap_or(usize::MAX));
+        let prompt = prompter(budget, &self.instructions(agent.hidden_instructions(&conditions))?);
+        let prompt = session.project.secrets().redact(&prompt).into_owned();
+        let stem = self.next_file(turn.role.name());
+        self.write(&format!("{stem}.prompt.md"), &prompt)?;
+
+        let call = Call {
+            role: turn.role,
+            prompt: &prompt,
+            task: turn.task.map(|task| task.id.as_str()),
+            attempt: turn.ordinal,
+            project: self.slot.workspace.project(),
+            access: self.access(Kind::Agent),
+            env: &self.env(),
+            timeout: turn
+                .task
+                .and_then(|task| task.timeout)
+                .unwrap_or(session.settings.agent_timeout),
+            cancel: &session.cancel,
+        };
+        let answer = agent.call(&conditions, &call, &mut |line| self.activity(line))?;
+        let settled = self.settle(turn.role.writes());
+        let measured = self.account(agent, turn, &stem, prompt.len(), &answer);
+        self.check_cancelled()?;
+        settled?;
+        if !turn.role.writes() {
+            self.require_unchanged(turn.role)?;
+        }
+        measured?;
+        Ok(answer.result.map(|text| Reply { text, prompt }))
+    }
+
+    fn instructions(&self, names: &[&str]) -> Result<Vec<(String, String)>> {
+        let mut found = Vec::new();
+        for name in names {
+            if let Some(bytes) = self.session.repo.read(&self.snapshot.tree, name)? {
+                let text = String::from_utf8_lossy(&bytes);
+                found.push((
+                    (*name).into(),
+                    self.session.project.secrets().redact(&text).into_owned(),
+                ));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Stores the reply and what it cost. A budget that the call cannot be held to ends the run.
+    fn account(
+        &mut self,
+        agent: &Agent,
+        turn: Turn,
+        stem: &str,
+        prompt_bytes: usize,
+        answer: &Answer,
+    ) -> Flow {
+        let session = self.session;
+        let reply = answer.result.as_ref().ok().map(|text| (format!("{stem}.reply.md"), text));
+        if let Some((name, text)) = &reply {
+            self.write(name, text)?;
+        }
+        if reply.as_ref().is_none_or(|(_, text)| answer.log.trim() != text.trim()) {
+            self.write(&format!("{stem}.log"), &answer.log)?;
+        }
+        let tokens = answer.usage.as_ref().map(|it| Tokens {
+            input: it.input,
+            cached: it.cached,
+            output: it.output,
+        });
+        let prices = session.settings.agents.get(&agent.name).and_then(|it| it.prices.as_ref());
+        let call = AgentCall {
+            role: turn.role.name().into(),
+            agent: agent.name.clone(),
+            model: agent.model.clone(),
+            millis: millis(answer.elapsed),
+            prompt_bytes: prompt_bytes as u64,
+            tokens,
+            cost_usd: prices
+                .zip(tokens)
+                .map(|(prices, tokens)| price(prices, tokens))
+                .or(answer.cost_usd),
+            failure: answer
+                .result
+                .as_ref()
+                .err()
+                .map(|it| format!("{}: {}", it.class.name(), it.message)),
+            reply: reply.map(|(name, _)| name),
+        };
+        let caps = &session.tools.caps;
+        let unmeasured = (caps.budget_usd.is_some() && call.cost_usd.is_none())
+            || (caps.budget_tokens.is_some() && call.tokens.is_none());
+        session.spend.lock().add(&(&call).into());
+        self.record(|attempt| Event::AgentCalled { attempt, call })?;
+        if let Some(hint) = &answer.sandbox_hint {
+            self.flag(hint.clone())?;
+        }
+        if answer.result.is_err() {
+            return Ok(());
+        }
+        session.providers.lock().answered(&agent.name, Timestamp::now());
+        if let Some(reset) = answer.overage {
+            self.limit(
+                agent,
+                reset,
+                "it is on paid overage, which only `allow_overage: true` permits".into(),
+            )?;
+        }
+        if unmeasured {
+            let message = format!(
+                "{} did not report what a call used, so the budget cannot be kept; run without one",
+                agent.name
+            );
+            return Err(Halt::Stop(Stop::new(StopReason::Error, message)));
+        }
+        Ok(())
+    }
+
+    fn require_unchanged(&mut self, role: Role) -> Flow {
+        let changed = self.tidy()?;
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let (role, changed) = (role.name(), some_of(&changed));
+        let saved = format!("`loopdex restore loop-{}` brings them back", self.number());
+        if self.session.tools.sandbox().keeps_read_only(self.slot.workspace.root()) {
+            return Ok(self.note(format!(
+                "set aside edits made from outside the run to {changed}; {saved}"
+            ))?);
+        }
+        let reason = format!(
+            "files changed while the {role} ran, and only the implementer may change any: {changed}"
+        );
+        let hint =
+            format!("if the edits are yours, {saved}; use `--worktree` to work beside a run");
+        Err(Rejection::fatal(self.step, reason).hint(hint).into())
+    }
+
+    /// The next call starts from where the interrupted one did.
+    fn discard_half_done(&mut self, turn: Turn) -> Result<()> {
+        if turn.role.writes() {
+            let before = self.tree.clone();
+            self.freeze()?;
+            self.show(&before)?;
+        }
+        Ok(())
+    }
+
+    fn limit(&self, agent: &Agent, until: Option<Timestamp>, reason: String) -> Result<()> {
+        let wait = Wait { agent: agent.name.clone(), until, reason };
+        let wait = self.session.providers.lock().limit(wait, Timestamp::now());
+        self.session.record(Event::Limited(wait))
+    }
+
+    /// What follows from a failure that no wait and no other agent will mend.
+    fn breakdown(&mut self, agent: &Agent, turn: Turn, failure: Failure) -> Halt {
+        let Failure { class, message, remedy } = failure;
+        let reason = match class {
+            Class::Login | Class::Billing => StopReason::Login,
+            Class::BadModel | Class::Setup => StopReason::Error,
+            _ => {
+                // The half-done work tells this failure from the last one.
+                if turn.role.writes()
+                    && let Err(error) = self.freeze()
+                {
+                    return error.into();
+                }
+                let reason = format!("the {} ({}) failed: {message}", turn.role.name(), agent.name);
+                return Rejection::fatal(self.step, reason).hint(remedy).into();
+            }
+        };
+        let remedy = remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default();
+        Halt::Stop(Stop::new(reason, format!("{}: {message}{remedy}", agent.name)))
+    }
+}
+
+fn price(prices: &Prices, tokens: Tokens) -> f64 {
+    let fresh = tokens.input.saturating_sub(tokens.cached) as f64 * prices.input;
+    let cached = tokens.cached as f64 * prices.cached_input.unwrap_or(prices.input);
+    (fresh + cached + tokens.output as f64 * prices.output) / 1e6
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cached_tokens_are_priced_once_at_their_own_rate() {
+        let tokens = Tokens { input: 3_000_000, cached: 1_000_000, output: 500_000 };
+        let prices = Prices { input: 2.0, cached_input: Some(0.5), output: 10.0 };
+        assert_eq!(price(&prices, tokens), 9.5);
+        assert_eq!(price(&Prices { cached_input: None, ..prices }, tokens), 11.0);
+    }
+}

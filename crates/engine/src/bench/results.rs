@@ -1,0 +1,48 @@
+//! What commands did on recent trees, so that a baseline or a regression need not ask again.
+//!
+//! A candidate's own gates never read this: they always run.
+
+use std::collections::{HashMap, VecDeque};
+
+use loopdex_git::Oid;
+
+use super::Ran;
+
+const TREES_KEPT: usize = 24;
+
+#[derive(Debug, Default)]
+pub(crate) struct Results {
+    trees: VecDeque<Known>,
+}
+
+#[derive(Debug)]
+struct Known {
+    /// A candidate, and the commit's tree that differs from it only by a status line.
+    trees: Vec<Oid>,
+    commands: HashMap<String, Ran>,
+}
+
+impl Results {
+    pub(crate) fn get(&self, tree: &Oid, command: &str) -> Option<Ran> {
+        self.trees.iter().find(|known| known.trees.contains(tree))?.commands.get(command).cloned()
+    }
+
+    pub(crate) fn insert(&mut self, tree: &Oid, ran: Ran) {
+        let found = self.trees.iter().position(|known| known.trees.contains(tree));
+        let mut known = (found.and_then(|at| self.trees.remove(at)))
+            .unwrap_or_else(|| Known { trees: vec![tree.clone()], commands: HashMap::new() });
+        known.commands.insert(ran.outcome.command.clone(), ran);
+        self.trees.push_front(known);
+        self.trees.truncate(TREES_KEPT);
+    }
+
+    pub(crate) fn alias(&mut self, tree: &Oid, same: Oid) {
+        if let Some(known) = self.trees.iter_mut().find(|known| known.trees.contains(tree)) {
+            known.trees.push(same);
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.trees.clear();
+    }
+}

@@ -1,0 +1,273 @@
+//! The second half of `init`: the backlog author drafts tasks, and lint and a critic send them back.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use loopdex_agent::Role;
+use loopdex_backlog::{Backlog, Status, Task};
+use loopdex_critic::{self as critic, Verdict};
+use loopdex_journal::{Spend, Step};
+use loopdex_planner as planner;
+use loopdex_process::Cancel;
+
+use crate::bench::{Bench, Reply, Slot, Turn};
+use crate::error::refuse;
+use crate::halt::{Flow, Halt};
+use crate::project::named_file;
+use crate::session::Session;
+use crate::{Error, Observer, Project, Result, RunOptions};
+
+const ROUNDS: u32 = 3;
+const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
+
+/// What the backlog author is asked for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Authoring {
+    /// The tasks that these planning documents still call for; with none, those that are found.
+    FromDocuments(Vec<PathBuf>),
+    /// Scope and verify commands for the drafts that lack them.
+    CompleteDrafts,
+}
+
+/// What the backlog author did.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Drafted {
+    /// The documents that it read.
+    pub documents: Vec<String>,
+    /// The drafts that it added or completed.
+    pub tasks: Vec<String>,
+    /// What was still wrong after the last round.
+    pub problems: Vec<String>,
+    /// What its calls used.
+    pub spend: Spend,
+}
+
+struct Author<'b, 's, 'a> {
+    bench: &'b mut Bench<'s, 'a>,
+    documents: &'b [(String, String)],
+    backlog: &'b Backlog,
+    /// The drafts to complete; none when drafting from documents.
+    incomplete: Vec<Task>,
+    /// The latest backlog that could be read, with the ids of its new work.
+    best: Option<(Backlog, Vec<String>)>,
+    problems: Vec<String>,
+}
+
+impl Project {
+    /// Has the backlog author write drafts. Nothing that it writes is run.
+    pub fn draft_backlog(
+        &self,
+        goal: &Authoring,
+        observer: &dyn Observer,
+        cancel: &Cancel,
+    ) -> Result<Drafted> {
+        let documents = match goal {
+            Authoring::FromDocuments(named) => self.read_documents(named)?,
+            Authoring::CompleteDrafts => Vec::new(),
+        };
+        let options = RunOptions::default();
+        let session = Session::open(self, &options, observer, cancel)?;
+        session.ledger.lock().load_backlog(true)?;
+        let backlog = session.ledger.lock().backlog.clone();
+        let is_incomplete = |task: &&Task| {
+            *goal == Authoring::CompleteDrafts
+                && task.status == Status::Draft
+                && task.verify.is_empty()
+        };
+        let incomplete: Vec<_> = backlog.tasks().iter().filter(is_incomplete).cloned().collect();
+        if documents.is_empty() && incomplete.is_empty() {
+            return Ok(Drafted::default());
+        }
+        for role in [Role::BacklogAuthor, Role::BacklogCritic] {
+            session
+                .tools
+                .casting
+                .lead(role, None, 0)
+                .check_installed(self.dir())
+                .map_err(Error::Refused)?;
+        }
+        let (best, problems) = Bench::borrow(&session, &mut Slot::open(&session, 0)?, |bench| {
+            let mut author = Author {
+                bench,
+                documents: &documents,
+                backlog: &backlog,
+                incomplete,
+                best: None,
+                problems: Vec::new(),
+            };
+            match author.write() {
+                // What has been paid for is kept.
+                Err(halt @ (Halt::Limited(_) | Halt::Stop(_))) if author.best.is_some() => {
+                    author.problems.push(halt.into_error().to_string());
+                }
+                other => other?,
+            }
+            Ok((author.best, author.problems))
+        })
+        .map_err(Halt::into_error)?;
+
+        let Some((drafted, tasks)) = best else {
+            refuse!(
+                "the backlog author gave no backlog in {ROUNDS} tries: {}\nits replies are in .loop-agent/evidence/loop-0",
+                problems.join("\n")
+            );
+        };
+        if !tasks.is_empty() {
+            session.ledger.lock().write_backlog(drafted)?;
+        }
+        let spend = *session.spend.lock();
+        Ok(Drafted {
+            documents: documents.into_iter().map(|(name, _)| name).collect(),
+            tasks,
+            problems,
+            spend,
+        })
+    }
+
+    fn read_documents(&self, named: &[PathBuf]) -> Result<Vec<(String, String)>> {
+        let mut paths: Vec<_> = named.iter().map(|path| named_file(self.dir(), path)).collect();
+        if named.is_empty() {
+            paths = loopdex_import::planning_documents(self.dir())
+                .into_iter()
+                .map(|path| self.dir().join(path))
+                .collect();
+        }
+        if paths.is_empty() {
+            refuse!(
+                "found no planning document to draft tasks from; name one with `--from`, or add tasks with `loopdex task add`"
+            );
+        }
+        paths
+            .iter()
+            .map(|path| {
+                Ok((self.relative(path), self.secrets().redact(&read_document(path)?).into_owned()))
+            })
+            .collect()
+    }
+}
+
+fn read_document(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    (File::open(path).and_then(|file| file.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes)))
+        .map_err(Error::io("read", path))?;
+    if bytes.len() as u64 > MAX_DOCUMENT_BYTES {
+        refuse!("{} is over 16 MiB; give the part that says what to build", path.display());
+    }
+    loopdex_backlog::yaml::decode(&bytes)
+        .map_err(|why| Error::Refused(format!("{}: {why}", path.display())))
+}
+
+impl Author<'_, '_, '_> {
+    fn write(&mut self) -> Flow {
+        let session = self.bench.session;
+        let files = session.repo.files(&self.bench.tree)?;
+        let mut rejected: Option<(String, String)> = None;
+        for round in 1..=ROUNDS {
+            let (documents, existing, complete) =
+                (self.documents, self.backlog.tasks(), &self.incomplete.clone());
+            let reply = self.ask(Role::BacklogAuthor, round, &|budget| {
+                planner::backlog_prompt(&planner::Authoring {
+                    templates: &session.tools.templates,
+                    budget,
+                    documents,
+                    files: &files,
+                    existing,
+                    checks: &session.settings.checks,
+                    complete,
+                    rejected: rejected.as_ref().map(|(draft, why)| (draft.as_str(), why.as_str())),
+                })
+            })?;
+            self.problems = match planner::read_backlog(&reply.text, &reply.prompt) {
+                Ok(draft) => self.examine(&draft, round)?,
+                Err(why) => vec![why],
+            };
+            if self.problems.is_empty() {
+                break;
+            }
+            rejected = Some((reply.text, self.problems.join("\n")));
+        }
+        Ok(())
+    }
+
+    /// Merges a draft into a copy of the backlog, and returns what is wrong with it.
+    fn examine(&mut self, draft: &Backlog, round: u32) -> Flow<Vec<String>> {
+        let session = self.bench.session;
+        let mut merged = self.backlog.clone();
+        let (ids, mut problems) = match self.merge(&mut merged, draft) {
+            Ok(merged) => merged,
+            Err(error) => return Ok(vec![error.to_string()]),
+        };
+        let tasks: Vec<Task> = ids.iter().filter_map(|id| merged.task(id)).cloned().collect();
+        for task in &tasks {
+            let errors = session.project.concerns(&merged, task).errors;
+            problems.extend(
+                errors
+                    .iter()
+                    .map(|error| format!("task {}: {} ({})", task.id, error.message, error.hint)),
+            );
+        }
+        self.best = Some((merged, ids));
+        if !problems.is_empty() || tasks.is_empty() {
+            return Ok(problems);
+        }
+        let (documents, existing) = (self.documents, self.backlog.tasks());
+        let reply = self.ask(Role::BacklogCritic, round, &|budget| {
+            critic::backlog_prompt(
+                &session.tools.templates,
+                budget,
+                documents,
+                existing,
+                &tasks,
+                &session.settings.checks,
+            )
+        })?;
+        Ok(match critic::read_review(&reply.text, &reply.prompt) {
+            Ok(review) if review.verdict == Verdict::Pass => Vec::new(),
+            Ok(review) => vec![review.feedback()],
+            Err(why) => vec![format!("the backlog critic gave no usable verdict: {}", why.0)],
+        })
+    }
+
+    /// Whatever status the author gave them, its tasks are drafts.
+    fn merge(&self, backlog: &mut Backlog, draft: &Backlog) -> Result<(Vec<String>, Vec<String>)> {
+        if self.incomplete.is_empty() {
+            let tasks = draft.tasks().iter().map(|task| Task {
+                status: Status::Draft,
+                blocked: None,
+                ..task.clone()
+            });
+            let imported = loopdex_import::Imported {
+                format: "draft",
+                tasks: tasks.collect(),
+                notes: Vec::new(),
+            };
+            return Ok((loopdex_import::merge(backlog, imported)?.added, Vec::new()));
+        }
+        let (mut ids, mut problems) = (Vec::new(), Vec::new());
+        for task in &self.incomplete {
+            let Some(proposed) = draft.task(&task.id) else {
+                problems.push(format!("task {} is missing from the reply", task.id));
+                continue;
+            };
+            let files = if task.files.is_empty() { &proposed.files } else { &task.files }.clone();
+            backlog.update(
+                &task.id,
+                &Task { files, verify: proposed.verify.clone(), ..task.clone() },
+            )?;
+            ids.push(task.id.clone());
+        }
+        Ok((ids, problems))
+    }
+
+    fn ask(&mut self, role: Role, round: u32, prompter: &dyn Fn(usize) -> String) -> Flow<Reply> {
+        self.bench.session.observer.activity(
+            None,
+            &format!("asking the {}, round {round} of at most {ROUNDS}", role.name()),
+        );
+        self.bench.enter(Step::Planner)?;
+        self.bench.consult(Turn { role, task: None, ordinal: round, failures: 0 }, &|budget, _| {
+            prompter(budget)
+        })
+    }
+}

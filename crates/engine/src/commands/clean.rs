@@ -1,0 +1,99 @@
+//! `clean`: prunes expired checkpoints, old evidence and managed worktrees.
+
+use std::collections::HashSet;
+use std::fs;
+use std::time::{Duration, SystemTime};
+
+use loopdex_backlog::Status;
+use loopdex_git::Repo;
+use loopdex_journal::{History, Outcome};
+
+use crate::{Error, Project, Result};
+
+/// What `clean` did, in sentences.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Cleaned {
+    /// What is gone.
+    pub removed: Vec<String>,
+    /// What stays, and why.
+    pub kept: Vec<String>,
+}
+
+impl Project {
+    /// With `force`, also removes worktrees with unsaved work and expired checkpoints of crashes.
+    pub fn clean(&self, force: bool) -> Result<Cleaned> {
+        let (repo, mut ledger) = self.take_over()?;
+        ledger.load_backlog(true)?;
+        let mut cleaned = Cleaned { kept: std::mem::take(&mut ledger.notes), ..Cleaned::default() };
+        let (board, history) = (ledger.board(), ledger.history());
+        let blocked = board.with(Status::Blocked).flat_map(|task| history.attempts_at(&task.id));
+        let needed: HashSet<u64> = blocked.map(|attempt| attempt.number()).collect();
+
+        for checkpoint in repo.checkpoints()?.into_iter().filter(|it| self.has_expired(it.time)) {
+            let name = format!("checkpoint loop-{}", checkpoint.number);
+            if checkpoint.permanent && !force {
+                cleaned
+                    .kept
+                    .push(format!("{name}: crash recovery made it, so it may hold your own edits"));
+            } else {
+                drop_checkpoint(self, &repo, checkpoint.number)?;
+                cleaned.removed.push(name);
+            }
+        }
+        let mut evidence = self.layout().evidence_entries();
+        evidence.sort();
+        for (number, path) in evidence {
+            let Ok(found) = path.symlink_metadata() else { continue };
+            if !found.modified().is_ok_and(|time| self.has_expired(time)) {
+                continue;
+            }
+            if needed.contains(&number) {
+                cleaned.kept.push(format!("{}: its task is still blocked", self.relative(&path)));
+                continue;
+            }
+            let removed =
+                if found.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+            removed.map_err(Error::io("remove", &path))?;
+            cleaned.removed.push(self.relative(&path));
+        }
+        for worktree in repo.worktrees(&self.layout().worktrees())? {
+            let name = self.relative(&worktree.path);
+            if !worktree.ours {
+                cleaned.kept.push(format!("{name}: loopdex cannot show that it made this"));
+            } else if worktree.unsaved && !force {
+                cleaned.kept.push(format!("{name}: it holds unsaved work, so it needs `--force`"));
+            } else {
+                repo.remove_worktree(&worktree.path, force)?;
+                cleaned.removed.push(name);
+            }
+        }
+        Ok(cleaned)
+    }
+
+    fn has_expired(&self, made: SystemTime) -> bool {
+        let life = Duration::from_secs(u64::from(self.settings().checkpoint_days) * 24 * 60 * 60);
+        made.elapsed().is_ok_and(|age| age >= life)
+    }
+}
+
+/// At the start of a run. Work that is waiting to land is spared.
+pub(crate) fn expire_checkpoints(project: &Project, repo: &Repo, history: &History) -> Result<()> {
+    for checkpoint in repo.checkpoints()? {
+        let is_waiting = history.attempt(checkpoint.number).is_some_and(|attempt| {
+            let has_work = matches!(
+                attempt.outcome,
+                Some(Outcome::Held { .. } | Outcome::Interrupted { kept: Some(_), .. })
+            );
+            has_work && history.kept(&attempt.start.task, &attempt.start.hash).is_some()
+        });
+        if !checkpoint.permanent && !is_waiting && project.has_expired(checkpoint.time) {
+            drop_checkpoint(project, repo, checkpoint.number)?;
+        }
+    }
+    Ok(())
+}
+
+fn drop_checkpoint(project: &Project, repo: &Repo, number: u64) -> Result<()> {
+    let _ = fs::remove_dir_all(project.layout().saved_edits(number));
+    Ok(repo.drop_checkpoint(number)?)
+}

@@ -1,0 +1,247 @@
+//! `doctor`: checks the set-up, and gives the remedy for whatever is wrong.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use loopdex_agent::{Agent, Program};
+use loopdex_backlog::Task;
+use loopdex_git::{Repo, Workspace};
+use loopdex_journal::RunLock;
+use loopdex_process::{Backend, Native};
+use loopdex_settings::Overrides;
+use serde::Serialize;
+
+use crate::error::some_of;
+use crate::run::preflight::check_branch;
+use crate::session::Tools;
+use crate::{Location, Project};
+
+/// One finding of `doctor`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Check {
+    /// What was looked at.
+    pub name: String,
+    /// How it is.
+    pub health: Health,
+    /// What was found.
+    pub detail: String,
+    /// What to do about it.
+    pub remedy: Option<String>,
+}
+
+/// How a part of the set-up is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    /// Fine.
+    Ok,
+    /// A run would start, but the user should know.
+    Warning,
+    /// A run would not start.
+    Failed,
+}
+
+#[derive(Default)]
+struct Findings(Vec<Check>);
+
+impl Findings {
+    fn ok(&mut self, name: &str, detail: impl Into<String>) {
+        self.0.push(Check {
+            name: name.into(),
+            health: Health::Ok,
+            detail: detail.into(),
+            remedy: None,
+        });
+    }
+
+    /// Messages here read "cause; fix".
+    fn report(&mut self, name: &str, health: Health, message: impl ToString) {
+        let message = message.to_string();
+        let (detail, remedy) = match message.split_once("; ").filter(|_| !message.contains('\n')) {
+            Some((detail, remedy)) => (detail.into(), remedy.into()),
+            None => (message, "mend that, then run `loopdex doctor` again".into()),
+        };
+        self.0.push(Check { name: name.into(), health, detail, remedy: Some(remedy) });
+    }
+
+    fn require<T>(&mut self, name: &str, result: Result<T, impl ToString>) -> Option<T> {
+        result.map_err(|error| self.report(name, Health::Failed, error)).ok()
+    }
+}
+
+/// Looks at git, the settings, the backlog, the sandbox and the agents. It calls no model.
+pub fn doctor(location: &Location, flags: &Overrides) -> Vec<Check> {
+    let mut findings = Findings::default();
+    if let Some(version) = findings.require("git", loopdex_git::version()) {
+        findings.ok("git", version);
+    }
+    let Some(project) = findings.require("settings", Project::open(location, flags)) else {
+        return findings.0;
+    };
+    findings.ok("settings", "valid");
+    if let Some(repo) = findings.require("repository", Repo::open(project.dir())) {
+        repository(&mut findings, &project, &repo);
+    }
+    let tasks = backlog(&mut findings, &project);
+    if let Some(tools) = findings.require("sandbox", Tools::new(&project)) {
+        sandbox(&mut findings, &project, &tools);
+        for each in tools.casting.everyone(&tasks) {
+            agent(&mut findings, &project, &each);
+        }
+    }
+    for hazard in worktree_hazards(project.dir()) {
+        findings.report("worktrees", Health::Warning, hazard);
+    }
+    findings.0
+}
+
+fn repository(findings: &mut Findings, project: &Project, repo: &Repo) {
+    let settings = project.settings();
+    if findings.require("repository", repo.check_ready(settings.commit)).is_some() {
+        findings.ok("repository", repo.root().display().to_string());
+    }
+    let branch = repo.head().ok().and_then(|head| head.branch);
+    match findings.require("branch", check_branch(project, branch.as_deref())).as_deref() {
+        Some([]) => findings.ok("branch", branch.unwrap_or_default()),
+        Some(warnings) => {
+            warnings.iter().for_each(|warning| findings.report("branch", Health::Warning, warning));
+        }
+        None => {}
+    }
+    if RunLock::is_held(project.layout()) {
+        return findings.ok("working tree", "a run is at work");
+    }
+    if project.layout().has_attempt_in_flight() {
+        return findings.report(
+            "working tree",
+            Health::Warning,
+            "the last run died; `loopdex run` recovers by itself",
+        );
+    }
+    let dirty = Workspace::checkout(repo, project.git_options())
+        .and_then(|mut workspace| workspace.dirty());
+    match findings.require("working tree", dirty).as_deref() {
+        Some([]) => findings.ok("working tree", "clean"),
+        Some(paths) => {
+            let health = if settings.allow_dirty || settings.jobs > 1 {
+                Health::Warning
+            } else {
+                Health::Failed
+            };
+            let fix = "commit or stash them, or run with `--worktree` or `--allow-dirty`";
+            findings.report(
+                "working tree",
+                health,
+                format!("uncommitted changes to {}; {fix}", some_of(paths)),
+            );
+        }
+        None => {}
+    }
+    if project.trust_state().is_ok_and(|trust| !trust.files.is_empty() && !trust.trusted) {
+        findings.report(
+            "trust",
+            Health::Warning,
+            "the repository's agent configuration is switched off; read it in `loopdex trust`",
+        );
+    }
+}
+
+/// Returns the tasks whose agents matter.
+fn backlog(findings: &mut Findings, project: &Project) -> Vec<Task> {
+    let mut tasks = vec![Task::default()];
+    if let Some(backlog) = findings.require("backlog", project.backlog()) {
+        match project.lint_errors(&backlog) {
+            Ok(()) => findings.ok(
+                "backlog",
+                format!(
+                    "{} tasks in {}",
+                    backlog.tasks().len(),
+                    project.relative(&project.backlog_path())
+                ),
+            ),
+            Err(errors) => findings.report(
+                "backlog",
+                Health::Failed,
+                format!("{} errors; `loopdex lint` shows each with its fix", errors.0.len()),
+            ),
+        }
+        tasks.extend(
+            backlog
+                .tasks()
+                .iter()
+                .filter(|task| {
+                    task.agent.is_some() && task.status == loopdex_backlog::Status::Pending
+                })
+                .cloned(),
+        );
+    }
+    tasks
+}
+
+fn sandbox(findings: &mut Findings, project: &Project, tools: &Tools) {
+    let sandbox = tools.sandbox();
+    if sandbox.native() == Native::None && project.settings().sandbox.backend == Backend::Off {
+        findings.report(
+            "sandbox",
+            Health::Warning,
+            "off, so agents can reach whatever you can; set `sandbox: auto`",
+        );
+    } else if sandbox.warnings().is_empty() {
+        findings.ok("sandbox", sandbox.describe());
+    }
+    sandbox
+        .warnings()
+        .iter()
+        .for_each(|warning| findings.report("sandbox", Health::Warning, warning));
+}
+
+fn agent(findings: &mut Findings, project: &Project, agent: &Agent) {
+    let name = format!("agent {}", agent.name);
+    let Some(path) = findings.require(&name, agent.check_installed(project.dir())) else { return };
+    let Program::Cli(cli) = agent.program else {
+        return findings.ok(&name, path.display().to_string());
+    };
+    let probe = cli.probe();
+    let version = probe.version.unwrap_or_else(|| path.display().to_string());
+    match probe.signed_in {
+        Some(false) => {
+            findings.report(&name, Health::Failed, format!("not signed in; {}", probe.login_hint));
+        }
+        Some(true) => findings.ok(&name, format!("{version}, signed in")),
+        None => findings.ok(&name, format!("{version}, which cannot say whether it is signed in")),
+    }
+}
+
+/// Set-ups in which a worktree would test the checkout's code in place of its own.
+fn worktree_hazards(project: &Path) -> Vec<String> {
+    let mut hazards = Vec::new();
+    if std::env::var_os("CARGO_TARGET_DIR").is_some_and(|folder| Path::new(&folder).is_absolute()) {
+        hazards.push("CARGO_TARGET_DIR makes all worktrees share one build output; unset it for `--worktree` and `--jobs`".into());
+    }
+    let environments = std::env::var_os("VIRTUAL_ENV")
+        .map(PathBuf::from)
+        .into_iter()
+        .chain([".venv", "venv"].map(|name| project.join(name)));
+    let list = |folder: PathBuf| {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    };
+    let mut installed = environments
+        .flat_map(|it| list(it.join("lib")))
+        .flat_map(|python| list(python.join("site-packages")));
+    let points_here = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let is_pointer = name.ends_with(".pth")
+            || name.ends_with(".egg-link")
+            || name.starts_with("__editable__");
+        is_pointer
+            && fs::read_to_string(file).is_ok_and(|text| text.contains(&*project.to_string_lossy()))
+    };
+    if let Some(file) = installed.find(points_here) {
+        hazards.push(format!(
+            "{} is an editable install that points at this checkout, so a worktree would test the wrong \
+             code; have `setup` make a virtualenv in each worktree",
+            file.display()
+        ));
+    }
+    hazards
+}

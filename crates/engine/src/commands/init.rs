@@ -1,0 +1,75 @@
+//! The first half of `init`: a settings file that fits the project.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+
+use loopdex_agent::Cli;
+use loopdex_git::Repo;
+use loopdex_process::{Access, Cancel, Kind, Sandbox};
+
+use crate::error::refuse;
+use crate::{Error, Observer, Project, Result};
+
+/// The settings that `init` wrote.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Starter {
+    /// The file.
+    pub path: PathBuf,
+    /// The agent that it names.
+    pub agent: Option<String>,
+    /// The project's commands that pass today.
+    pub checks: Vec<String>,
+    /// Those that do not, which are left as comments.
+    pub not_green: Vec<String>,
+}
+
+impl Project {
+    /// Writes `loopdex.yaml`, unless the project has settings already.
+    pub fn write_settings(
+        &self,
+        observer: &dyn Observer,
+        cancel: &Cancel,
+    ) -> Result<Option<Starter>> {
+        let names = ["loopdex.yaml", "loopdex.yml"].map(|name| self.dir().join(name));
+        let path = self.location().config.clone().unwrap_or_else(|| names[0].clone());
+        if names.iter().chain([&path]).any(|path| path.symlink_metadata().is_ok()) {
+            return Ok(None);
+        }
+        let installed = || Cli::first_installed().map(|cli| cli.name().to_owned());
+        let mut starter = Starter {
+            path,
+            agent: self.settings().agent.clone().or_else(installed),
+            ..Starter::default()
+        };
+
+        let repo = Repo::open(self.dir()).ok();
+        let access = Access {
+            kind: Kind::Verify,
+            workspace: repo.as_ref().map_or(self.dir(), Repo::root).into(),
+            write_workspace: true,
+            read_only: repo.as_ref().map(Repo::git_dirs).unwrap_or_default(),
+            writable: Vec::new(),
+        };
+        let runner =
+            self.runner(&Sandbox::detect(&self.settings().sandbox)?, access, self.dir(), cancel);
+        let detected = loopdex_import::detect_commands(self.dir());
+        for command in detected.checks {
+            observer.activity(None, &format!("trying `{command}`"));
+            let passes = runner.run(&command, &mut |_| {}).is_ok_and(|outcome| outcome.passed());
+            if passes { &mut starter.checks } else { &mut starter.not_green }.push(command);
+        }
+        if cancel.is_cancelled() {
+            refuse!("stopped before anything was written");
+        }
+        let text = loopdex_settings::starter(
+            starter.agent.as_deref(),
+            &starter.checks,
+            &detected.setup,
+            &starter.not_green,
+        );
+        (File::create_new(&starter.path).and_then(|mut file| file.write_all(text.as_bytes())))
+            .map_err(Error::io("write", &starter.path))?;
+        Ok(Some(starter))
+    }
+}

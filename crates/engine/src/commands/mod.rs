@@ -1,0 +1,14 @@
+//! The commands other than `run`, a file each.
+
+pub(crate) mod audit;
+pub(crate) mod author;
+pub(crate) mod clean;
+pub(crate) mod doctor;
+pub(crate) mod dry_run;
+pub(crate) mod import;
+pub(crate) mod init;
+pub(crate) mod lint;
+pub(crate) mod steer;
+pub(crate) mod trust;
+pub(crate) mod undo;
+pub(crate) mod view;

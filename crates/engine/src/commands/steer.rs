@@ -1,0 +1,46 @@
+//! `task`, `review`, `pause`, `resume` and `stop`: requests that work with or without a live run.
+
+use loopdex_journal::{History, Lock};
+
+use crate::error::refuse;
+use crate::ledger::edit::edit;
+use crate::ledger::{Ledger, inbox};
+use crate::observer::Unobserved;
+use crate::{Project, Result, Steer};
+
+impl Project {
+    /// Carries out a request, and says what was done.
+    pub fn steer(&self, steer: Steer) -> Result<String> {
+        loop {
+            match Lock::take(self.layout()) {
+                Ok(lock) => {
+                    let mut ledger = Ledger::open(self, lock, &Unobserved)?;
+                    let needs_backlog = !matches!(
+                        steer,
+                        Steer::Add(_) | Steer::Pause | Steer::Resume | Steer::Stop { .. }
+                    );
+                    ledger.load_backlog(!needs_backlog)?;
+                    return ledger.steer(&steer);
+                }
+                Err(loopdex_journal::Error::Running) => {
+                    if std::env::var_os("LOOPDEX_SLOT").is_some() {
+                        refuse!(
+                            "an agent or a verify command may not steer the run that started it"
+                        );
+                    }
+                    if let Some(reply) = inbox::post(self.layout(), &steer)? {
+                        return Ok(reply);
+                    }
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    /// The backlog's text before and after a request, which is not carried out.
+    pub fn preview(&self, steer: &Steer) -> Result<(String, String)> {
+        let backlog = self.backlog_or_empty()?;
+        let edited = edit(self, &backlog, &History::read(self.layout())?, steer)?;
+        Ok((backlog.text().into(), edited.backlog.text().into()))
+    }
+}

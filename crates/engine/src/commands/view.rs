@@ -1,0 +1,88 @@
+//! What `status`, `show`, `report` and `ready` read. None of it needs the lock.
+
+use std::collections::HashMap;
+
+use loopdex_backlog::{Backlog, Status, Task};
+use loopdex_git::Repo;
+use loopdex_journal::{History, Overview, RunLock, TaskView, status_of};
+
+use crate::rules::schedule::{Board, side_by_side};
+use crate::run::preflight::GOAL_PREFIX;
+use crate::{Error, Project, Result};
+
+/// GitHub runs at most this many jobs of one matrix.
+const MAX_MATRIX: usize = 256;
+
+/// A project's tasks and what has happened to them.
+#[derive(Debug, Clone)]
+pub struct View {
+    /// As the backlog has them.
+    pub tasks: Vec<Task>,
+    /// As the journal has it.
+    pub history: History,
+    /// The two side by side.
+    pub overview: Overview,
+}
+
+impl Project {
+    /// Reads the backlog and the journal. A backlog that `run` would refuse is shown all the same.
+    pub fn view(&self) -> Result<View> {
+        // The two are independent, and each is slow enough to matter in a large project.
+        let (backlog, history) = std::thread::scope(|scope| {
+            let history = scope.spawn(|| History::read(self.layout()));
+            (
+                self.backlog(),
+                history.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
+        let history = history?;
+        let backlog = match backlog {
+            Err(Error::NoBacklog { .. }) if history.last_run().is_some() => None,
+            other => Some(other?),
+        };
+        let mut overview = self.overview(backlog.as_ref(), &history);
+        self.find_commits(&mut overview);
+        Ok(View {
+            tasks: backlog.map(|it| it.tasks().to_vec()).unwrap_or_default(),
+            history,
+            overview,
+        })
+    }
+
+    /// Sets a backlog beside a history. The goals of the latest run count as tasks.
+    pub fn overview(&self, backlog: Option<&Backlog>, history: &History) -> Overview {
+        let tasks = backlog.map_or(&[][..], Backlog::tasks);
+        let mut overview = Overview::new(tasks, history, RunLock::is_held(self.layout()));
+        let latest = history.last_run().and_then(|run| history.among(&run.attempts).next_back());
+        let is_goal = |id: &str| id.starts_with(GOAL_PREFIX) && overview.task(id).is_none();
+        if let Some(attempt) = latest.filter(|attempt| is_goal(&attempt.start.task)) {
+            overview.tasks.push(TaskView::of_goal(attempt, history, overview.running));
+        }
+        overview
+    }
+
+    /// A fresh clone has no journal, but its commits name their tasks.
+    fn find_commits(&self, overview: &mut Overview) {
+        let is_unplaced = |task: &TaskView| task.status == Status::Done && task.attempt.is_none();
+        if !overview.tasks.iter().any(is_unplaced) {
+            return;
+        }
+        let landed = Repo::open(self.dir()).and_then(|repo| repo.landed(None)).unwrap_or_default();
+        let commits: HashMap<_, _> =
+            landed.iter().filter(|it| !it.reverted).map(|it| (&it.task, &it.commit)).collect();
+        for task in overview.tasks.iter_mut().filter(|task| is_unplaced(task)) {
+            task.commit = commits.get(&task.id).map(ToString::to_string);
+        }
+    }
+
+    /// The ready tasks that can run side by side.
+    pub fn ready(&self) -> Result<Vec<String>> {
+        let (backlog, history) = (self.backlog()?, History::read(self.layout())?);
+        self.lint_errors(&backlog)?;
+        let board = Board::new(backlog.tasks(), |task| status_of(task, &history));
+        Ok(side_by_side(&board.ready(true), MAX_MATRIX)
+            .into_iter()
+            .map(|task| task.id.clone())
+            .collect())
+    }
+}

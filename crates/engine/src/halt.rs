@@ -1,0 +1,126 @@
+//! Every way out of an attempt other than landing.
+
+use jiff::Timestamp;
+use loopdex_backlog::Proposal;
+use loopdex_critic::CommandReport;
+use loopdex_journal::{Failure, Step, StopReason};
+
+use crate::Error;
+
+/// The result of a step.
+pub(crate) type Flow<T = ()> = Result<T, Halt>;
+
+#[derive(Debug)]
+pub(crate) enum Halt {
+    /// The work is at fault.
+    Rejected(Box<Rejection>),
+    /// A person must answer or consent.
+    Parked { reason: String, proposal: Option<Proposal> },
+    /// The work cannot land as things stand, through no fault of its own.
+    Held(String),
+    /// Every agent for a role is at its limit.
+    Limited(String),
+    /// The task was edited or set aside meanwhile.
+    Outdated(String),
+    /// The whole run ends.
+    Stop(Stop),
+}
+
+#[derive(Debug)]
+pub(crate) struct Rejection {
+    pub(crate) failure: Failure,
+    pub(crate) repair: Repairable,
+    /// The failed commands, for the implementer to read.
+    pub(crate) commands: Vec<CommandReport>,
+}
+
+/// Whether the implementer gets another turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Repairable {
+    No,
+    /// At the cost of a repair round.
+    Yes,
+    /// The branch moved under good work, which costs nothing the first time.
+    Free,
+}
+
+/// Why a run ends.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Stop {
+    pub(crate) reason: StopReason,
+    pub(crate) message: String,
+    pub(crate) resume_at: Option<Timestamp>,
+}
+
+impl Stop {
+    pub(crate) fn new(reason: StopReason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into(), resume_at: None }
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(StopReason::Stopped, "stopped on request; the same command carries on")
+    }
+}
+
+impl Rejection {
+    /// One that the implementer may repair.
+    pub(crate) fn new(step: Step, reason: impl Into<String>) -> Self {
+        let failure = Failure { step, reason: reason.into(), ..Failure::default() };
+        Self { failure, repair: Repairable::Yes, commands: Vec::new() }
+    }
+
+    /// One that ends the attempt.
+    pub(crate) fn fatal(step: Step, reason: impl Into<String>) -> Self {
+        Self { repair: Repairable::No, ..Self::new(step, reason) }
+    }
+
+    pub(crate) fn hint(mut self, hint: impl Into<Option<String>>) -> Self {
+        self.failure.hint = hint.into();
+        self
+    }
+
+    pub(crate) fn excerpt(mut self, text: &str) -> Self {
+        const MAX_BYTES: usize = 2_000;
+        let text = loopdex_secrets::head_and_tail(text.trim(), MAX_BYTES);
+        self.failure.excerpt = (!text.is_empty()).then(|| text.into_owned());
+        self
+    }
+}
+
+impl From<Rejection> for Halt {
+    fn from(rejection: Rejection) -> Self {
+        Self::Rejected(Box::new(rejection))
+    }
+}
+
+impl<E: Into<Error>> From<E> for Halt {
+    fn from(error: E) -> Self {
+        Self::Stop(Stop::new(StopReason::Error, error.into().to_string()))
+    }
+}
+
+impl Halt {
+    /// As the end of a run, outside any attempt.
+    pub(crate) fn into_stop(self) -> Stop {
+        match self {
+            Self::Stop(stop) => stop,
+            other => Stop::new(StopReason::Error, other.into_error().to_string()),
+        }
+    }
+
+    /// As the error of a command that is no attempt.
+    pub(crate) fn into_error(self) -> Error {
+        match self {
+            Self::Rejected(rejection) => {
+                let Failure { reason, hint, excerpt, .. } = rejection.failure;
+                let parts = [Some(reason), excerpt, hint].into_iter().flatten();
+                Error::Refused(parts.collect::<Vec<_>>().join("\n"))
+            }
+            Self::Limited(message) => Error::Limit(message),
+            Self::Parked { reason: message, .. }
+            | Self::Held(message)
+            | Self::Outdated(message)
+            | Self::Stop(Stop { message, .. }) => Error::Refused(message),
+        }
+    }
+}

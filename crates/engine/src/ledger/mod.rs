@@ -1,0 +1,155 @@
+//! The journal and the backlog behind one lock, so that they never tell two stories.
+
+pub(crate) mod edit;
+pub(crate) mod inbox;
+mod own_files;
+mod tampering;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use loopdex_backlog::{Backlog, Problems, Status, Task};
+use loopdex_journal::{
+    Event, History, Journal, Landed, Lock, Overview, Record, StopReason, status_of,
+};
+
+use self::own_files::OwnFiles;
+pub(crate) use self::tampering::{Suspect, undo_dying_edits};
+use crate::halt::Stop;
+use crate::rules::schedule::Board;
+use crate::{Observer, Project, Result};
+
+pub(crate) struct Ledger<'a> {
+    project: &'a Project,
+    observer: &'a dyn Observer,
+    pub(crate) journal: Journal,
+    pub(crate) backlog: Backlog,
+    /// The backlog's file, with links resolved; none for a `--goal`.
+    pub(crate) path: Option<PathBuf>,
+    /// What is wrong with the file since the user last edited it.
+    pub(crate) broken: Option<Problems>,
+    /// Tasks that the run's branch has finished, though the checkout's backlog does not say so.
+    pub(crate) done_elsewhere: HashSet<String>,
+    /// What opening did that the user should hear of.
+    pub(crate) notes: Vec<String>,
+    own: OwnFiles,
+    /// Edits that were put back, and that no attempt has answered for yet.
+    tampered: Vec<String>,
+}
+
+impl<'a> Ledger<'a> {
+    /// Opens the record, with an empty backlog.
+    pub(crate) fn open(
+        project: &'a Project,
+        lock: Lock,
+        observer: &'a dyn Observer,
+    ) -> Result<Self> {
+        let journal = Journal::open(project.layout(), lock, project.secrets().clone())?;
+        let own = OwnFiles::open(project.own_files(), project.layout().vault())?;
+        Ok(Self {
+            project,
+            observer,
+            journal,
+            backlog: Backlog::empty("--goal"),
+            path: None,
+            broken: None,
+            done_elsewhere: HashSet::new(),
+            notes: Vec::new(),
+            own,
+            tampered: Vec::new(),
+        })
+    }
+
+    /// Reads the project's backlog, which may be missing if `create`.
+    pub(crate) fn load_backlog(&mut self, create: bool) -> Result<()> {
+        let path = self.project.backlog_path();
+        self.path = Some(path.canonicalize().unwrap_or(path));
+        match self.project.read_backlog() {
+            Ok((backlog, None)) => self.backlog = backlog,
+            Ok((backlog, Some(notes))) => {
+                self.write_backlog(backlog)?;
+                self.notes.push(
+                    "converted .loop-agent/backlog.md to .loop-agent/backlog.yaml, which is the \
+                     backlog from now on; the original is unchanged"
+                        .into(),
+                );
+                self.notes.extend(notes);
+            }
+            Err(crate::Error::NoBacklog { .. }) if create => {
+                self.backlog = self.project.backlog_or_empty()?;
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn history(&self) -> &History {
+        self.journal.history()
+    }
+
+    pub(crate) fn record(&mut self, event: Event) -> Result<()> {
+        self.replay(Record::now(event))
+    }
+
+    pub(crate) fn replay(&mut self, record: Record) -> Result<()> {
+        let stored = self.journal.append_record(record)?;
+        self.observer.event(&stored, self.journal.history());
+        Ok(())
+    }
+
+    pub(crate) fn note(&mut self, attempt: Option<u64>, text: impl Into<String>) -> Result<()> {
+        self.record(Event::Noted { attempt, text: text.into() })
+    }
+
+    pub(crate) fn status(&self, task: &Task) -> Status {
+        if self.done_elsewhere.contains(&task.id) {
+            Status::Done
+        } else {
+            status_of(task, self.history())
+        }
+    }
+
+    pub(crate) fn board(&self) -> Board<'_> {
+        Board::new(self.backlog.tasks(), |task| self.status(task))
+    }
+
+    pub(crate) fn overview(&self) -> Overview {
+        let mut tasks = self.backlog.tasks().to_vec();
+        for task in tasks.iter_mut().filter(|task| self.done_elsewhere.contains(&task.id)) {
+            task.status = Status::Done;
+        }
+        Overview::new(&tasks, self.history(), false)
+    }
+
+    pub(crate) fn write_backlog(&mut self, backlog: Backlog) -> Result<()> {
+        if let Some(path) = &self.path {
+            self.own.write(path, backlog.bytes())?;
+            self.journal.expect(path);
+        }
+        self.backlog = backlog;
+        Ok(())
+    }
+
+    /// Marks a task done. `finished` is the backlog that says so.
+    pub(crate) fn finish(&mut self, id: &str, finished: Backlog, landed: &Landed) -> Result<()> {
+        if landed.elsewhere.is_none() {
+            return self.write_backlog(finished);
+        }
+        self.done_elsewhere.insert(id.into());
+        Ok(())
+    }
+
+    pub(crate) fn stop_if_broken(&self) -> Option<Stop> {
+        let problems = self.broken.as_ref()?;
+        let message =
+            format!("the backlog was edited and has errors; mend them and run again\n{problems}");
+        Some(Stop::new(StopReason::Error, message))
+    }
+
+    /// The backlog with one task's status changed.
+    pub(crate) fn backlog_with(&self, id: &str, status: Status) -> Result<Backlog> {
+        let mut backlog = self.backlog.clone();
+        backlog.set_status(id, status)?;
+        Ok(backlog)
+    }
+}

@@ -1,0 +1,330 @@
+//! Everything that can be found wrong before an agent is paid.
+
+use std::collections::BTreeMap;
+
+use loopdex_agent::{Agent, Program};
+use loopdex_backlog::{Backlog, Status, Task};
+use loopdex_git::Repo;
+use loopdex_journal::{RunStart, Step};
+use loopdex_process::Native;
+use loopdex_settings::RiskMode;
+
+use super::{Goal, RunOptions, Selection, branch};
+use crate::attempt::commit_message;
+use crate::bench::{Bench, Slot};
+use crate::commands::trust::digest;
+use crate::error::{refuse, some_of};
+use crate::halt::Halt;
+use crate::ledger::Ledger;
+use crate::rules::casting::Casting;
+use crate::session::{Session, Tools};
+use crate::{Error, Observer, Project, Result};
+
+/// The ids of tasks made by `--goal` start with this.
+pub(crate) const GOAL_PREFIX: &str = "goal-";
+const SHARED_BRANCHES: [&str; 4] = ["main", "master", "develop", "trunk"];
+
+/// Refuses flags and settings that cannot go together.
+pub(crate) fn check_options(
+    project: &Project,
+    options: &RunOptions,
+    observer: &dyn Observer,
+) -> Result<()> {
+    let settings = project.settings();
+    if settings.risk_mode == RiskMode::Ask && !observer.can_ask() {
+        refuse!(
+            "risk mode `ask` needs a terminal to ask on; run it in one, or choose `safe` or `unattended`"
+        );
+    }
+    if !settings.commit && (options.publishes() || options.export.is_some()) {
+        refuse!(
+            "there is nothing to push or export without commits; drop `--no-commit`, or set `commit: true`"
+        );
+    }
+    if !settings.commit && options.jobs(settings) > 1 {
+        refuse!(
+            "parallel jobs share their work through commits; drop `--no-commit`, or run with `--jobs 1`"
+        );
+    }
+    Ok(())
+}
+
+impl Goal {
+    /// A backlog of this one task.
+    pub(crate) fn backlog(&self, project: &Project) -> Result<Backlog> {
+        let text = self.text.trim();
+        if text.is_empty() {
+            refuse!("`--goal` is empty; say what is to be done");
+        }
+        if self.verify.is_empty() && project.settings().checks.is_empty() {
+            refuse!(
+                "nothing would verify this goal; add `--verify COMMAND`, or `checks` to loopdex.yaml"
+            );
+        }
+        let title = loopdex_secrets::one_line(text.lines().next().unwrap_or(text), 72);
+        let task = Task {
+            id: format!("{GOAL_PREFIX}{:.8}", digest(text.as_bytes())),
+            description: if title == text { String::new() } else { text.into() },
+            title,
+            verify: self.verify.clone(),
+            files: self.files.clone(),
+            ..Task::default()
+        };
+        let mut backlog = Backlog::empty("--goal");
+        backlog.append(&[task.normalized()])?;
+        Ok(backlog)
+    }
+}
+
+/// Reads and lints the tasks, and works out which of them the run's branch has finished.
+pub(super) fn load_tasks(session: &Session) -> Result<()> {
+    let (project, options) = (session.project, session.options);
+    let mut ledger = session.ledger.lock();
+    match &options.goal {
+        Some(goal) => ledger.backlog = goal.backlog(project)?,
+        None => ledger.load_backlog(false)?,
+    }
+    check_tasks(project, options, &ledger.backlog)?;
+    if options.goal.is_none() {
+        return branch::reconcile(session, &mut ledger);
+    }
+    // Asking for a goal again is asking for a retry.
+    let id = ledger.backlog.tasks()[0].id.clone();
+    if ledger.history().block(&id).is_some() || ledger.history().pass(&id).is_some() {
+        ledger.record(loopdex_journal::Event::Marked { task: id, status: Status::Pending })?;
+    }
+    Ok(())
+}
+
+pub(crate) fn check_tasks(
+    project: &Project,
+    options: &RunOptions,
+    backlog: &Backlog,
+) -> Result<()> {
+    project.lint_errors(backlog)?;
+    match options.tasks.iter().find(|id| backlog.task(id).is_none()) {
+        Some(id) => Err(Error::unknown_task(id)),
+        None => Ok(()),
+    }
+}
+
+/// Returns the banner, and the first job's workspace.
+pub(super) fn preflight(session: &Session, selection: &Selection) -> Result<(RunStart, Slot)> {
+    let (project, repo, settings) = (session.project, &session.repo, session.settings);
+    let order: Vec<Task> = session
+        .ledger
+        .lock()
+        .board()
+        .order(|task| selection.has(task))
+        .into_iter()
+        .cloned()
+        .collect();
+    let mut start = banner(project, session.options, repo, &session.tools, &order)?;
+    repo.check_ready(settings.commit)?;
+    if session.options.publishes() {
+        super::publish::check(session)?;
+    }
+    if let Some(name) = &session.options.branch {
+        repo.create_branch(name)?;
+    }
+    let mut slot = Slot::open(session, 0)?;
+    check_clean(session, &mut slot)?;
+    start.warnings.extend(backlog_warnings(session)?);
+    crate::commands::clean::expire_checkpoints(project, repo, session.ledger.lock().history())?;
+
+    if let Some(next) = order.first() {
+        let message = commit_message(&settings.commit_message, next);
+        if settings.commit
+            && let Some(complaint) = repo.check_message(&message)?
+        {
+            refuse!(
+                "the commit-msg hook rejects the message of task {}; set `commit_message` to a form \
+                 that it accepts, such as \"feat: {{title}}\"\n{}",
+                next.id,
+                complaint.trim()
+            );
+        }
+        check_checks(session, &mut slot, next)?;
+    }
+    Ok((start, slot))
+}
+
+/// The checks that change nothing, which a dry run makes too.
+pub(crate) fn banner(
+    project: &Project,
+    options: &RunOptions,
+    repo: &Repo,
+    tools: &Tools,
+    order: &[Task],
+) -> Result<RunStart> {
+    let settings = project.settings();
+    let branch = options.branch.clone().or(repo.head()?.branch);
+    let mut warnings = check_branch(project, branch.as_deref())?;
+    warnings.extend(project.warnings.iter().map(|it| format!("{}: {}", it.file, it.message)));
+    warnings.extend(tools.sandbox().warnings());
+
+    let mut agents = BTreeMap::new();
+    if options.deliveries.is_empty() {
+        for agent in tools.casting.everyone(order) {
+            warnings.extend(check_agent(project, tools, &agent)?);
+        }
+        for role in Casting::roles(&Task::default()) {
+            let Agent { name, model, .. } = tools.casting.lead(*role, None, 0);
+            agents.insert(
+                role.name().into(),
+                model.map_or(name.clone(), |model| format!("{name} ({model})")),
+            );
+        }
+        let has_cli =
+            tools.casting.everyone(order).iter().any(|it| matches!(it.program, Program::Cli(_)));
+        let trust = has_cli.then(|| project.trust_state()).transpose()?;
+        if trust.is_some_and(|trust| !trust.files.is_empty() && !trust.trusted) {
+            warnings.push("the repository's own agent configuration is off until you read it in `loopdex trust`".into());
+        }
+    }
+    Ok(RunStart {
+        project: project.dir().display().to_string(),
+        branch,
+        agents,
+        risk_mode: settings.risk_mode.to_string(),
+        sandbox: tools.sandbox().describe(),
+        sandboxed: tools.sandbox().native() != Native::None,
+        jobs: options.jobs(settings),
+        caps: tools.caps,
+        open_tasks: order.len(),
+        warnings,
+    })
+}
+
+pub(crate) fn check_branch(project: &Project, branch: Option<&str>) -> Result<Vec<String>> {
+    if let Some(prefix) = &project.settings().require_branch_prefix
+        && !branch.is_some_and(|name| name.starts_with(prefix))
+    {
+        refuse!(
+            "`require_branch_prefix` asks for a branch that starts with `{prefix}`, and this is {}; \
+             make one with `git switch -c {prefix}work`",
+            branch.map_or("a detached HEAD".into(), |name| format!("`{name}`"))
+        );
+    }
+    Ok(match branch {
+        Some(name) if SHARED_BRANCHES.contains(&name) => {
+            vec![format!(
+                "tasks land on `{name}`; a branch of their own is safer: `git switch -c loop/work`"
+            )]
+        }
+        Some(_) => Vec::new(),
+        None => vec![
+            "HEAD is detached, so no branch will hold the commits; make one with `git switch -c`"
+                .into(),
+        ],
+    })
+}
+
+fn check_agent(project: &Project, tools: &Tools, agent: &Agent) -> Result<Vec<String>> {
+    agent.check_installed(project.dir()).map_err(Error::Refused)?;
+    let (settings, name) = (project.settings(), &agent.name);
+    let has_prices = settings.agents.get(name).is_some_and(|it| it.prices.is_some());
+    if settings.budget_usd.is_some()
+        && !agent.reports_cost()
+        && !(has_prices && agent.reports_tokens())
+    {
+        let fix = if agent.reports_tokens() {
+            format!("give `agents.{name}.prices` in the settings, or use `--budget-tokens`")
+        } else {
+            "nor does it report tokens to put prices on, so cap the run with `--until` or `-i`"
+                .into()
+        };
+        refuse!("a dollar budget cannot be measured, since {name} reports no cost; {fix}");
+    }
+    if settings.budget_tokens.is_some() && !agent.reports_tokens() {
+        refuse!(
+            "a token budget cannot be measured, since {name} reports no tokens; cap the run with `--until` or `-i`"
+        );
+    }
+    let billing =
+        agent.billing_key().map(|key| format!("{key} is set, so {name} may be billed per token"));
+    Ok(billing.into_iter().chain(agent.warnings(&tools.conditions)).collect())
+}
+
+fn check_clean(session: &Session, slot: &mut Slot) -> Result<()> {
+    if session.in_worktrees() || session.settings.allow_dirty {
+        return Ok(());
+    }
+    let dirty = slot.workspace.dirty()?;
+    // What `--no-commit` has piled up is the reason to run it again.
+    let is_piled_up = !session.settings.commit
+        && session
+            .ledger
+            .lock()
+            .history()
+            .attempts()
+            .filter_map(|it| it.landed())
+            .next_back()
+            .is_some_and(|it| it.commit.is_none());
+    if dirty.is_empty() || is_piled_up {
+        return Ok(());
+    }
+    refuse!(
+        "the working tree is dirty, with uncommitted changes to {}\ncommit or stash them, or run with \
+         `--worktree` or `--allow-dirty`",
+        some_of(&dirty)
+    )
+}
+
+fn backlog_warnings(session: &Session) -> Result<Vec<String>> {
+    let mut ledger = session.ledger.lock();
+    let mut warnings = std::mem::take(&mut ledger.notes);
+    let count = session.project.findings(&ledger.backlog).len();
+    if count > 0 {
+        warnings.push(format!(
+            "`loopdex lint` has {count} warning{}",
+            if count == 1 { "" } else { "s" }
+        ));
+    }
+    if let (Some(path), Some(head), true) =
+        (&ledger.path, session.repo.head()?.commit, session.settings.commit)
+    {
+        let name = session.project.relative(path);
+        let committed = session.repo.read(&session.repo.tree_of(&head)?, &name).unwrap_or_default();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+        if committed.is_some_and(|bytes| text(&bytes) != text(&ledger.backlog.bytes())) {
+            warnings.push(format!("uncommitted edits to {name} ride in the next task's commit"));
+        }
+    }
+    Ok(warnings)
+}
+
+/// Red checks would fail every task, and be paid for every time.
+fn check_checks(session: &Session, slot: &mut Slot, next: &Task) -> Result<()> {
+    let checks: Vec<_> =
+        session.settings.checks.iter().filter(|it| !next.verify.contains(it)).cloned().collect();
+    if checks.is_empty() || session.options.allow_red_checks || was_left_red(&session.ledger.lock())
+    {
+        return Ok(());
+    }
+    let checked = Bench::borrow(session, slot, |bench| {
+        bench.prepare()?;
+        bench.enter(Step::Checks)?;
+        bench.require(&checks)
+    });
+    match checked {
+        Ok(_) => Ok(()),
+        Err(halt @ Halt::Rejected(_)) => refuse!(
+            "`checks` are red before any task has run: {}\nmend that, list the command in the next \
+             task's `verify`, or run with `--allow-red-checks`",
+            halt.into_error()
+        ),
+        Err(halt) => Err(halt.into_error()),
+    }
+}
+
+/// Whether the last task to land had `checks: false`. A fresh clone has only the file to go by.
+pub(super) fn was_left_red(ledger: &Ledger) -> bool {
+    let landed = ledger.history().attempts().rev().filter(|attempt| attempt.landed().is_some());
+    let recorded = landed
+        .filter_map(|it| ledger.backlog.task(&it.start.task))
+        .find(|it| ledger.status(it) == Status::Done);
+    recorded
+        .or_else(|| ledger.board().with(Status::Done).next_back())
+        .is_some_and(|task| !task.checks)
+}
