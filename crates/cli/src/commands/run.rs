@@ -162,7 +162,7 @@ pub(super) fn work(global: &Global, project: &Project, options: &RunOptions, jso
         let text = report::gather(project).map_or(end.message, |report| report.text());
         match is_log {
             true => {
-                view::log(Timestamp::now(), summary(&text, usize::MAX).filter(|it| it.width() > 0))
+                view::log(Timestamp::now(), summary(&text, usize::MAX).filter(|it| it.width() > 0));
             }
             false => output::print(summary(&text, output::width())),
         }
