@@ -91,13 +91,13 @@ impl Site {
     }
 
     /// What `git status` lists.
-    pub(crate) fn status(&self) -> Result<Vec<Status>> {
+    pub(crate) fn status(&self, flags: &[&str]) -> Result<Vec<Status>> {
         let git = self.git().args(["status", "--porcelain=v1", "-z", "-uall", "--no-renames"]);
         let parse = |record: String| {
             let path = record.get(3..)?.trim_end_matches('/').to_owned();
             Some(Status { path, untracked: record.starts_with("??") })
         };
-        Ok(path::from_list(&git.bytes()?).filter_map(parse).collect())
+        Ok(path::from_list(&git.args(flags).bytes()?).filter_map(parse).collect())
     }
 }
 

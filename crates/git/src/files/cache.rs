@@ -62,7 +62,7 @@ pub fn is_cache_path(path: &str) -> bool {
 }
 
 /// A link named like a cache folder counts too: it is how a cache gets shared.
-pub(crate) fn is_cache_file(path: &str) -> bool {
+pub(super) fn is_cache_file(path: &str) -> bool {
     let name = path::split(path).1;
     FILES.contains(&name)
         || FILE_ENDINGS.iter().any(|end| name.ends_with(end))

@@ -2,6 +2,7 @@
 
 mod cache;
 mod convert;
+mod judge;
 mod put;
 mod scan;
 mod walk;
@@ -9,5 +10,6 @@ mod watch;
 
 pub use cache::is_cache_path;
 pub(crate) use cache::lies_in_cache;
+pub(crate) use judge::{Anchor, Rules};
 pub(crate) use put::Files;
-pub(crate) use scan::{Anchor, Look, Rules, Scanner};
+pub(crate) use scan::{Look, Scanner};

@@ -261,3 +261,23 @@ fn no_change_escapes_a_step_with_or_without_the_watcher() {
         }
     }
 }
+
+#[test]
+fn a_rollback_works_without_the_state_folder() {
+    Scene::new("").fail(1, "echo x > a.txt; git add a.txt; rm -r .git/loopdex");
+}
+
+#[test]
+fn a_flood_of_events_falls_back_on_a_full_scan() {
+    let scene = Scene::new("mkdir build; touch build/x build/y");
+    let snapshot = scene.start(1);
+    let limit = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap_or_default();
+    for turn in 0..limit.trim().parse().unwrap_or(0).min(20_000) {
+        fs::File::options()
+            .append(true)
+            .open(scene.root.join(["build/x", "build/y"][turn % 2]))
+            .unwrap();
+    }
+    scene.user("echo late > src/b.txt");
+    assert_eq!(scene.ws().materialize(&snapshot, &snapshot.tree).unwrap(), ["src/b.txt"]);
+}

@@ -1,6 +1,13 @@
 //! Scenarios on real repositories. Agents and users are shell scripts.
 
 mod attempts;
+mod crashes;
+mod features;
+mod history;
+mod hooks;
+mod random;
+mod unseen;
+mod worktrees;
 
 use std::cell::RefCell;
 use std::fs;
@@ -153,4 +160,17 @@ fn state(root: &Path) -> String {
 
 fn paths(candidate: &Candidate) -> Vec<&str> {
     candidate.changes.iter().map(|change| change.path.as_str()).collect()
+}
+
+/// A script that installs an executable hook.
+fn hook(file: &str, body: &str) -> String {
+    format!(
+        "mkdir -p $(dirname {file}); cat > {file} <<'END'\n#!/bin/sh\n{body}\nEND\nchmod +x {file}\n"
+    )
+}
+
+#[track_caller]
+fn assert_refused<T>(result: Result<T>, words: &str) {
+    let message = result.err().expect("an error").to_string();
+    assert!(message.contains(words), "{message}");
 }

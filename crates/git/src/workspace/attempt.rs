@@ -17,7 +17,7 @@ use crate::files::{Anchor, Look, Scanner};
 use crate::index::Index;
 use crate::objects::{Edits, edits_of};
 use crate::repo::Watch;
-use crate::{Candidate, Error, Head, Oid, Result, RolledBack, Snapshot, disk, path};
+use crate::{Candidate, Error, Head, Oid, Result, Snapshot, disk, path};
 
 /// All that a rollback needs, also after a crash.
 #[derive(Serialize, Deserialize)]
@@ -47,7 +47,7 @@ impl Record {
         }
     }
 
-    fn save(&self, place: &Place) -> Result<()> {
+    pub(super) fn save(&self, place: &Place) -> Result<()> {
         disk::mutate("record", || disk::save(&place.folder.join(ATTEMPT), self))
     }
 }
@@ -211,7 +211,8 @@ impl Attempt {
         self.hidden
             .extend(self.scanner.stirred.iter().filter(is_news).map(|(path, _)| path.clone()));
         self.hidden.retain(|path| self.scanner.ignored.contains(path));
-        let nested = self.new_repositories().into_iter().chain(self.changed_submodules(place)?);
+        let nested =
+            self.new_repositories().into_iter().chain(self.changed_submodules(place)?.into_keys());
         Ok(Candidate {
             changes: repo.show_changes(objects.changes(&self.record.tree, &tree)?),
             tree,
@@ -228,126 +229,10 @@ impl Attempt {
         self.scanner.nested.iter().filter(is_new).cloned().collect()
     }
 
-    /// Puts the snapshot's index back, with others' commits. What only the index held is saved.
-    pub(super) fn restore_index(&mut self, place: &Place) -> Result<()> {
-        let (objects, index, file) = (&place.objects, place.index(), place.site.index());
-        if self.index_stamp == Some(disk::stamp(&file)) {
-            return Ok(());
-        }
-        let mut staged = Edits::new();
-        // An index that git cannot read holds nothing to save.
-        for change in index.staged(&file, self.scanner.base()).unwrap_or_default() {
-            let is_on_disk = objects.entry(&self.scanner.tree, &change.path)? == change.new;
-            if !is_on_disk && change.new.is_some() && !self.checkpoint.holds(objects, &change)? {
-                staged.insert(change.path, change.new);
-            }
-        }
-        self.set_aside(place, staged)?;
-        let start = objects.tree_of(self.record.head.commit.as_ref())?;
-        index.replace(
-            &place.saved_index(),
-            &edits_of(&objects.changes(&start, self.scanner.base())?),
-        )?;
-        self.index_stamp = Some(disk::stamp(&file));
-        Ok(())
-    }
-
     /// Saves content that is in git's objects but not on disk.
     pub(super) fn set_aside(&mut self, place: &Place, mut edits: Edits) -> Result<()> {
         edits.retain(|path, _| !place.rules.is_secret(path) && !crate::is_cache_path(path));
         self.checkpoint.set_aside(&place.objects, &edits)
-    }
-
-    /// Makes `commit` and `ground` the attempt's snapshot, and `target` its files.
-    pub(super) fn move_to(
-        &mut self,
-        place: &Place,
-        commit: Option<Oid>,
-        ground: &Oid,
-        target: &Oid,
-    ) -> Result<()> {
-        let base = place.objects.tree_of(commit.as_ref())?;
-        self.converge(place, target, Some(&base), Look::Step)?;
-        if commit != self.home.commit {
-            self.home.commit = commit;
-            place.site.set_head(&self.home, "loopdex: follow the branch")?;
-            self.fill_submodules(place, &base)?;
-            self.scanner.anchor.tree = Some(ground.clone());
-            self.take_base(place, &base)?;
-        }
-        self.restore_index(place)?;
-        Index::copy(&place.site.index(), &place.saved_index())?;
-        (self.ground, self.frozen) = (ground.clone(), None);
-        (self.record.head, self.record.tree) = (self.home.clone(), ground.clone());
-        self.record.refs = Refs::read(&place.site, &self.home)?;
-        self.record.save(place)
-    }
-
-    /// Notes that the files of another commit are checked out now.
-    pub(super) fn take_base(&mut self, place: &Place, base: &Oid) -> Result<()> {
-        let changes = place.objects.changes(self.scanner.base(), base)?;
-        self.scanner.set_base(&place.objects, base)?;
-        self.index_stamp = None;
-        for change in changes {
-            if place.rules.is_secret(&change.path) {
-                self.record.private.accept(place, &change.path)?;
-            } else if change.involves_gitlink() {
-                self.record
-                    .submodules
-                    .insert(change.path.clone(), Submodule::inspect(place, &change.path)?);
-            }
-        }
-        Ok(())
-    }
-
-    /// Brings a managed worktree to its branch's tip, and says whether that changed anything.
-    /// Untracked files stay, since `setup` and `worktree.copy` provide them, unless work was kept.
-    pub(super) fn catch_up(&mut self, place: &Place) -> Result<bool> {
-        let (objects, tip) = (&place.objects, self.tip(place)?);
-        let mut ground = objects.tree_of(tip.as_ref())?;
-        let mut dirt = objects.changes(self.scanner.base(), &self.record.tree)?;
-        dirt.retain(|change| change.old.is_none() && !place.holds_kept_work());
-        let provided = objects.edit(self.scanner.base(), &edits_of(&dirt))?;
-        ground = objects.carry(&provided, self.scanner.base(), &ground)?;
-        let is_behind =
-            tip != self.home.commit || ground != self.record.tree || self.home.branch.is_some();
-        if provided != self.record.tree {
-            self.checkpoint.make_permanent(objects)?;
-        }
-        if self.home.branch.take().is_some() {
-            place.site.set_head(&self.home, "loopdex: detach")?;
-        }
-        if is_behind {
-            self.move_to(place, tip, &ground, &ground)?;
-        }
-        place.set_holds_kept_work(false)?;
-        Ok(is_behind)
-    }
-
-    pub(super) fn roll_back(&mut self, place: &Place) -> Result<RolledBack> {
-        self.settle(place)?;
-        let mut paths = self.converge(place, &self.ground.clone(), None, Look::Final)?;
-        paths.extend(self.restore_submodules(place)?);
-        for folder in self.scanner.empty_folders() {
-            place.files().prune(&folder, &|it| self.keeps_folder(place, it));
-        }
-        self.restore_index(place)?;
-        let start = self.record.head.commit.as_ref();
-        let tip = self.home.commit.as_ref().filter(|tip| Some(*tip) != start);
-        if let Err(switched) = self.check_not_switched() {
-            self.notes.push(format!("Note that {switched}."));
-        }
-        Ok(RolledBack {
-            paths: place.repo.show(paths),
-            checkpoint: self.checkpoint.exists(),
-            kept_commits: tip
-                .map_or(Ok(Vec::new()), |tip| place.site.commits_between(start, tip))?,
-            notes: std::mem::take(&mut self.notes),
-        })
-    }
-
-    pub(super) fn keeps_folder(&self, place: &Place, folder: &str) -> bool {
-        self.record.empty_folders.contains(folder) || folder == place.repo.prefix()
     }
 }
 

@@ -3,11 +3,13 @@
 mod attempt;
 mod commit;
 mod converge;
+mod follow;
 mod land;
 mod place;
 mod private;
 mod recover;
 mod replay;
+mod rollback;
 mod settle;
 mod submodules;
 mod worktree;
@@ -87,7 +89,7 @@ impl Workspace {
         let Place { site, objects, repo, rules, own, .. } = &self.place;
         let tree = objects.tree_of(site.head()?.commit.as_ref())?;
         let is_tracked = |folder: &str| objects.has_folder(&tree, folder).unwrap_or(true);
-        let mut listed = site.status()?;
+        let mut listed = site.status(&[])?;
         listed.retain(|it| !own.contains(&it.path) && !rules.is_unseen(&it.path));
         listed.retain(|it| !(it.untracked && lies_in_cache(site, &it.path, is_tracked)));
         Ok(repo.show(listed.into_iter().map(|it| it.path).collect::<BTreeSet<_>>()))

@@ -150,6 +150,10 @@ impl Place {
         self.local_guard(|guard| guard.undo().map(|it| self.undone.borrow_mut().extend(it)))
     }
 
+    pub(super) fn note_undone(&self, file: PathBuf) {
+        self.undone.borrow_mut().push(file);
+    }
+
     pub(super) fn take_undone(&self) -> Vec<String> {
         let show = |file: PathBuf| {
             let inside = [&self.site.root, self.repo.root()]
