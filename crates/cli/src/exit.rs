@@ -32,13 +32,20 @@ pub(crate) fn usage(error: &clap::Error) -> u8 {
 
 /// Prints an error, and gives its exit code.
 pub(crate) fn failure(error: &anyhow::Error) -> u8 {
-    match (problems(error), error.downcast_ref::<Error>()) {
-        (Some(problems), _) => Stream::Err.lines(output::diagnostics(&problems.0)),
-        // The engine's messages already name their causes.
-        (None, Some(error)) => output::error(&error.to_string()),
-        (None, None) => output::error(&format!("{error:#}")),
+    match problems(error) {
+        Some(problems) => Stream::Err.lines(output::diagnostics(&problems.0)),
+        None => output::error(&with_causes(error)),
     }
     error.downcast_ref().map_or(REFUSED, Error::exit_code)
+}
+
+/// The libraries' messages already quote their causes, which are not said twice.
+fn with_causes(error: &anyhow::Error) -> String {
+    let causes = error.chain().skip(1).map(ToString::to_string);
+    causes.fold(error.to_string(), |text, cause| match text.contains(&cause) {
+        true => text,
+        false => format!("{text}: {cause}"),
+    })
 }
 
 /// The findings in a file, if that is what the error is.

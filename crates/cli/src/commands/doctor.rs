@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::args::{AgentFlags, Global};
 use crate::exit::{Exit, OK, REFUSED};
-use crate::output::{self, Line, Tone, count, wrap};
+use crate::output::{self, Line, Tone, beside, count, wrap};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -45,6 +45,5 @@ fn rows(check: &Check, column: usize) -> Vec<Line> {
     let mut rows = wrap(Tone::Plain, &format!("{}\n", check.detail.trim_end()), room);
     rows.extend(check.remedy.iter().flat_map(|it| wrap(Tone::Accent, &format!("fix: {it}"), room)));
     let name = Line::new().add(tone, mark).bold(format!(" {} ", check.name));
-    let left = std::iter::once(name).chain(std::iter::repeat(Line::new()));
-    left.zip(rows).map(|(left, row)| left.pad(column).join(row)).collect()
+    beside(name, column, rows)
 }

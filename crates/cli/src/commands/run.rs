@@ -149,7 +149,7 @@ impl Args {
 /// Runs the engine in view of the user, and ends with the summary.
 pub(super) fn work(global: &Global, project: &Project, options: &RunOptions, json: bool) -> Exit {
     let cancel = signals::watch()?;
-    let view = if json { View::json(&cancel) } else { View::new(global, &cancel, "Starting") };
+    let view = View::of_run(global, &cancel, json);
     let end = project.run(options, &view, &cancel)?;
     let is_log = view.is_log();
     drop(view);
@@ -158,8 +158,10 @@ pub(super) fn work(global: &Global, project: &Project, options: &RunOptions, jso
         output::error(&end.message);
     }
     if !json {
+        let only_pushed = project.settings().iterations == Some(0);
         // The run's result stands even if someone has broken the backlog since.
-        let text = report::gather(project).map_or(end.message, |report| report.text());
+        let report = (!only_pushed).then(|| report::gather(project).ok()).flatten();
+        let text = report.map_or(end.message, |report| report.text());
         match is_log {
             true => {
                 view::log(Timestamp::now(), summary(&text, usize::MAX).filter(|it| it.width() > 0));

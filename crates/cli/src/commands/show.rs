@@ -32,9 +32,16 @@ impl Args {
         if let Some((task, state)) = task {
             lines = task_card(task, state.status);
             lines.extend(field("waits on", Tone::Warn, &[state.waiting_on.join(", ")]));
-            lines.extend(field("reason", Tone::Warn, state.reason.as_slice()));
+            let told_below = attempts.last().and_then(|it| it.outcome.as_ref()?.reason());
+            let reason = state.reason.as_deref().filter(|reason| Some(*reason) != told_below);
+            lines.extend(field("reason", Tone::Warn, reason.as_slice()));
             let rows = attempts.iter().map(|it| headline(it, view.overview.running).indent(2));
-            lines.extend(section("Attempts", rows.collect()));
+            lines.extend(
+                (attempts.len() > 1)
+                    .then(|| section("Attempts", rows.collect()))
+                    .into_iter()
+                    .flatten(),
+            );
         } else if attempts.is_empty() {
             let number = parse_attempt(name).ok().filter(|_| name.starts_with("loop-"));
             let Some(attempt) = number.and_then(|number| view.history.attempt(number)) else {
@@ -122,7 +129,11 @@ fn command(run: &CommandRun, evidence: &Evidence, whole: bool) -> Vec<Line> {
     };
     let mut lines = field(run.step.name(), tone, &[&run.summary]);
     if whole || (!is_probe && (run.step == Step::Verify || !run.passed)) {
-        let log = Line::each(Tone::Plain, &evidence.read(&run.log).unwrap_or_default());
+        // The log opens with the command and closes with the summary, which is shown above.
+        let text = evidence.read(&run.log).unwrap_or_default();
+        let text = text.strip_prefix(&format!("$ {}\n", run.command)).unwrap_or(&text).trim_end();
+        let text = text.strip_suffix(&format!("[{}]", run.summary)).unwrap_or(text);
+        let log = Line::each(Tone::Plain, text.trim_end());
         let skipped = if whole { 0 } else { log.len().saturating_sub(TAIL_LINES) };
         let cut =
             (skipped > 0).then(|| Line::new().dim(format!("{skipped} more lines in {}", run.log)));

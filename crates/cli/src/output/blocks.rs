@@ -33,9 +33,17 @@ pub(crate) fn field(label: &str, tone: Tone, values: &[impl AsRef<str>]) -> Vec<
         Tone::Accent => Line::each(tone, value.as_ref()),
         _ => wrap(tone, value.as_ref(), width().saturating_sub(VALUE_COLUMN)),
     });
-    let labels = std::iter::once(label).chain(std::iter::repeat(""));
-    let beside = |(label, row)| Line::new().dim(label).indent(2).pad(VALUE_COLUMN).join(row);
-    labels.zip(rows).map(beside).collect()
+    beside(Line::new().dim(label).indent(2), VALUE_COLUMN, rows)
+}
+
+/// Rows that start at this column, with a label to the left of the first.
+pub(crate) fn beside(
+    label: Line,
+    column: usize,
+    rows: impl IntoIterator<Item = Line>,
+) -> Vec<Line> {
+    let labels = std::iter::once(label).chain(std::iter::repeat(Line::new()));
+    labels.zip(rows).map(|(label, row)| label.pad(column).join(row)).collect()
 }
 
 /// Findings, each followed by an empty line.

@@ -14,7 +14,7 @@ use loopdex_secrets::{Secrets, printable};
 use serde::Serialize;
 use tracing::Level;
 
-pub(crate) use blocks::{diagnostics, diff, field, task_card, wrap};
+pub(crate) use blocks::{beside, diagnostics, diff, field, task_card, wrap};
 pub(crate) use line::{Line, Tone};
 pub(crate) use words::{clock, count, elapsed, revealed, short_hash, status_tone};
 

@@ -24,12 +24,19 @@ pub(crate) use story::outcome;
 
 enum Mode {
     Live(Live),
-    /// With `all`, every line of agents and commands too.
-    Log {
-        all: bool,
-    },
+    Log(Detail),
     Json,
     Quiet,
+}
+
+/// Which lines of activity a log gets.
+#[derive(Clone, Copy)]
+enum Detail {
+    /// The commands outside any attempt, without their output. Events tell the rest.
+    Commands,
+    /// All outside any attempt, for work that has no events.
+    Progress,
+    Everything,
 }
 
 /// The live part leaves the screen when this is dropped.
@@ -48,19 +55,26 @@ impl View {
         } else if global.verbose == 0 && io::stdout().is_terminal() && !console::is_dumb() {
             Mode::Live(Live::start(doing, cancel))
         } else {
-            Mode::Log { all: global.verbose > 0 }
+            Mode::Log(if global.verbose > 0 { Detail::Everything } else { Detail::Progress })
         };
         Self { mode, cancel: cancel.clone(), asking: Mutex::default() }
     }
 
-    /// Prints the events themselves, and nothing else.
-    pub(crate) fn json(cancel: &Cancel) -> Self {
-        Self { mode: Mode::Json, cancel: cancel.clone(), asking: Mutex::default() }
+    /// The view of a run. With `json` it prints the events themselves, and nothing else.
+    pub(crate) fn of_run(global: &Global, cancel: &Cancel, json: bool) -> Self {
+        if json {
+            return Self { mode: Mode::Json, cancel: cancel.clone(), asking: Mutex::default() };
+        }
+        let mut view = Self::new(global, cancel, "Starting");
+        if let Mode::Log(detail @ Detail::Progress) = &mut view.mode {
+            *detail = Detail::Commands;
+        }
+        view
     }
 
     /// Whether lines are printed for a log, and so carry the time.
     pub(crate) fn is_log(&self) -> bool {
-        matches!(self.mode, Mode::Log { .. })
+        matches!(self.mode, Mode::Log(_))
     }
 }
 
@@ -68,7 +82,7 @@ impl Observer for View {
     fn event(&self, record: &Record, history: &History) {
         match &self.mode {
             Mode::Live(live) => live.event(&record.event, history),
-            Mode::Log { .. } => log(record.time, story::log_lines(&record.event, history)),
+            Mode::Log(_) => log(record.time, story::log_lines(&record.event, history)),
             // The journal has just stored this record as JSON, so it serialises.
             Mode::Json => drop(output::json(record)),
             Mode::Quiet => {}
@@ -78,8 +92,9 @@ impl Observer for View {
     fn activity(&self, attempt: Option<u64>, line: &str) {
         match (&self.mode, attempt) {
             (Mode::Live(live), _) => live.activity(attempt, line),
-            (Mode::Log { .. }, None) => log(Timestamp::now(), Line::each(Tone::Plain, line)),
-            (Mode::Log { all: true }, Some(attempt)) => {
+            (Mode::Log(Detail::Commands), None) if !line.starts_with("$ ") => {}
+            (Mode::Log(_), None) => log(Timestamp::now(), Line::each(Tone::Plain, line)),
+            (Mode::Log(Detail::Everything), Some(attempt)) => {
                 log(Timestamp::now(), [Line::new().dim(format!("loop-{attempt} | {line}"))]);
             }
             _ => {}

@@ -13,7 +13,9 @@ use indicatif::TermLike;
 use super::lock;
 use crate::output::Stream;
 
-const ERASE_BELOW: &str = "\r\x1b[J";
+/// It starts one column in: tmux takes an erase from the top left corner for a request to move the
+/// screen into the scrollback.
+const ERASE_BELOW: &str = "\r \x1b[J\r";
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Screen(Arc<Mutex<Frames>>);

@@ -6,7 +6,7 @@ use loopdex_backlog::format_duration;
 use loopdex_journal::{Attempt, Event, Evidence, History, Landed, Outcome, Step, Wait};
 
 use super::banner;
-use crate::output::{Line, Tone, clock, count, short_hash, wrap};
+use crate::output::{Line, Tone, beside, clock, count, short_hash, wrap};
 
 /// A reason longer than this many rows is left to `loopdex show`.
 const REASON_ROWS: usize = 3;
@@ -134,9 +134,7 @@ pub(super) fn terminal_lines(event: &Event, history: &History, columns: usize) -
         _ => {
             let Some((tone, text)) = notice(event) else { return Vec::new() };
             let task = attempt.map(|it| format!("{}: ", it.start.task)).unwrap_or_default();
-            let rows = wrap(tone, &(task + &text), columns.saturating_sub(2)).into_iter();
-            let marks = std::iter::once("· ").chain(std::iter::repeat("  "));
-            marks.zip(rows).map(|(mark, row)| Line::new().dim(mark).join(row)).collect()
+            beside(Line::new().dim("·"), 2, wrap(tone, &(task + &text), columns.saturating_sub(2)))
         }
     }
 }
@@ -151,8 +149,11 @@ fn finished(attempt: &Attempt, ending: &Outcome, columns: usize) -> Vec<Line> {
         _ => Line::new().add(tone, words),
     };
     let result = result.dim(format!(", {}", format_duration(attempt.elapsed()))).indent(2);
+    let name = name.plain(&attempt.start.title);
+    // Results line up where there is room, and a long title pushes its own along.
     let room = columns.saturating_sub(result.width()).max(columns / 2);
-    let mut lines = vec![name.plain(&attempt.start.title).fit(room).join(result).fit(columns)];
+    let name = name.fit(room).pad(room.min(columns / 2 - columns / 16));
+    let mut lines = vec![name.join(result).fit(columns)];
     let flags = attempt.landed().into_iter().flat_map(|landed| &landed.flags);
     let mut below: Vec<_> = flags.map(|flag| (Tone::Warn, flag.clone())).collect();
     if let Some(reason) = ending.reason() {

@@ -17,7 +17,7 @@ use serde_json::json;
 
 use crate::args::{AgentFlags, Global, shell_words};
 use crate::exit::{Exit, OK};
-use crate::output::{self, Line, Tone, field};
+use crate::output::{self, Line, Tone, beside, wrap};
 
 const GITHUB_FILE: &str = ".github/workflows/loopdex.yml";
 const GITLAB_FILE: &str = ".gitlab-ci.yml";
@@ -76,8 +76,12 @@ impl Command {
         create(&repo.root().join(file), &workflow.text(flags.matrix))?;
         output::print([Line::new().add(Tone::Good, "Wrote ").bold(file)]);
         output::say("Before the first night:");
-        for (number, step) in (1..).zip(workflow.chores()) {
-            output::print(field(&format!("{number}."), Tone::Plain, &[step]));
+        for (number, chore) in (1..).zip(workflow.chores()) {
+            output::print(beside(
+                Line::new().dim(format!("{number}.")).indent(2),
+                5,
+                wrap(Tone::Plain, &chore, output::width() - 5),
+            ));
         }
         if !repo.is_tracked(&project.backlog_path())? {
             output::warning("git does not track the backlog, so CI will not find it; commit it");

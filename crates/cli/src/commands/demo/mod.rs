@@ -61,11 +61,8 @@ impl Args {
         let location = Location { project: dir.clone(), backlog: None, config: None };
         let project = Project::open(&location, &Overrides::default())?;
         output::print(wrap(Tone::Warn, OPENING, output::width()).into_iter().chain([Line::new()]));
-        let end = project.run(
-            &RunOptions::default(),
-            &View::new(global, &cancel, "Starting"),
-            &cancel,
-        )?;
+        let end =
+            project.run(&RunOptions::default(), &View::of_run(global, &cancel, false), &cancel)?;
         if cancel.is_cancelled() {
             return Ok(end.exit);
         }

@@ -3,14 +3,12 @@
 mod editor;
 mod walk;
 
-use std::collections::HashSet;
-
 use loopdex_backlog::Status;
-use loopdex_engine::{Error, Project, Steer};
+use loopdex_engine::{Project, Steer};
 
 use crate::args::Global;
-use crate::exit::{Exit, OK, REFUSED};
-use crate::output::{self, Stream, count};
+use crate::exit::{self, Exit, OK};
+use crate::output::{self, count};
 
 #[derive(Debug, clap::Args)]
 #[command(after_long_help = "\
@@ -48,46 +46,38 @@ impl Args {
         for steer in steers {
             output::say(&project.steer(steer)?);
         }
-        if !self.approve.is_empty() {
-            approve(&project, self.approve)?;
+        match self.approve_all || !self.approve.is_empty() {
+            true => approve(&project, self.approve),
+            false => Ok(OK),
         }
-        if self.approve_all { approve_all(&project) } else { Ok(OK) }
     }
 }
 
-/// A script's approval gets the warnings that a person would have seen.
-fn approve(project: &Project, ids: Vec<String>) -> Result<(), Error> {
-    let backlog = project.backlog()?;
-    let done = project.steer(Steer::Approve(ids.clone()))?;
-    for task in ids.iter().filter_map(|id| backlog.task(id)) {
-        for warning in project.concerns(&backlog, task).warnings {
+/// Approves these drafts, or all, with the warnings that a person would have seen.
+fn approve(project: &Project, mut ids: Vec<String>) -> Exit {
+    let before = project.backlog()?;
+    let drafts = || before.tasks().iter().filter(|task| task.status == Status::Draft);
+    if ids.is_empty() {
+        ids.extend(drafts().map(|task| task.id.clone()));
+    }
+    // A refusal of some drafts leaves the others approved.
+    let result = project.steer(Steer::Approve(ids));
+    let after = project.backlog()?;
+    let mut approved = 0;
+    for task in
+        drafts().filter(|it| after.task(&it.id).is_some_and(|it| it.status != Status::Draft))
+    {
+        approved += 1;
+        for warning in project.concerns(&after, task).warnings {
             output::warning(&format!("task {}: {warning}", task.id));
         }
     }
-    output::say(&done);
-    Ok(())
-}
-
-fn approve_all(project: &Project) -> Exit {
-    let backlog = project.backlog()?;
-    let drafts = backlog.tasks().iter().filter(|task| task.status == Status::Draft);
-    let mut ids: Vec<_> = drafts.map(|task| task.id.clone()).collect();
-    if ids.is_empty() {
-        output::say("There are no drafts.");
-        return Ok(OK);
-    }
-    let problems = match approve(project, ids.clone()) {
-        Err(Error::Problems(problems)) => problems.0,
-        other => return Ok(other.map(|()| OK)?),
+    let (code, said) = match result {
+        Ok(said) => (OK, said),
+        Err(error) => {
+            (exit::failure(&error.into()), format!("approved {}", count(approved, "draft")))
+        }
     };
-    Stream::Err.lines(output::diagnostics(&problems));
-    let faulty: HashSet<_> = problems.iter().filter_map(|problem| problem.task.as_ref()).collect();
-    let all = ids.len();
-    ids.retain(|id| !faulty.is_empty() && !faulty.contains(id));
-    let refused = count(all - ids.len(), "draft");
-    if !ids.is_empty() {
-        approve(project, ids)?;
-    }
-    output::error(&format!("{refused} could not be approved; mend the errors above"));
-    Ok(REFUSED)
+    output::say(&said);
+    Ok(code)
 }
