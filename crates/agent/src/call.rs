@@ -21,6 +21,7 @@ use crate::{classify, reset};
 
 /// How much of each stream goes into the log.
 const LOG_BYTES: usize = 1_000_000;
+const PROMPT_SLACK: usize = 10_000;
 const MESSAGE_CHARS: usize = 600;
 /// How much of the end of the output the user's patterns and the sandbox's hints look at.
 const TAIL_LINES: usize = 20;
@@ -45,14 +46,14 @@ impl Agent {
             let message = one_line(&clean(&conditions.secrets, message), MESSAGE_CHARS);
             Ok(never_started(Failure { class, message, remedy }))
         };
+        if let Some(limit) = self.max_prompt().filter(|limit| is_too_long(call.prompt, *limit)) {
+            let message = format!("{} takes a prompt of at most {limit} bytes", self.name);
+            return refuse(Class::Context, &message, self.remedy(Class::Context));
+        }
         let program = match self.locate(call.project) {
             Ok(program) => program,
             Err((problem, remedy)) => return refuse(Class::Setup, &problem, Some(remedy)),
         };
-        if let Some(limit) = self.max_prompt().filter(|limit| call.prompt.len() > *limit) {
-            let message = format!("{} takes a prompt of at most {limit} bytes", self.name);
-            return refuse(Class::Context, &message, self.remedy(Class::Context));
-        }
         let mut activity = Activity::new(&conditions.secrets, call.project, activity);
         let command = self.base_command(&program, conditions, call);
         let ended = match &self.program {
@@ -246,6 +247,11 @@ fn run_command(
         Ok(output.stdout.text().into_owned())
     };
     Ok(Ended { output, turn: Turn::default(), result })
+}
+
+/// A prompt built to the limit may grow a little, by redaction, a second asking and its escapes.
+fn is_too_long(prompt: &str, limit: usize) -> bool {
+    prompt.len() + prompt.matches('@').count() > limit + PROMPT_SLACK
 }
 
 fn class_of(trouble: &Trouble, evidence: &str, limit_patterns: &[String]) -> Class {

@@ -17,7 +17,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     login_hint: "check that OLLAMA_HOST names your Ollama server, then run `lcode doctor`",
     login: None,
     api_keys: &[],
-    // The prompt is one argument, and Linux allows an argument 128 KiB, escapes included.
+    // The prompt is one argument, and Linux allows an argument 128 KiB. This leaves some slack.
     max_prompt: Some(120_000),
     reads_anywhere: true,
     hidden_instructions: &[],

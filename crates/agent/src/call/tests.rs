@@ -116,3 +116,12 @@ fn a_relative_program_is_looked_for_in_the_project() {
     std::fs::set_permissions(&script, PermissionsExt::from_mode(0o755)).unwrap();
     assert_eq!(agent.check_installed(project.path()).unwrap(), script);
 }
+
+#[test]
+fn a_prompt_that_cannot_fit_in_an_argument_is_refused() {
+    let limit = agent(Cli::Lcode).max_prompt().unwrap();
+    assert!(!is_too_long(&"x".repeat(limit + 500), limit));
+    let at_signs = |call: &mut Call| call.prompt = "@".repeat(66_000).leak();
+    let (answer, _) = ask(&agent(Cli::Lcode), &conditions(), at_signs);
+    assert_eq!(answer.result.unwrap_err().class, Class::Context);
+}
