@@ -4,6 +4,7 @@ mod audit;
 mod ci;
 mod clean;
 mod control;
+mod dashboard;
 mod demo;
 mod doctor;
 mod dry_run;
@@ -49,6 +50,8 @@ pub(crate) enum Command {
     Show(show::Args),
     /// Print the report of the latest run
     Report(report::Args),
+    /// Follow and steer runs in a browser, and review their work
+    Dashboard(dashboard::Args),
     /// Add a task, or change a task's status, also during a run
     #[command(subcommand)]
     Task(task::Command),
@@ -106,6 +109,7 @@ impl Command {
             Self::Status(args) => args.run(global),
             Self::Show(args) => args.run(global),
             Self::Report(args) => args.run(global),
+            Self::Dashboard(args) => args.run(global),
             Self::Task(command) => command.run(global),
             Self::Pause => control::steer(global, Steer::Pause),
             Self::Resume => control::steer(global, Steer::Resume),

@@ -1,0 +1,165 @@
+//! The tasks, and what a person decides about them.
+
+use axum::Json;
+use axum::extract::{Query, State};
+use axum::response::Response;
+use loopdex_backlog::{Backlog, Status, Task, parse_task};
+use loopdex_engine::{Project, Steer};
+use loopdex_journal::TaskView;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use similar::TextDiff;
+
+use super::review::attempt_summary;
+use super::{App, Shared};
+use crate::mirror::Mirror;
+use crate::reply::{Refusal, Reply, is_shown_as_is};
+
+pub(super) async fn list(State(app): Shared) -> Response {
+    app.answer(|app| {
+        let mirror = app.mirror();
+        let row = |view: &TaskView| {
+            let task = mirror.backlog.as_ref().and_then(|backlog| backlog.task(&view.id));
+            let draft = task.filter(|_| view.status == Status::Draft);
+            json!({
+                "id": view.id,
+                "title": view.title,
+                "status": view.status,
+                "step": view.step,
+                "reason": view.reason,
+                "proof": view.proof,
+                "depends": view.depends,
+                "waiting_on": view.waiting_on,
+                "proposes": view.proposal.is_some(),
+                "verify": draft.map_or(&[][..], |task| &task.verify),
+            })
+        };
+        Ok(mirror.overview.tasks.iter().map(row).collect())
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+pub(super) struct Which {
+    id: String,
+}
+
+pub(super) async fn task(State(app): Shared, Query(Which { id }): Query<Which>) -> Response {
+    app.answer(move |app| {
+        let mirror = app.mirror();
+        let view = find(&mirror, &id)?;
+        // The goal of `run --goal` is in no backlog.
+        let written = mirror
+            .backlog
+            .as_ref()
+            .and_then(|backlog| Some(card(&mirror.project, backlog, backlog.task(&id)?, view)));
+        let attempts: Vec<_> = mirror.history().attempts_at(&id).map(attempt_summary).collect();
+        Ok(json!({ "view": view, "card": written, "attempts": attempts }))
+    })
+    .await
+}
+
+fn find<'a>(mirror: &'a Mirror, id: &str) -> Reply<&'a TaskView> {
+    let missing = || Refusal::missing(format!("the backlog has no task `{id}`"));
+    mirror.overview.task(id).ok_or_else(missing)
+}
+
+fn card(project: &Project, backlog: &Backlog, task: &Task, view: &TaskView) -> Value {
+    let concerns = matches!(view.status, Status::Draft | Status::Blocked | Status::Pending)
+        .then(|| project.concerns(backlog, task))
+        .unwrap_or_default();
+    let mut errors: Vec<_> =
+        concerns.errors.iter().map(|it| format!("{}; {}", it.message, it.hint)).collect();
+    let preview = view.proposal.as_ref().map(|_| project.preview(&Steer::Accept(task.id.clone())));
+    let proposal = preview.transpose().unwrap_or_else(|error| {
+        errors.push(error.to_string());
+        None
+    });
+    json!({
+        "task": task,
+        "seen": fingerprint(task, view),
+        "yaml": editable_text(project, task),
+        "checks": if task.checks { &project.settings().checks[..] } else { &[] },
+        "errors": errors,
+        "warnings": concerns.warnings,
+        "proposal": proposal.map(|(before, after)| {
+            TextDiff::from_lines(&before, &after).unified_diff().to_string()
+        }),
+    })
+}
+
+/// Stands for all that a person read before deciding. The attempt covers its question or proposal.
+fn fingerprint(task: &Task, view: &TaskView) -> String {
+    format!("{} {} {}", task.content_hash(), view.status, view.attempt.unwrap_or(0))
+}
+
+/// None if the page would get a mask in place of some text, which saving would then destroy.
+fn editable_text(project: &Project, task: &Task) -> Option<Value> {
+    Some(Value::from(task.to_yaml())).filter(|text| is_shown_as_is(project.secrets(), text))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Change {
+    action: Action,
+    id: String,
+    seen: String,
+    /// The answer, or the edited task.
+    #[serde(default)]
+    text: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Approve,
+    Edit,
+    Drop,
+    Accept,
+    Answer,
+    Retry,
+    Skip,
+}
+
+pub(super) async fn change(State(app): Shared, Json(change): Json<Change>) -> Response {
+    app.answer(move |app| {
+        let (project, steer) = translate(app, change)?;
+        Ok(json!({ "message": project.steer(steer)? }))
+    })
+    .await
+}
+
+fn translate(app: &App, Change { action, id, seen, text }: Change) -> Reply<(Project, Steer)> {
+    let mirror = app.mirror();
+    let view = find(&mirror, &id)?;
+    let task = mirror.backlog.as_ref().and_then(|backlog| backlog.task(&id));
+    let Some(task) = task.filter(|task| fingerprint(task, view) == seen) else {
+        return Err(Refusal::conflict(format!(
+            "task {id} changed while you were reading it, so nothing was done; review it again"
+        )));
+    };
+    let steer = match action {
+        Action::Approve => Steer::Approve(vec![id]),
+        Action::Drop => Steer::Drop(id),
+        Action::Accept => Steer::Accept(id),
+        Action::Retry => Steer::Mark { id, status: Status::Pending },
+        Action::Skip => Steer::Mark { id, status: Status::Skipped },
+        Action::Answer if text.trim().is_empty() => {
+            return Err(Refusal::conflict(format!(
+                "the answer is empty, so task {id} stays blocked"
+            )));
+        }
+        Action::Answer => Steer::Answer { id, text },
+        Action::Edit if editable_text(&mirror.project, task).is_none() => {
+            return Err(Refusal::conflict(format!(
+                "task {id} holds text that this page masks; edit it in the backlog file"
+            )));
+        }
+        Action::Edit => {
+            // Otherwise deleting the `status` line would approve a draft.
+            let edited = Task { status: task.status, ..parse_task(&text)? };
+            Steer::Update { id, task: Box::new(edited) }
+        }
+    };
+    Ok((mirror.project.clone(), steer))
+}

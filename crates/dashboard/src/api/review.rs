@@ -1,0 +1,149 @@
+//! Runs, attempts and their evidence.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::response::Response;
+use loopdex_journal::{Attempt, Outcome, Run};
+use loopdex_report::{Report, spend_text};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Shared;
+use crate::launch;
+use crate::mirror::Mirror;
+use crate::reply::Refusal;
+
+pub(super) fn run_summary(run: &Run) -> Value {
+    json!({
+        "start": run.start,
+        "started": run.started,
+        "last_seen": run.last_seen,
+        "end": run.end,
+        "spend": run.spend,
+        "spend_text": spend_text(&run.spend),
+        "attempts": run.attempts.len(),
+        "paused": run.paused,
+        "waiting": run.waiting,
+        "limits": run.limits,
+        "notes": run.notes,
+    })
+}
+
+pub(super) fn attempt_summary(attempt: &Attempt) -> Value {
+    let steps: Vec<_> = attempt.steps.iter().map(|(step, time)| (step.name(), time)).collect();
+    json!({
+        "number": attempt.number(),
+        "task": attempt.start.task,
+        "title": attempt.start.title,
+        "ordinal": attempt.start.ordinal,
+        "slot": attempt.start.slot,
+        "started": attempt.started,
+        "last_seen": attempt.last_seen,
+        "steps": steps,
+        "outcome": attempt.outcome.as_ref().map(Outcome::name),
+        "reason": attempt.outcome.as_ref().and_then(Outcome::reason),
+        "landed": attempt.landed(),
+        "spend_text": spend_text(&attempt.spend()),
+    })
+}
+
+/// Runs count from 1.
+pub(super) async fn run(State(app): Shared, Path(number): Path<usize>) -> Response {
+    app.answer(move |app| {
+        let mirror = app.mirror();
+        let history = mirror.history();
+        let run = number.checked_sub(1).and_then(|index| history.runs().get(index));
+        let run = run.ok_or_else(|| Refusal::missing(format!("there is no run {number}")))?;
+        let is_latest = number == history.runs().len();
+        let needs_you = match is_latest {
+            true => {
+                serde_json::to_value(Report::new(&mirror.overview, history))?["needs_you"].take()
+            }
+            false => json!([]),
+        };
+        Ok(json!({
+            "run": run_summary(run),
+            "live": is_latest && mirror.overview.running && run.end.is_none(),
+            "attempts": history.among(&run.attempts).map(attempt_summary).collect::<Vec<_>>(),
+            "needs_you": needs_you,
+        }))
+    })
+    .await
+}
+
+pub(super) async fn attempt(State(app): Shared, Path(number): Path<u64>) -> Response {
+    app.answer(move |app| {
+        let mirror = app.mirror();
+        let history = mirror.history();
+        let missing = || Refusal::missing(format!("there is no attempt loop-{number}"));
+        let attempt = history.attempt(number).ok_or_else(missing)?;
+        let names = mirror.project.layout().evidence(number).files();
+        let files: Vec<_> =
+            names.iter().map(|name| json!({ "id": file_id(name), "name": name })).collect();
+        let run = history.runs().iter().rposition(|run| run.attempts.contains(&number));
+        Ok(json!({
+            "summary": attempt_summary(attempt),
+            "run": run.map(|index| index + 1),
+            "failure": attempt.failure(),
+            "calls": attempt.calls,
+            "commands": attempt.commands,
+            "judgements": attempt.judgements,
+            "notes": attempt.notes,
+            "checkpoint": attempt.checkpoint,
+            "stands": stands(&mirror, attempt),
+            "files": files,
+        }))
+    })
+    .await
+}
+
+/// Whether its commit is the one that makes its task done.
+fn stands(mirror: &Mirror, attempt: &Attempt) -> bool {
+    let commit = attempt.landed().and_then(|landed| landed.commit.as_ref());
+    let task = mirror.overview.task(&attempt.start.task);
+    commit.is_some() && task.is_some_and(|task| task.commit.as_ref() == commit)
+}
+
+/// Unlike a position in the list, this stays the same while a live attempt adds files.
+fn file_id(name: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    name.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+/// The id is only compared with those of the files that are there.
+pub(super) async fn file(State(app): Shared, Path((number, id)): Path<(u64, String)>) -> Response {
+    app.answer(move |app| {
+        let evidence = app.project().layout().evidence(number);
+        let name = evidence.files().into_iter().find(|name| file_id(name) == id);
+        let text = name.and_then(|name| evidence.read(&name)).ok_or_else(|| {
+            Refusal::missing(format!(
+                "loop-{number} has no such file; `loopdex clean` removes old evidence"
+            ))
+        })?;
+        Ok(json!({ "text": text }))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Undo {
+    attempt: u64,
+}
+
+pub(super) async fn undo(State(app): Shared, Json(Undo { attempt }): Json<Undo>) -> Response {
+    app.answer(move |app| {
+        let mirror = app.mirror();
+        let Some(standing) = mirror.history().attempt(attempt).filter(|it| stands(&mirror, it))
+        else {
+            return Err(Refusal::conflict(format!("loop-{attempt} has no commit left to revert")));
+        };
+        let (project, id) = (mirror.project.clone(), standing.start.task.clone());
+        drop(mirror);
+        Ok(json!({ "message": launch::undo(&app.program, &project, &id)? }))
+    })
+    .await
+}

@@ -1,0 +1,97 @@
+//! Starts the `loopdex` program, for what must not happen inside the server.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use loopdex_engine::{Location, Project};
+use loopdex_process::{Command, spawn_detached};
+use loopdex_secrets::head_and_tail;
+use rustix::process::{Pid, test_kill_process};
+use serde::Serialize;
+
+use crate::mirror::Mirror;
+use crate::reply::{Refusal, Reply};
+
+const LOG: &str = "dashboard-run.log";
+const MAX_LOG_SHOWN: usize = 16 << 10;
+const UNDO_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// A run that was started here, until the journal tells of it.
+pub(crate) struct Launch {
+    process: u32,
+    runs_before: usize,
+    log: PathBuf,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "phase", rename_all = "snake_case")]
+pub(crate) enum Progress {
+    Starting,
+    Failed { output: String },
+}
+
+impl Launch {
+    /// The run has a session of its own, so it outlives the server.
+    pub(crate) fn start(program: &Path, mirror: &Mirror) -> Reply<Self> {
+        let project = &mirror.project;
+        project.layout().create()?;
+        let log = project.layout().vault().join(LOG);
+        if let Err(error) = fs::remove_file(&log)
+            && error.kind() != io::ErrorKind::NotFound
+        {
+            return Err(Refusal::conflict(format!("cannot replace {}: {error}", log.display())));
+        }
+        let process = spawn_detached(program, arguments(project, &["run"]), project.dir(), &log)?;
+        Ok(Self { process, runs_before: mirror.history().runs().len(), log })
+    }
+
+    pub(crate) fn is_alive(&self) -> bool {
+        let id = self.process.try_into().ok().and_then(Pid::from_raw);
+        id.is_some_and(|id| test_kill_process(id).is_ok())
+    }
+
+    /// `was_alive` must be from before the mirror's refresh, or a short run would look like a
+    /// failure. None once a run is on record.
+    pub(crate) fn progress(&self, was_alive: bool, mirror: &Mirror) -> Option<Progress> {
+        if mirror.history().runs().len() != self.runs_before {
+            return None;
+        }
+        if was_alive {
+            return Some(Progress::Starting);
+        }
+        let bytes = fs::read(&self.log).unwrap_or_default();
+        // Before the cut, which could leave half a secret.
+        let text = mirror.project.secrets().redact(&String::from_utf8_lossy(&bytes)).into_owned();
+        Some(Progress::Failed { output: head_and_tail(text.trim(), MAX_LOG_SHOWN).into_owned() })
+    }
+}
+
+/// A process that has reverted a task holds the project's children for life, which would keep
+/// every later run from starting. So a short-lived one does it.
+pub(crate) fn undo(program: &Path, project: &Project, id: &str) -> Reply<String> {
+    let output = Command::new(program)
+        .args(arguments(project, &["undo", "--", id]))
+        .cwd(project.dir())
+        .timeout(UNDO_TIMEOUT)
+        .run()?;
+    if output.success() {
+        return Ok(output.stdout.text().trim().into());
+    }
+    Err(Refusal::conflict(match output.stderr.text().trim() {
+        "" => "the revert was cut short; `loopdex status` shows where the task stands",
+        why => why.strip_prefix("error: ").unwrap_or(why),
+    }))
+}
+
+fn arguments(project: &Project, command: &[&str]) -> Vec<OsString> {
+    let Location { project, backlog, config } = project.location();
+    let mut arguments = vec!["--quiet".into(), "--project".into(), project.into()];
+    for (flag, path) in [("--backlog", backlog), ("--config", config)] {
+        arguments.extend(path.iter().flat_map(|path| [flag.into(), path.into()]));
+    }
+    arguments.extend(command.iter().map(OsString::from));
+    arguments
+}

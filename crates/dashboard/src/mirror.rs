@@ -1,0 +1,107 @@
+//! The project as its files say it is now. Only what has changed is read again.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use loopdex_backlog::Backlog;
+use loopdex_engine::{Error, Project};
+use loopdex_journal::{History, Overview, Reader, RunLock};
+
+type Stamp = (u64, u64, i64, i64);
+
+pub(crate) struct Mirror {
+    /// With the last settings that loaded, so that a typo cannot take the Stop button away.
+    pub(crate) project: Project,
+    pub(crate) backlog: Option<Backlog>,
+    pub(crate) overview: Overview,
+    /// Grows whenever anything here changes.
+    pub(crate) revision: u64,
+    reader: Reader,
+    stamps: Option<[Option<Stamp>; 2]>,
+    settings_problem: Option<String>,
+    backlog_problem: Option<String>,
+    journal_problem: Option<String>,
+}
+
+impl Mirror {
+    pub(crate) fn new(project: Project) -> Self {
+        Self {
+            backlog: None,
+            overview: project.overview(None, &History::default()),
+            revision: 0,
+            reader: Reader::new(project.layout()),
+            stamps: None,
+            settings_problem: None,
+            backlog_problem: None,
+            journal_problem: None,
+            project,
+        }
+    }
+
+    pub(crate) fn history(&self) -> &History {
+        self.reader.history()
+    }
+
+    /// What cannot be read, with how to mend it.
+    pub(crate) fn problems(&self) -> Vec<&String> {
+        self.settings_problem
+            .iter()
+            .chain(&self.backlog_problem)
+            .chain(&self.journal_problem)
+            .collect()
+    }
+
+    pub(crate) fn refresh(&mut self) {
+        let settings = self.refresh_settings();
+        // Before the journal: a run that is seen to be gone has then written its last event.
+        let running = RunLock::is_held(self.project.layout());
+        let (journal, backlog) = (self.refresh_journal(), self.refresh_backlog());
+        if settings || journal || backlog || running != self.overview.running {
+            self.overview = self.project.overview(self.backlog.as_ref(), self.reader.history());
+            if running && !self.overview.running && self.refresh_journal() {
+                self.overview = self.project.overview(self.backlog.as_ref(), self.reader.history());
+            }
+            self.revision += 1;
+        }
+    }
+
+    fn refresh_settings(&mut self) -> bool {
+        let opened = Project::open(self.project.location(), &Default::default());
+        self.settings_problem = opened.as_ref().err().map(ToString::to_string);
+        let Ok(project) = opened else { return false };
+        // `git init` moves the vault.
+        let has_moved = project.layout() != self.project.layout();
+        if has_moved {
+            self.reader = Reader::new(project.layout());
+        }
+        let has_changed = has_moved || project.settings() != self.project.settings();
+        self.project = project;
+        has_changed
+    }
+
+    fn refresh_journal(&mut self) -> bool {
+        let news = self.reader.refresh();
+        self.journal_problem = news.as_ref().err().map(ToString::to_string);
+        news.unwrap_or(false)
+    }
+
+    fn refresh_backlog(&mut self) -> bool {
+        let bash_backlog = self.project.layout().folder().join("backlog.md");
+        let stamps = Some([stamp(&self.project.backlog_path()), stamp(&bash_backlog)]);
+        if stamps == self.stamps {
+            return false;
+        }
+        self.stamps = stamps;
+        (self.backlog, self.backlog_problem) = match self.project.backlog() {
+            Ok(backlog) => (Some(backlog), None),
+            Err(Error::NoBacklog { .. }) => (None, None),
+            Err(error) => (None, Some(error.to_string())),
+        };
+        true
+    }
+}
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    let found = path.metadata().ok()?;
+    Some((found.ino(), found.len(), found.ctime(), found.ctime_nsec()))
+}
