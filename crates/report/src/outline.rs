@@ -7,7 +7,7 @@ use loopdex_secrets::one_line;
 
 use crate::needs::{Kind, Need, Next};
 use crate::report::{Landing, Report, RunFacts, TaskCost};
-use crate::summary::NO_SANDBOX;
+use crate::summary::{ELSEWHERE, NO_SANDBOX};
 use crate::words::{
     bytes, clock, count, duration, few_lines, known_cost, spend_text, task_name, tokens,
 };
@@ -146,7 +146,7 @@ fn landed(report: &Report) -> Block {
         let brief = report.landed.len() > MANY && !landing.deserves_a_look();
         let notes = (work.flags.iter().map(|flag| format!("Flag: {flag}")))
             .chain(work.unproven_because.iter().map(|why| format!("Unproven: {why}")))
-            .chain(work.elsewhere.iter().map(|place| format!("Not in your checkout: {place}")))
+            .chain(work.elsewhere.iter().map(|place| format!("{ELSEWHERE}: {place}")))
             .chain(landing.critic.iter().filter(|_| !brief).map(|why| format!("Critic: {why}")))
             .chain(landing.findings.iter().map(finding));
         Entry {

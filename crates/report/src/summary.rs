@@ -1,5 +1,7 @@
 //! The report in one line, and in one screen of plain text.
 
+use std::collections::BTreeSet;
+
 use loopdex_backlog::Proposal;
 use loopdex_journal::{Proof, StopReason};
 use loopdex_secrets::one_line;
@@ -10,6 +12,7 @@ use crate::words::{clock, count, duration, few_lines, ids, short_hash, spend_tex
 
 pub(crate) const NO_SANDBOX: &str =
     "There was no sandbox: agents and commands could reach everything that your user can.";
+pub(crate) const ELSEWHERE: &str = "Not in your checkout";
 const NEEDS_SHOWN: usize = 6;
 const LANDED_SHOWN: usize = 8;
 const EXCERPT_LINES: usize = 4;
@@ -90,6 +93,8 @@ pub(crate) fn text(report: &Report) -> String {
         lines.push(format!("  {} ({})", landing.name(), landing.facts().join(", ")));
     }
     lines.extend(more(report.landed.len(), LANDED_SHOWN));
+    let places: BTreeSet<_> = report.landed.iter().flat_map(|it| &it.work.elsewhere).collect();
+    lines.extend(places.iter().map(|it| format!("  {ELSEWHERE}: {}", one_line(it, LONGEST_LINE))));
     if let Some(run) = &report.run {
         lines.push(format!("\nTook {}; {}.", duration(run.millis), spend_text(&report.spend)));
         lines.extend((!run.start.sandboxed).then(|| NO_SANDBOX.to_owned()));

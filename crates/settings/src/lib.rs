@@ -24,4 +24,5 @@ pub use origins::Origins;
 pub use schema::schema;
 pub use starter::starter;
 pub use until::Until;
+pub use values::MIN_PROMPT_BUDGET;
 pub use words::{OnLimit, Regression, RiskMode, VerifyPolicy, parse_backend};

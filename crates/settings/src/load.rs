@@ -29,7 +29,7 @@ pub struct Overrides {
     pub on_limit: Option<OnLimit>,
     /// `Some(false)` for `--no-commit`.
     pub commit: Option<bool>,
-    /// `--iterations`.
+    /// `--iterations`. Unlike the setting it may be 0, for a run that only pushes.
     pub iterations: Option<u32>,
     /// `--until`.
     pub until: Option<Until>,
@@ -140,7 +140,6 @@ impl Overrides {
         settings.jobs = flags.jobs.unwrap_or(settings.jobs);
         settings.allow_dirty = flags.allow_dirty.unwrap_or(settings.allow_dirty);
         let refusals = [
-            refusal("--iterations", flags.iterations, values::positive),
             refusal("--budget-usd", flags.budget_usd, values::budget),
             refusal("--budget-tokens", flags.budget_tokens, values::tokens),
             refusal("--jobs", flags.jobs, values::jobs),

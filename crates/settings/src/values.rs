@@ -7,10 +7,10 @@ use loopdex_backlog::{glob_error, normalize_path, parse_duration};
 
 use crate::words::suggest;
 
+/// The smallest `prompt_budget`: a role's own instructions need nearly this much.
+pub const MIN_PROMPT_BUDGET: usize = 10_000;
 /// More than any machine can run; each job is a worktree and several threads.
 pub(crate) const MAX_JOBS: u64 = 256;
-/// Too small for the instructions alone, so surely meant as kilobytes.
-pub(crate) const MIN_PROMPT_BUDGET: u64 = 1000;
 
 pub(crate) fn text(text: &str) -> Result<String, String> {
     Ok(text.to_owned())
@@ -49,7 +49,8 @@ pub(crate) fn tokens(text: &str) -> Result<u64, String> {
 
 pub(crate) fn prompt_budget(text: &str) -> Result<usize, String> {
     let bytes = tokens(text.trim_end_matches(['b', 'B'])).ok();
-    let bytes = bytes.filter(|bytes| *bytes >= MIN_PROMPT_BUDGET).and_then(|n| n.try_into().ok());
+    let bytes =
+        bytes.filter(|bytes| *bytes >= MIN_PROMPT_BUDGET as u64).and_then(|n| n.try_into().ok());
     bytes.ok_or_else(|| format!("write a size from {MIN_PROMPT_BUDGET} bytes up, such as 200KB"))
 }
 

@@ -15,6 +15,7 @@ use crate::bench::{Bench, Reply, Slot, Turn};
 use crate::error::refuse;
 use crate::halt::{Flow, Halt};
 use crate::project::named_file;
+use crate::run::steward::attend;
 use crate::session::Session;
 use crate::{Error, Observer, Project, Result, RunOptions};
 
@@ -48,9 +49,10 @@ struct Author<'b, 's, 'a> {
     documents: &'b [(String, String)],
     backlog: &'b Backlog,
     /// The drafts to complete; none when drafting from documents.
-    incomplete: Vec<Task>,
-    /// The latest backlog that could be read, with the ids of its new work.
-    best: Option<(Backlog, Vec<String>)>,
+    incomplete: &'b [Task],
+    /// The latest draft that could be read.
+    best: Option<Backlog>,
+    /// What is wrong with it, or why there is none.
     problems: Vec<String>,
 }
 
@@ -87,15 +89,10 @@ impl Project {
                 .check_installed(self.dir())
                 .map_err(Error::Refused)?;
         }
-        let (best, problems) = Bench::borrow(&session, &mut Slot::open(&session, 0)?, |bench| {
-            let mut author = Author {
-                bench,
-                documents: &documents,
-                backlog: &backlog,
-                incomplete,
-                best: None,
-                problems: Vec::new(),
-            };
+        let write = |bench: &mut Bench| {
+            let (documents, backlog, incomplete) = (&documents[..], &backlog, &incomplete[..]);
+            let mut author =
+                Author { bench, documents, backlog, incomplete, best: None, problems: Vec::new() };
             match author.write() {
                 // What has been paid for is kept.
                 Err(halt @ (Halt::Limited(_) | Halt::Stop(_))) if author.best.is_some() => {
@@ -104,17 +101,23 @@ impl Project {
                 other => other?,
             }
             Ok((author.best, author.problems))
-        })
-        .map_err(Halt::into_error)?;
+        };
+        let (best, problems) =
+            attend(&session, || Bench::borrow(&session, &mut Slot::open(&session, 0)?, write))
+                .map_err(Halt::into_error)?;
 
-        let Some((drafted, tasks)) = best else {
+        let Some(draft) = best else {
             refuse!(
                 "the backlog author gave no backlog in {ROUNDS} tries: {}\nits replies are in .loop-agent/evidence/loop-0",
                 problems.join("\n")
             );
         };
+        // Into the backlog as it is now, since the user may have added to it meanwhile.
+        let mut ledger = session.ledger.lock();
+        let mut merged = ledger.backlog.clone();
+        let (tasks, _) = merge(&mut merged, &draft, &incomplete)?;
         if !tasks.is_empty() {
-            session.ledger.lock().write_backlog(drafted)?;
+            ledger.write_backlog(merged)?;
         }
         let spend = *session.spend.lock();
         Ok(Drafted {
@@ -165,7 +168,7 @@ impl Author<'_, '_, '_> {
         let mut rejected: Option<(String, String)> = None;
         for round in 1..=ROUNDS {
             let (documents, existing, complete) =
-                (self.documents, self.backlog.tasks(), &self.incomplete.clone());
+                (self.documents, self.backlog.tasks(), self.incomplete);
             let reply = self.ask(Role::BacklogAuthor, round, &|budget| {
                 planner::backlog_prompt(&planner::Authoring {
                     templates: &session.tools.templates,
@@ -178,38 +181,45 @@ impl Author<'_, '_, '_> {
                     rejected: rejected.as_ref().map(|(draft, why)| (draft.as_str(), why.as_str())),
                 })
             })?;
-            self.problems = match planner::read_backlog(&reply.text, &reply.prompt) {
-                Ok(draft) => self.examine(&draft, round)?,
-                Err(why) => vec![why],
+            let mut merged = self.backlog.clone();
+            let usable = planner::read_backlog(&reply.text, &reply.prompt).and_then(|draft| {
+                let found = merge(&mut merged, &draft, complete).map_err(|it| it.to_string())?;
+                Ok((draft, found))
+            });
+            let why = match usable {
+                Ok((draft, (ids, problems))) => {
+                    (self.best, self.problems) = (Some(draft), problems);
+                    self.examine(&merged, &ids, round)?;
+                    self.problems.join("\n")
+                }
+                Err(why) if self.best.is_some() => why,
+                Err(why) => {
+                    self.problems = vec![why.clone()];
+                    why
+                }
             };
-            if self.problems.is_empty() {
+            if why.is_empty() {
                 break;
             }
-            rejected = Some((reply.text, self.problems.join("\n")));
+            rejected = Some((reply.text, why));
         }
         Ok(())
     }
 
-    /// Merges a draft into a copy of the backlog, and returns what is wrong with it.
-    fn examine(&mut self, draft: &Backlog, round: u32) -> Flow<Vec<String>> {
+    /// Adds what lint, and then the critic, find wrong with the new work in `merged`.
+    fn examine(&mut self, merged: &Backlog, ids: &[String], round: u32) -> Flow {
         let session = self.bench.session;
-        let mut merged = self.backlog.clone();
-        let (ids, mut problems) = match self.merge(&mut merged, draft) {
-            Ok(merged) => merged,
-            Err(error) => return Ok(vec![error.to_string()]),
-        };
         let tasks: Vec<Task> = ids.iter().filter_map(|id| merged.task(id)).cloned().collect();
         for task in &tasks {
-            let errors = session.project.concerns(&merged, task).errors;
-            problems.extend(
+            let errors = session.project.concerns(merged, task).errors;
+            self.problems.extend(
                 errors
                     .iter()
                     .map(|error| format!("task {}: {} ({})", task.id, error.message, error.hint)),
             );
         }
-        self.best = Some((merged, ids));
-        if !problems.is_empty() || tasks.is_empty() {
-            return Ok(problems);
+        if !self.problems.is_empty() || tasks.is_empty() {
+            return Ok(());
         }
         let (documents, existing) = (self.documents, self.backlog.tasks());
         let reply = self.ask(Role::BacklogCritic, round, &|budget| {
@@ -222,42 +232,12 @@ impl Author<'_, '_, '_> {
                 &session.settings.checks,
             )
         })?;
-        Ok(match critic::read_review(&reply.text, &reply.prompt) {
+        self.problems = match critic::read_review(&reply.text, &reply.prompt) {
             Ok(review) if review.verdict == Verdict::Pass => Vec::new(),
             Ok(review) => vec![review.feedback()],
             Err(why) => vec![format!("the backlog critic gave no usable verdict: {}", why.0)],
-        })
-    }
-
-    /// Whatever status the author gave them, its tasks are drafts.
-    fn merge(&self, backlog: &mut Backlog, draft: &Backlog) -> Result<(Vec<String>, Vec<String>)> {
-        if self.incomplete.is_empty() {
-            let tasks = draft.tasks().iter().map(|task| Task {
-                status: Status::Draft,
-                blocked: None,
-                ..task.clone()
-            });
-            let imported = loopdex_import::Imported {
-                format: "draft",
-                tasks: tasks.collect(),
-                notes: Vec::new(),
-            };
-            return Ok((loopdex_import::merge(backlog, imported)?.added, Vec::new()));
-        }
-        let (mut ids, mut problems) = (Vec::new(), Vec::new());
-        for task in &self.incomplete {
-            let Some(proposed) = draft.task(&task.id) else {
-                problems.push(format!("task {} is missing from the reply", task.id));
-                continue;
-            };
-            let files = if task.files.is_empty() { &proposed.files } else { &task.files }.clone();
-            backlog.update(
-                &task.id,
-                &Task { files, verify: proposed.verify.clone(), ..task.clone() },
-            )?;
-            ids.push(task.id.clone());
-        }
-        Ok((ids, problems))
+        };
+        Ok(())
     }
 
     fn ask(&mut self, role: Role, round: u32, prompter: &dyn Fn(usize) -> String) -> Flow<Reply> {
@@ -270,4 +250,38 @@ impl Author<'_, '_, '_> {
             prompter(budget)
         })
     }
+}
+
+/// Returns the ids of the new work, and what is missing from it. Whatever status the author gave
+/// its tasks, they are drafts.
+fn merge(
+    backlog: &mut Backlog,
+    draft: &Backlog,
+    incomplete: &[Task],
+) -> Result<(Vec<String>, Vec<String>)> {
+    if incomplete.is_empty() {
+        let tasks = draft.tasks().iter().map(|task| Task {
+            status: Status::Draft,
+            blocked: None,
+            ..task.clone()
+        });
+        let imported =
+            loopdex_import::Imported { format: "draft", tasks: tasks.collect(), notes: Vec::new() };
+        return Ok((loopdex_import::merge(backlog, imported)?.added, Vec::new()));
+    }
+    let (mut ids, mut problems) = (Vec::new(), Vec::new());
+    // One that the user has edited or approved meanwhile is theirs.
+    let untouched: Vec<_> =
+        incomplete.iter().filter(|it| backlog.task(&it.id) == Some(it)).collect();
+    for task in untouched {
+        let Some(proposed) = draft.task(&task.id) else {
+            problems.push(format!("task {} is missing from the reply", task.id));
+            continue;
+        };
+        let files = if task.files.is_empty() { &proposed.files } else { &task.files }.clone();
+        backlog
+            .update(&task.id, &Task { files, verify: proposed.verify.clone(), ..task.clone() })?;
+        ids.push(task.id.clone());
+    }
+    Ok((ids, problems))
 }

@@ -213,7 +213,7 @@ fn agent(findings: &mut Findings, project: &Project, agent: &Agent) {
 }
 
 /// Set-ups in which a worktree would test the checkout's code in place of its own.
-fn worktree_hazards(project: &Path) -> Vec<String> {
+pub(crate) fn worktree_hazards(project: &Path) -> Vec<String> {
     let mut hazards = Vec::new();
     if std::env::var_os("CARGO_TARGET_DIR").is_some_and(|folder| Path::new(&folder).is_absolute()) {
         hazards.push("CARGO_TARGET_DIR makes all worktrees share one build output; unset it for `--worktree` and `--jobs`".into());

@@ -6,7 +6,7 @@ use crate::error::refuse;
 use crate::ledger::edit::edit;
 use crate::ledger::{Ledger, inbox};
 use crate::observer::Unobserved;
-use crate::{Project, Result, Steer};
+use crate::{Error, Project, Result, Steer};
 
 impl Project {
     /// Carries out a request, and says what was done.
@@ -15,11 +15,9 @@ impl Project {
             match Lock::take(self.layout()) {
                 Ok(lock) => {
                     let mut ledger = Ledger::open(self, lock, &Unobserved)?;
-                    let needs_backlog = !matches!(
-                        steer,
-                        Steer::Add(_) | Steer::Pause | Steer::Resume | Steer::Stop { .. }
-                    );
-                    ledger.load_backlog(!needs_backlog)?;
+                    if steer.is_edit() {
+                        ledger.load_backlog(matches!(steer, Steer::Add(_)))?;
+                    }
                     return ledger.steer(&steer);
                 }
                 Err(loopdex_journal::Error::Running) => {
@@ -27,6 +25,12 @@ impl Project {
                         refuse!(
                             "an agent or a verify command may not steer the run that started it"
                         );
+                    }
+                    // The run would say the same, but without the snippets.
+                    if steer.is_edit()
+                        && let Err(problems @ Error::Problems(_)) = self.preview(&steer)
+                    {
+                        return Err(problems);
                     }
                     if let Some(reply) = inbox::post(self.layout(), &steer)? {
                         return Ok(reply);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use loopdex_backlog::{Backlog, Diagnostic, Problems, Status, Task};
+use loopdex_backlog::{Backlog, Problems, Status, Task};
 use loopdex_journal::{Event, History, status_of};
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +19,7 @@ pub enum Steer {
     Add(Vec<Task>),
     /// Sets a status, and clears the task's failures and block.
     Mark { id: String, status: Status },
-    /// Turns drafts into pending tasks.
+    /// Turns drafts into pending tasks: all of them, or none if one has a lint error.
     Approve(Vec<String>),
     /// Replaces a task.
     Update { id: String, task: Box<Task> },
@@ -37,13 +37,18 @@ pub enum Steer {
     Stop { now: bool },
 }
 
+impl Steer {
+    /// Whether it is about the backlog, and not the run.
+    pub(crate) fn is_edit(&self) -> bool {
+        !matches!(self, Self::Pause | Self::Resume | Self::Stop { .. })
+    }
+}
+
 /// The result of a request, not yet written.
 pub(crate) struct Edited {
     pub(crate) backlog: Backlog,
     marked: Option<Event>,
     message: String,
-    /// Why some drafts were left unapproved.
-    refused: Vec<Diagnostic>,
 }
 
 impl Ledger<'_> {
@@ -55,11 +60,7 @@ impl Ledger<'_> {
         if let Some(event) = edited.marked {
             self.record(event)?;
         }
-        if edited.refused.is_empty() {
-            Ok(edited.message)
-        } else {
-            Err(Problems(edited.refused).into())
-        }
+        Ok(edited.message)
     }
 }
 
@@ -73,7 +74,7 @@ pub(crate) fn edit(
     let find = |id: &str| before.task(id).ok_or_else(|| Error::unknown_task(id));
     let reopened = |id: &str| Some(Event::Marked { task: id.into(), status: Status::Pending });
     let mut backlog = before.clone();
-    let (mut marked, mut refused) = (None, Vec::new());
+    let mut marked = None;
     let message = match steer {
         Steer::Add(tasks) => add(&mut backlog, tasks)?,
         Steer::Mark { id, status } => {
@@ -91,7 +92,7 @@ pub(crate) fn edit(
         }
         Steer::Approve(ids) => {
             ids.iter().try_for_each(|id| find(id).map(drop))?;
-            approve(project, &mut backlog, ids, &mut refused)?
+            approve(project, &mut backlog, ids)?
         }
         Steer::Update { id, task } => {
             find(id)?;
@@ -135,7 +136,7 @@ pub(crate) fn edit(
     if !matches!(steer, Steer::Drop(_) | Steer::Approve(_)) {
         refuse_new_errors(project, before, &backlog)?;
     }
-    Ok(Edited { backlog, marked, message, refused })
+    Ok(Edited { backlog, marked, message })
 }
 
 fn add(backlog: &mut Backlog, tasks: &[Task]) -> Result<String> {
@@ -154,28 +155,22 @@ fn add(backlog: &mut Backlog, tasks: &[Task]) -> Result<String> {
     Ok(format!("added task {}", some_of(&ids)))
 }
 
-/// Approves the drafts that would lint, so that one bad draft does not hold up the rest.
-fn approve(
-    project: &Project,
-    backlog: &mut Backlog,
-    ids: &[String],
-    refused: &mut Vec<Diagnostic>,
-) -> Result<String> {
+/// Approves all of these drafts, or says what is wrong with which of them.
+fn approve(project: &Project, backlog: &mut Backlog, ids: &[String]) -> Result<String> {
     let is_draft = |id: &&String| backlog.task(id).is_some_and(|task| task.status == Status::Draft);
-    let mut drafts: Vec<_> = ids.iter().filter(is_draft).cloned().collect();
-    let mut trial = backlog.clone();
-    trial.set_statuses(&drafts, Status::Pending)?;
-    let asked: HashSet<_> = drafts.iter().cloned().collect();
-    *refused = project.lint_errors(&trial).err().map_or(Vec::new(), |problems| problems.0);
-    refused.retain(|error| error.task.as_ref().is_some_and(|id| asked.contains(id)));
-    let faulty: HashSet<_> = refused.iter().filter_map(|error| error.task.as_ref()).collect();
-    drafts.retain(|id| !faulty.contains(id));
+    let drafts: Vec<_> = ids.iter().filter(is_draft).cloned().collect();
+    if drafts.is_empty() {
+        return Ok("there was no draft to approve".into());
+    }
     backlog.set_statuses(&drafts, Status::Pending)?;
-    Ok(if drafts.is_empty() {
-        "there was no draft to approve".into()
+    let asked: HashSet<_> = drafts.iter().collect();
+    let mut errors = project.lint_errors(backlog).err().map_or(Vec::new(), |problems| problems.0);
+    errors.retain(|error| error.task.as_ref().is_some_and(|id| asked.contains(id)));
+    if errors.is_empty() {
+        Ok(format!("approved {}", some_of(&drafts)))
     } else {
-        format!("approved {}", some_of(&drafts))
-    })
+        Err(Problems(errors).into())
+    }
 }
 
 fn reopen(backlog: &mut Backlog, task: &Task) -> Result<()> {

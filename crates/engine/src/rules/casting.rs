@@ -4,6 +4,9 @@ use loopdex_agent::{Agent, Cli, Program, Role};
 use loopdex_backlog::Task;
 use loopdex_settings::{Choice, Settings};
 
+// A budget that the settings accept is never quietly raised.
+const _: () = assert!(loopdex_settings::MIN_PROMPT_BUDGET == loopdex_agent::Prompt::MIN_BUDGET);
+
 /// The settings, with the default agent decided.
 #[derive(Debug, Clone)]
 pub(crate) struct Casting<'a> {
@@ -37,8 +40,12 @@ impl Casting<'_> {
             layer(&mut choice, of_task.as_ref());
         }
         if matches!(role, Role::Planner | Role::Implementer) {
-            let due = settings.escalate.iter().filter(|step| step.after as usize <= failures);
-            layer(&mut choice, due.max_by_key(|step| step.after).map(|step| &step.choice));
+            let mut due: Vec<_> =
+                settings.escalate.iter().filter(|step| step.after as usize <= failures).collect();
+            due.sort_by_key(|step| step.after);
+            for step in due {
+                layer(&mut choice, Some(&step.choice));
+            }
         }
         self.agent(choice)
     }

@@ -69,6 +69,11 @@ impl Providers {
         limits?.into_iter().min_by_key(|limit| limit.order())
     }
 
+    /// Whether the agent has been refused and has not answered since.
+    pub(crate) fn is_out(&self, agent: &str) -> bool {
+        self.limits.contains_key(agent)
+    }
+
     pub(crate) fn any(&self) -> bool {
         !self.limits.is_empty()
     }

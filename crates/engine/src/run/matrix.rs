@@ -1,7 +1,7 @@
 //! Carries work between machines: `run --export` writes a folder, and `land` reads it.
 //!
-//! The folder has `export.json`, the run's `events.jsonl`, and for each attempt `loop-N/` with its
-//! evidence and, for a pass, `loop-N.bundle`. All of it is untrusted when it comes back.
+//! The folder has `export.json`, the run's `events.jsonl`, and for each attempt `evidence/loop-N/`
+//! and, for a pass, `loop-N.bundle`. All of it is untrusted when it comes back.
 
 use std::collections::HashMap;
 use std::fs;
@@ -57,6 +57,8 @@ pub(super) fn export(session: &Session, folder: &Path) -> Result<()> {
     let ledger = session.ledger.lock();
     let history = ledger.history();
     let numbers = history.last_run().map_or(&[][..], |run| &run.attempts);
+    // An earlier export in this folder must not vouch for half of this one.
+    let _ = fs::remove_file(folder.join(MANIFEST));
     let mut records = Record::read_all(&layout.events())?;
     records.retain(|record| record.event.attempt().is_some_and(|number| numbers.contains(&number)));
     write(
@@ -88,7 +90,8 @@ pub(super) fn export(session: &Session, folder: &Path) -> Result<()> {
         }
     }
     // Last, so that a job that died while exporting counts as lost.
-    write(folder.join(MANIFEST), &format!("{}\n", serde_json::json!({"version": VERSION})))
+    let manifest = serde_json::json!({"version": VERSION, "attempts": numbers.len()});
+    write(folder.join(MANIFEST), &format!("{manifest}\n"))
 }
 
 impl Deliveries {
@@ -199,6 +202,9 @@ fn read_export(folder: &Path) -> Result<Vec<Foreign>, String> {
         .map_err(|error| error.to_string())?
         .into_iter()
         .for_each(|it| history.apply(it));
+    if manifest["attempts"] != history.attempts().count() {
+        return Err(format!("its {EVENTS} is damaged"));
+    }
     let ended = history.attempts().filter(|attempt| attempt.outcome.is_some());
     Ok(ended.map(|attempt| Foreign { attempt: attempt.clone(), folder: folder.into() }).collect())
 }

@@ -8,14 +8,14 @@ mod notify;
 pub(crate) mod preflight;
 mod publish;
 pub(crate) mod recover;
-mod steward;
+pub(crate) mod steward;
 mod verdict;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
 use loopdex_backlog::{Status, Task};
-use loopdex_journal::{Event, Outcome, RunEnd, StopReason};
+use loopdex_journal::{Event, Outcome, Record, RunEnd, StopReason};
 use loopdex_process::Cancel;
 use loopdex_report::Report;
 use loopdex_settings::Settings;
@@ -24,6 +24,7 @@ use self::dispatch::Dispatcher;
 use self::matrix::Deliveries;
 use self::notify::Notifier;
 use crate::bench::Slot;
+use crate::commands::doctor::worktree_hazards;
 use crate::halt::{Flow, Halt, Stop};
 use crate::ledger::Ledger;
 use crate::rules::ending::exit_code;
@@ -101,23 +102,38 @@ impl Project {
         observer: &dyn Observer,
         cancel: &Cancel,
     ) -> Result<RunEnd> {
-        preflight::check_options(self, options, observer)?;
-        let session = Session::open(self, options, observer, cancel)?;
-        preflight::load_tasks(&session)?;
-        if self.settings().iterations == Some(0) && options.publishes() {
-            return publish::only(&session);
-        }
         let notifier = Notifier::new(self);
-        steward::attend(&session, || {
-            let deliveries = Deliveries::read(&options.deliveries)?;
-            let selection =
-                deliveries.selection().unwrap_or_else(|| Selection::named(&options.tasks));
-            let (start, slot) = preflight::preflight(&session, &selection)?;
-            session.record(Event::RunStarted(start))?;
-            let stop = work(&session, &selection, deliveries, slot, &notifier);
-            close(&session, &selection, stop, &notifier)
-        })
+        let result = preflight::check_options(self, options, observer)
+            .and_then(|()| Session::open(self, options, observer, cancel))
+            .and_then(|session| conduct(&session, &notifier));
+        // Nobody reads the error of a run that a timer started.
+        if let Err(error) = &result
+            && !observer.can_ask()
+        {
+            notifier.could_not_start(error);
+            notifier.finish();
+        }
+        result
     }
+}
+
+fn conduct(session: &Session, notifier: &Notifier) -> Result<RunEnd> {
+    let options = session.options;
+    preflight::load_tasks(session)?;
+    if session.settings.iterations == Some(0) && options.publishes() {
+        return publish::only(session);
+    }
+    steward::attend(session, || {
+        let deliveries = Deliveries::read(&options.deliveries)?;
+        let selection = deliveries.selection().unwrap_or_else(|| Selection::named(&options.tasks));
+        let (mut start, slot) = preflight::preflight(session, &selection)?;
+        if session.in_worktrees() {
+            start.warnings.extend(worktree_hazards(session.project.dir()));
+        }
+        session.record(Event::RunStarted(start))?;
+        let stop = work(session, &selection, deliveries, slot, notifier);
+        close(session, &selection, stop, notifier)
+    })
 }
 
 fn work(
@@ -144,51 +160,44 @@ fn work(
 fn close(
     session: &Session,
     selection: &Selection,
-    mut stop: Stop,
+    stop: Stop,
     notifier: &Notifier,
 ) -> Result<RunEnd> {
-    let publishes = session.options.publishes() && !session.cancel.is_cancelled();
-    let mut fail = |result: Result<()>| {
-        if let Err(error) = result {
-            stop = Stop::new(StopReason::Error, format!("{}\n{error}", stop.message));
-        }
-    };
-    // Before the blocks are committed, so that a bundle holds one commit.
-    fail(session.options.export.as_ref().map_or(Ok(()), |folder| matrix::export(session, folder)));
-    let pushed = publishes.then(|| publish::push(session));
-    let is_pushed = matches!(pushed, Some(Ok(())));
-    fail(pushed.unwrap_or(Ok(())));
-
-    let mut ledger = session.ledger.lock();
-    let exit = exit_code(stop.reason, is_troubled(&ledger, selection));
+    let exit = exit_code(stop.reason, is_troubled(&session.ledger.lock(), selection));
     let mut end =
         RunEnd { reason: stop.reason, message: stop.message, resume_at: stop.resume_at, exit };
-    ledger.record(Event::RunEnded(end.clone()))?;
-    let report = write_report(&mut ledger)?;
-    drop(ledger);
-    if session.options.pr
-        && is_pushed
-        && let Err(error) = publish::pull_request(session, &report)
-    {
-        end = RunEnd {
-            reason: StopReason::Error,
-            message: error.to_string(),
-            resume_at: None,
-            exit: 3,
-        };
-        let mut ledger = session.ledger.lock();
-        ledger.record(Event::RunEnded(end.clone()))?;
-        write_report(&mut ledger)?;
+    // Before the blocks are committed, so that a bundle holds one commit.
+    if let Some(folder) = &session.options.export {
+        add_failure(&mut end, matrix::export(session, folder));
     }
+    if session.options.publishes() && !session.cancel.is_cancelled() {
+        let published = publish::publish(session, Some(&end));
+        add_failure(&mut end, published);
+    }
+    let mut ledger = session.ledger.lock();
+    ledger.record(Event::RunEnded(end.clone()))?;
+    let report = report(&ledger, None);
+    ledger.journal.write("report.md", &report.markdown())?;
+    drop(ledger);
     notifier.ended(&end, &report.headline());
     notifier.finish().into_iter().try_for_each(|failure| session.note(failure))?;
     Ok(end)
 }
 
-fn write_report(ledger: &mut Ledger) -> Result<Report> {
-    let report = Report::new(&ledger.overview(), ledger.history());
-    ledger.journal.write("report.md", &report.markdown())?;
-    Ok(report)
+/// Work that was not handed on makes the run an error, whatever else ended it.
+fn add_failure(end: &mut RunEnd, result: Result<()>) {
+    if let Err(error) = result {
+        end.message = format!("{error}\nbefore that: {}", end.message);
+        (end.reason, end.exit) = (StopReason::Error, exit_code(StopReason::Error, true));
+    }
+}
+
+/// The latest run's report, or what it will be once `coming_end` is on record.
+fn report(ledger: &Ledger, coming_end: Option<&RunEnd>) -> Report {
+    let Some(end) = coming_end else { return Report::new(&ledger.overview(), ledger.history()) };
+    let mut history = ledger.history().clone();
+    history.apply(Record::now(Event::RunEnded(end.clone())));
+    Report::new(&ledger.overview(), &history)
 }
 
 /// Whether the run leaves something wrong behind.

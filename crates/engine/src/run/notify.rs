@@ -1,6 +1,7 @@
 //! Tells the user of blocks, limits and the end of a run. A notification that fails or hangs
 //! never harms the run.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -10,8 +11,8 @@ use loopdex_process::Command;
 use loopdex_secrets::{Secrets, one_line};
 use serde_json::{Value, json};
 
-use crate::Project;
 use crate::session::Shared;
+use crate::{Error, Project};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Within what Discord accepts.
@@ -22,9 +23,15 @@ pub(super) struct Notifier {
     webhook: Option<String>,
     project: PathBuf,
     secrets: Secrets,
-    /// Limits are announced once for each agent, however often it is probed.
-    limited: Shared<Vec<String>>,
+    announced: Shared<Announced>,
     under_way: Shared<Vec<JoinHandle<Result<(), String>>>>,
+}
+
+#[derive(Default)]
+struct Announced {
+    /// How many of the run's limits have been looked at.
+    seen: usize,
+    agents: HashSet<String>,
 }
 
 impl Notifier {
@@ -34,7 +41,7 @@ impl Notifier {
             webhook: project.settings().notify_webhook.clone(),
             project: project.dir().into(),
             secrets: project.secrets().clone(),
-            limited: Shared::default(),
+            announced: Shared::default(),
             under_way: Shared::default(),
         }
     }
@@ -44,27 +51,35 @@ impl Notifier {
         self.send("block", &text, json!({"task": block.task, "reason": block.reason}));
     }
 
-    pub(super) fn limited(&self, limits: &[Wait]) {
-        let mut announced = self.limited.lock();
-        for Wait { agent, until, reason } in limits {
-            if !announced.contains(agent) {
-                announced.push(agent.clone());
-                self.send(
-                    "limit",
-                    &format!("{agent} is at a limit: {reason}"),
-                    json!({"agent": agent, "until": until}),
-                );
+    /// Announces what is new among the run's limits. An agent that `is_out` still is not announced
+    /// again, however often it is probed.
+    pub(super) fn limited(&self, limits: &[Wait], is_out: impl Fn(&str) -> bool) {
+        let Announced { seen, agents } = &mut *self.announced.lock();
+        for Wait { agent, until, reason } in limits.iter().skip(*seen) {
+            if agents.insert(agent.clone()) {
+                let text = format!("{agent} is at a limit: {reason}");
+                self.send("limit", &text, json!({"agent": agent, "until": until}));
             }
         }
+        *seen = limits.len();
+        agents.retain(|agent| is_out(agent));
+    }
+
+    pub(super) fn could_not_start(&self, error: &Error) {
+        let (message, exit) = (error.to_string(), error.exit_code());
+        let end = RunEnd { reason: StopReason::Error, message, resume_at: None, exit };
+        self.ended(&end, "The run could not start.");
     }
 
     pub(super) fn ended(&self, end: &RunEnd, headline: &str) {
         if end.reason == StopReason::Login {
             self.send("login", &end.message, json!({}));
         }
+        let is_error = end.reason == StopReason::Error;
+        let cause = if is_error { format!(" {}", end.message) } else { String::new() };
         self.send(
             "finish",
-            headline,
+            &format!("{headline}{cause}"),
             json!({"stop_reason": end.reason, "exit": end.exit, "resume_at": end.resume_at}),
         );
     }

@@ -39,13 +39,7 @@ fn branch_name(session: &Session) -> Result<String> {
 /// `-i 0 --push`: hands on the last run's work, in a CI step that alone holds the credential.
 pub(super) fn only(session: &Session) -> Result<RunEnd> {
     check(session)?;
-    push(session)?;
-    if session.options.pr {
-        let ledger = session.ledger.lock();
-        let report = Report::new(&ledger.overview(), ledger.history());
-        drop(ledger);
-        pull_request(session, &report)?;
-    }
+    publish(session, None)?;
     Ok(RunEnd {
         reason: StopReason::Iterations,
         message: "pushed; no task was started".into(),
@@ -53,15 +47,28 @@ pub(super) fn only(session: &Session) -> Result<RunEnd> {
     })
 }
 
-pub(super) fn push(session: &Session) -> Result<()> {
+/// `coming_end` is how the run is about to end, if it has not yet.
+pub(super) fn publish(session: &Session, coming_end: Option<&RunEnd>) -> Result<()> {
+    push(session)?;
+    if !session.options.pr {
+        return Ok(());
+    }
+    let report = super::report(&session.ledger.lock(), coming_end);
+    pull_request(session, &report)
+}
+
+fn push(session: &Session) -> Result<()> {
     let branch = branch_name(session)?;
     // A block that cannot be committed must not keep the landed work from being pushed.
     let blocks = commit_blocks(session);
     match session.repo.push(&branch) {
         Ok(remote) => session.note(format!("pushed {branch} to {remote}")).and(blocks),
         Err(error) => {
-            let saved =
-                save_unpushed(session).map(|path| format!(", and in {path}")).unwrap_or_default();
+            let saved = save_unpushed(session)
+                .map(|path| {
+                    format!(", and `git fetch {path} loopdex-task` gets them in another clone")
+                })
+                .unwrap_or_default();
             refuse!("{error}\nnothing is lost: the commits are on the local branch {branch}{saved}")
         }
     }
@@ -121,7 +128,7 @@ fn save_unpushed(session: &Session) -> Option<String> {
 }
 
 /// Opens the branch's pull request, or updates the one that is open.
-pub(super) fn pull_request(session: &Session, report: &Report) -> Result<()> {
+fn pull_request(session: &Session, report: &Report) -> Result<()> {
     let branch = branch_name(session)?;
     let markdown = report.markdown();
     let body = head_and_tail(&markdown, MAX_BODY);

@@ -23,7 +23,7 @@ impl Drop for Dismissal {
     }
 }
 
-pub(super) fn attend<T>(session: &Session, work: impl FnOnce() -> T) -> T {
+pub(crate) fn attend<T>(session: &Session, work: impl FnOnce() -> T) -> T {
     let done = &Cancel::new();
     let layout = session.project.layout();
     thread::scope(|scope| {

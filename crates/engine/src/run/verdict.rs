@@ -33,7 +33,7 @@ pub(super) fn draw(
     notifier: &Notifier,
 ) -> Result<Consequence> {
     if let Some(run) = ledger.history().last_run() {
-        notifier.limited(&run.limits);
+        notifier.limited(&run.limits, |agent| session.providers.lock().is_out(agent));
     }
     let consequence = block_if_due(session, ledger, number)?;
     let block =

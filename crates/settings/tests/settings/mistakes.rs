@@ -29,6 +29,7 @@ fn each_mistake_is_one_error_with_its_line_and_fix() {
         ("max_attempts: 0", "from 1 up"),
         ("repair_rounds: -1", "from 0 up"),
         ("iterations: 99999999999", "smaller"),
+        ("prompt_budget: 9999", "from 10000 bytes up"),
         ("jobs: 1000", "1 to 256"),
         ("verify_timeout: 0", "above zero"),
         ("budget_usd: 2,50", "decimal point"),
