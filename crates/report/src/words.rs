@@ -63,7 +63,7 @@ pub(crate) fn count(amount: usize, noun: &str) -> String {
 }
 
 pub(crate) fn short_hash(commit: &str) -> &str {
-    commit.get(..10).unwrap_or(commit)
+    commit.get(..7).unwrap_or(commit)
 }
 
 pub(crate) fn task_name(id: &str, title: &str) -> String {

@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 use loopdex_engine::{Project, View};
-use loopdex_journal::Evidence;
+use loopdex_journal::{Evidence, History};
 use loopdex_report::Report;
 
 use crate::args::Global;
@@ -39,6 +39,12 @@ impl Args {
         }));
         Ok(OK)
     }
+}
+
+/// The report of a `--goal`, which has nothing to do with the backlog.
+pub(super) fn of_goal(project: &Project) -> anyhow::Result<Report> {
+    let history = History::read(project.layout())?;
+    Ok(Report::new(&project.overview(None, &history), &history))
 }
 
 /// Redacting finished markup could cut through a tag, so the parts are redacted: the journal's when

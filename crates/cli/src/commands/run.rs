@@ -159,8 +159,9 @@ pub(super) fn work(global: &Global, project: &Project, options: &RunOptions, jso
     }
     if !json {
         let only_pushed = project.settings().iterations == Some(0);
+        let gather = if options.goal.is_some() { report::of_goal } else { report::gather };
         // The run's result stands even if someone has broken the backlog since.
-        let report = (!only_pushed).then(|| report::gather(project).ok()).flatten();
+        let report = (!only_pushed).then(|| gather(project).ok()).flatten();
         let text = report.map_or(end.message, |report| report.text());
         match is_log {
             true => {

@@ -7,12 +7,13 @@ mod screen;
 mod story;
 
 use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use loopdex_engine::{Observer, Question};
-use loopdex_journal::{History, Record};
+use loopdex_journal::{Event, History, Record};
 use loopdex_process::Cancel;
 
 use crate::args::Global;
@@ -45,6 +46,7 @@ pub(crate) struct View {
     cancel: Cancel,
     /// Jobs ask one at a time.
     asking: Mutex<()>,
+    has_started: AtomicBool,
 }
 
 impl View {
@@ -57,13 +59,17 @@ impl View {
         } else {
             Mode::Log(if global.verbose > 0 { Detail::Everything } else { Detail::Progress })
         };
-        Self { mode, cancel: cancel.clone(), asking: Mutex::default() }
+        Self::in_mode(mode, cancel)
+    }
+
+    fn in_mode(mode: Mode, cancel: &Cancel) -> Self {
+        Self { mode, cancel: cancel.clone(), asking: Mutex::default(), has_started: false.into() }
     }
 
     /// The view of a run. With `json` it prints the events themselves, and nothing else.
     pub(crate) fn of_run(global: &Global, cancel: &Cancel, json: bool) -> Self {
         if json {
-            return Self { mode: Mode::Json, cancel: cancel.clone(), asking: Mutex::default() };
+            return Self::in_mode(Mode::Json, cancel);
         }
         let mut view = Self::new(global, cancel, "Starting");
         if let Mode::Log(detail @ Detail::Progress) = &mut view.mode {
@@ -80,6 +86,7 @@ impl View {
 
 impl Observer for View {
     fn event(&self, record: &Record, history: &History) {
+        self.has_started.fetch_or(matches!(record.event, Event::RunStarted(_)), Ordering::Relaxed);
         match &self.mode {
             Mode::Live(live) => live.event(&record.event, history),
             Mode::Log(_) => log(record.time, story::log_lines(&record.event, history)),
@@ -92,7 +99,12 @@ impl Observer for View {
     fn activity(&self, attempt: Option<u64>, line: &str) {
         match (&self.mode, attempt) {
             (Mode::Live(live), _) => live.activity(attempt, line),
-            (Mode::Log(Detail::Commands), None) if !line.starts_with("$ ") => {}
+            (Mode::Log(Detail::Commands), None) => {
+                let has_started = self.has_started.load(Ordering::Relaxed);
+                let stage = if has_started { "final pass" } else { "preflight" };
+                let command = line.strip_prefix("$ ").map(|it| format!("{stage}: `{it}`"));
+                log(Timestamp::now(), command.map(|it| Line::new().plain(it)));
+            }
             (Mode::Log(_), None) => log(Timestamp::now(), Line::each(Tone::Plain, line)),
             (Mode::Log(Detail::Everything), Some(attempt)) => {
                 log(Timestamp::now(), [Line::new().dim(format!("loop-{attempt} | {line}"))]);

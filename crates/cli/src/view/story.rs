@@ -19,7 +19,7 @@ pub(crate) fn outcome(outcome: &Outcome) -> (&'static str, Tone, String) {
         Outcome::Parked { proposal: Some(proposal), .. } => {
             ("?", Tone::Warn, format!("proposes {}", proposal.kind()))
         }
-        Outcome::Parked { .. } => ("?", Tone::Warn, "has a question".into()),
+        Outcome::Parked { .. } => ("?", Tone::Warn, "waits for you".into()),
         Outcome::Held { .. } => ("!", Tone::Warn, "passed, but could not land".into()),
         Outcome::Interrupted { .. } => ("-", Tone::Dim, "interrupted".into()),
     }

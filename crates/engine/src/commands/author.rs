@@ -102,9 +102,10 @@ impl Project {
             }
             Ok((author.best, author.problems))
         };
-        let (best, problems) =
-            attend(&session, || Bench::borrow(&session, &mut Slot::open(&session, 0)?, write))
-                .map_err(Halt::into_error)?;
+        let (best, problems) = attend(&session, cancel, || {
+            Bench::borrow(&session, &mut Slot::open(&session, 0)?, write)
+        })
+        .map_err(Halt::into_error)?;
 
         let Some(draft) = best else {
             refuse!(

@@ -24,6 +24,11 @@ impl Project {
     /// What a person should weigh before approving this task.
     pub fn concerns(&self, backlog: &Backlog, task: &Task) -> Concerns {
         let errors = self.with_rules(|rules| backlog.approval_errors(&task.id, rules));
+        Concerns { errors, warnings: self.warnings_about(task) }
+    }
+
+    /// What is suspect about a task, though it may be approved.
+    pub fn warnings_about(&self, task: &Task) -> Vec<String> {
         let mut warnings: Vec<_> =
             task.verify.iter().flat_map(|command| loopdex_verify::warnings(command)).collect();
         if task.scope().is_everything() || task.files.iter().any(|entry| entry.starts_with('*')) {
@@ -37,7 +42,7 @@ impl Project {
             .filter_map(|entry| loopdex_guard::secret_scope_warning(entry, allowed));
         warnings.extend(secret.map(|refusal| refusal.message));
         warnings.extend(hidden_characters(task));
-        Concerns { errors, warnings }
+        warnings
     }
 
     pub(crate) fn findings(&self, backlog: &Backlog) -> Vec<Diagnostic> {

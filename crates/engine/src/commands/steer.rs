@@ -6,7 +6,7 @@ use crate::error::refuse;
 use crate::ledger::edit::edit;
 use crate::ledger::{Ledger, inbox};
 use crate::observer::Unobserved;
-use crate::{Error, Project, Result, Steer};
+use crate::{Project, Result, Steer};
 
 impl Project {
     /// Carries out a request, and says what was done.
@@ -25,12 +25,6 @@ impl Project {
                         refuse!(
                             "an agent or a verify command may not steer the run that started it"
                         );
-                    }
-                    // The run would say the same, but without the snippets.
-                    if steer.is_edit()
-                        && let Err(problems @ Error::Problems(_)) = self.preview(&steer)
-                    {
-                        return Err(problems);
                     }
                     if let Some(reply) = inbox::post(self.layout(), &steer)? {
                         return Ok(reply);

@@ -1,12 +1,13 @@
 //! What `status`, `show`, `report` and `ready` read. None of it needs the lock.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use loopdex_backlog::{Backlog, Status, Task};
 use loopdex_git::Repo;
-use loopdex_journal::{History, Overview, RunLock, TaskView, status_of};
+use loopdex_journal::{Event, History, Overview, Record, RunLock, TaskView, status_of};
 
 use crate::rules::schedule::{Board, side_by_side};
+use crate::run::branch::has_uncommitted_work;
 use crate::run::preflight::GOAL_PREFIX;
 use crate::{Error, Project, Result};
 
@@ -35,11 +36,12 @@ impl Project {
                 history.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             )
         });
-        let history = history?;
+        let mut history = history?;
         let backlog = match backlog {
             Err(Error::NoBacklog { .. }) if history.last_run().is_some() => None,
             other => Some(other?),
         };
+        self.forget_lost_work(backlog.as_ref().map_or(&[], Backlog::tasks), &mut history);
         let mut overview = self.overview(backlog.as_ref(), &history);
         self.find_commits(&mut overview);
         Ok(View {
@@ -61,6 +63,33 @@ impl Project {
         overview
     }
 
+    /// Work that passed outside the checkout is done only while its branch or worktree holds it.
+    fn forget_lost_work(&self, tasks: &[Task], history: &mut History) {
+        let is_claimed =
+            |task: &&Task| task.status != Status::Done && status_of(task, history) == Status::Done;
+        let claimed: Vec<_> = tasks.iter().filter(is_claimed).collect();
+        let Some(Ok(repo)) = claimed.first().map(|_| Repo::open(self.dir())) else { return };
+        let branches: HashSet<_> =
+            history.runs().iter().map(|run| run.start.branch.as_deref()).chain([None]).collect();
+        let landed =
+            branches.into_iter().flat_map(|branch| repo.landed(branch).unwrap_or_default());
+        // By task and not by commit, which a rebase changes.
+        let held: HashSet<_> = landed.filter(|it| !it.reverted).map(|it| it.task).collect();
+        for task in claimed {
+            let commit = history.pass(&task.id).and_then(|pass| pass.landed()?.commit.as_ref());
+            let is_there = match commit {
+                Some(_) => held.contains(&task.id),
+                None => has_uncommitted_work(self),
+            };
+            if !is_there {
+                history.apply(Record::now(Event::Marked {
+                    task: task.id.clone(),
+                    status: Status::Pending,
+                }));
+            }
+        }
+    }
+
     /// A fresh clone has no journal, but its commits name their tasks.
     fn find_commits(&self, overview: &mut Overview) {
         let is_unplaced = |task: &TaskView| task.status == Status::Done && task.attempt.is_none();
@@ -77,7 +106,8 @@ impl Project {
 
     /// The ready tasks that can run side by side.
     pub fn ready(&self) -> Result<Vec<String>> {
-        let (backlog, history) = (self.backlog()?, History::read(self.layout())?);
+        let (backlog, mut history) = (self.backlog()?, History::read(self.layout())?);
+        self.forget_lost_work(backlog.tasks(), &mut history);
         self.lint_errors(&backlog)?;
         let board = Board::new(backlog.tasks(), |task| status_of(task, &history));
         Ok(side_by_side(&board.ready(true), MAX_MATRIX)

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use loopdex_backlog::{Backlog, Problems, Status, Task};
+use loopdex_backlog::{Backlog, Diagnostic, Problems, Status, Task};
 use loopdex_journal::{Event, History, status_of};
 use serde::{Deserialize, Serialize};
 
@@ -185,5 +185,13 @@ fn refuse_new_errors(project: &Project, before: &Backlog, after: &Backlog) -> Re
     let old = project.lint_errors(before).err().map_or(Vec::new(), |problems| problems.0);
     let old: HashSet<_> = old.iter().map(|error| (&error.task, &error.message)).collect();
     errors.retain(|error| !old.contains(&(&error.task, &error.message)));
+    // Their lines are of a text that is never written.
+    for error in &mut errors {
+        let place = error.task.as_ref().map(|id| format!("task {id}")).unwrap_or_default();
+        *error = Diagnostic {
+            task: error.task.take(),
+            ..Diagnostic::error(&place, &error.message, &error.hint)
+        };
+    }
     if errors.is_empty() { Ok(()) } else { Err(Problems(errors).into()) }
 }

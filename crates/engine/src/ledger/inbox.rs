@@ -4,8 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use loopdex_backlog::write_atomic;
+use loopdex_backlog::{Diagnostic, Problems, write_atomic};
 use loopdex_journal::{Layout, RunLock};
+use serde::{Deserialize, Serialize};
 
 use crate::error::refuse;
 use crate::{Error, Result, Steer};
@@ -13,7 +14,12 @@ use crate::{Error, Result, Steer};
 const POLL: Duration = Duration::from_millis(20);
 const PATIENCE: Duration = Duration::from_secs(60);
 
-type Reply = Result<String, String>;
+#[derive(Serialize, Deserialize)]
+enum Reply {
+    Done(String),
+    Refused(String),
+    Problems(Vec<Diagnostic>),
+}
 
 fn folder(layout: &Layout) -> PathBuf {
     layout.vault().join("inbox-v1")
@@ -30,8 +36,11 @@ pub(crate) fn post(layout: &Layout, steer: &Steer) -> Result<Option<String>> {
     let started = Instant::now();
     loop {
         let alive = RunLock::is_held(layout);
-        if let Some(answer) = take::<Reply>(&reply) {
-            return answer.map(Some).map_err(Error::Refused);
+        match take(&reply) {
+            Some(Reply::Done(message)) => return Ok(Some(message)),
+            Some(Reply::Refused(message)) => return Err(Error::Refused(message)),
+            Some(Reply::Problems(found)) => return Err(Problems(found).into()),
+            None => {}
         }
         if !alive {
             let _ = fs::remove_file(&request);
@@ -51,9 +60,13 @@ pub(crate) fn answer(layout: &Layout, mut handle: impl FnMut(Steer) -> Result<St
     requests.retain(|path| path.extension().is_some_and(|kind| kind == "request"));
     requests.sort();
     for path in requests {
-        let reply: Reply = match take(&path) {
-            Some(steer) => handle(steer).map_err(|error| error.to_string()),
-            None => Err("the run could not read the request; use the loopdex that it runs".into()),
+        let reply = match take(&path).map(&mut handle) {
+            Some(Ok(message)) => Reply::Done(message),
+            Some(Err(Error::Problems(problems))) => Reply::Problems(problems.0),
+            Some(Err(error)) => Reply::Refused(error.to_string()),
+            None => Reply::Refused(
+                "the run could not read the request; use the loopdex that it runs".into(),
+            ),
         };
         let _ = write_atomic(
             &path.with_extension("reply"),

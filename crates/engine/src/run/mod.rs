@@ -105,7 +105,7 @@ impl Project {
         let notifier = Notifier::new(self);
         let result = preflight::check_options(self, options, observer)
             .and_then(|()| Session::open(self, options, observer, cancel))
-            .and_then(|session| conduct(&session, &notifier));
+            .and_then(|session| conduct(&session, cancel, &notifier));
         // Nobody reads the error of a run that a timer started.
         if let Err(error) = &result
             && !observer.can_ask()
@@ -117,13 +117,13 @@ impl Project {
     }
 }
 
-fn conduct(session: &Session, notifier: &Notifier) -> Result<RunEnd> {
+fn conduct(session: &Session, cancel: &Cancel, notifier: &Notifier) -> Result<RunEnd> {
     let options = session.options;
     preflight::load_tasks(session)?;
     if session.settings.iterations == Some(0) && options.publishes() {
         return publish::only(session);
     }
-    steward::attend(session, || {
+    steward::attend(session, cancel, || {
         let deliveries = Deliveries::read(&options.deliveries)?;
         let selection = deliveries.selection().unwrap_or_else(|| Selection::named(&options.tasks));
         let (mut start, slot) = preflight::preflight(session, &selection)?;

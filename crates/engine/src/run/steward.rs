@@ -23,7 +23,8 @@ impl Drop for Dismissal {
     }
 }
 
-pub(crate) fn attend<T>(session: &Session, work: impl FnOnce() -> T) -> T {
+/// `stop --now` sets `cancel`, which is the caller's, so that it also ends a question on the terminal.
+pub(crate) fn attend<T>(session: &Session, cancel: &Cancel, work: impl FnOnce() -> T) -> T {
     let done = &Cancel::new();
     let layout = session.project.layout();
     thread::scope(|scope| {
@@ -39,7 +40,7 @@ pub(crate) fn attend<T>(session: &Session, work: impl FnOnce() -> T) -> T {
             let mut shown = Live::default();
             shown.publish(layout);
             while done.sleep(GLANCE) {
-                inbox::answer(layout, |steer| obey(session, &steer));
+                inbox::answer(layout, |steer| obey(session, cancel, &steer));
                 let live = session.live.lock().clone();
                 if live != shown {
                     live.publish(layout);
@@ -52,7 +53,7 @@ pub(crate) fn attend<T>(session: &Session, work: impl FnOnce() -> T) -> T {
     })
 }
 
-fn obey(session: &Session, steer: &Steer) -> Result<String> {
+fn obey(session: &Session, cancel: &Cancel, steer: &Steer) -> Result<String> {
     let message = match steer {
         Steer::Pause => {
             session.wishes.lock().pause = true;
@@ -67,7 +68,7 @@ fn obey(session: &Session, steer: &Steer) -> Result<String> {
             "the run stops once the attempts under way have ended"
         }
         Steer::Stop { now: true } => {
-            session.cancel.cancel();
+            cancel.cancel();
             "the run rolls back and stops"
         }
         _ if session.options.goal.is_some() => {

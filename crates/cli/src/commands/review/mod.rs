@@ -3,12 +3,14 @@
 mod editor;
 mod walk;
 
-use loopdex_backlog::Status;
-use loopdex_engine::{Project, Steer};
+use std::collections::HashSet;
+
+use loopdex_backlog::{Status, Task};
+use loopdex_engine::{Error, Project, Steer};
 
 use crate::args::Global;
 use crate::exit::{self, Exit, OK};
-use crate::output::{self, count};
+use crate::output;
 
 #[derive(Debug, clap::Args)]
 #[command(after_long_help = "\
@@ -55,29 +57,29 @@ impl Args {
 
 /// Approves these drafts, or all, with the warnings that a person would have seen.
 fn approve(project: &Project, mut ids: Vec<String>) -> Exit {
-    let before = project.backlog()?;
-    let drafts = || before.tasks().iter().filter(|task| task.status == Status::Draft);
+    let backlog = project.backlog()?;
+    let is_draft = |task: &&Task| task.status == Status::Draft;
     if ids.is_empty() {
-        ids.extend(drafts().map(|task| task.id.clone()));
+        ids.extend(backlog.tasks().iter().filter(is_draft).map(|task| task.id.clone()));
     }
-    // A refusal of some drafts leaves the others approved.
-    let result = project.steer(Steer::Approve(ids));
-    let after = project.backlog()?;
-    let mut approved = 0;
-    for task in
-        drafts().filter(|it| after.task(&it.id).is_some_and(|it| it.status != Status::Draft))
-    {
-        approved += 1;
-        for warning in project.concerns(&after, task).warnings {
+    let (code, said) = match project.steer(Steer::Approve(ids.clone())) {
+        // One bad draft does not hold up the rest.
+        Err(Error::Problems(problems)) => {
+            let faulty: HashSet<_> = problems.0.iter().flat_map(|it| it.task.clone()).collect();
+            ids.retain(|id| !faulty.contains(id));
+            let code = exit::failure(&problems.into());
+            if ids.is_empty() {
+                return Ok(code);
+            }
+            (code, project.steer(Steer::Approve(ids.clone()))?)
+        }
+        other => (OK, other?),
+    };
+    for task in ids.iter().filter_map(|id| backlog.task(id)).filter(is_draft) {
+        for warning in project.warnings_about(task) {
             output::warning(&format!("task {}: {warning}", task.id));
         }
     }
-    let (code, said) = match result {
-        Ok(said) => (OK, said),
-        Err(error) => {
-            (exit::failure(&error.into()), format!("approved {}", count(approved, "draft")))
-        }
-    };
     output::say(&said);
     Ok(code)
 }
