@@ -224,6 +224,9 @@ fn unfinished(attempt: &Attempt, recent: &HashSet<u64>) -> Option<Need> {
     let mut need = about(attempt);
     let show = next(format!("show loop-{}", attempt.number()), "see what happened");
     (need.kind, need.next) = match &attempt.outcome {
+        Some(Outcome::Held { kept, .. }) if kept.tree.is_none() => {
+            (Kind::Held, vec![next("run", "do it afresh")])
+        }
         Some(Outcome::Held { .. }) => {
             need.hint = Some("The work passed every gate, and is kept.".to_owned());
             (Kind::Held, vec![next("run", "land it, once nothing is in the way")])

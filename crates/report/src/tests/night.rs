@@ -161,7 +161,11 @@ pub(super) fn eventful() -> Night {
     night.attempt(Outcome::Parked { reason: reason.into(), proposal }, "", Some(reason));
     night.task("7", "Rename a flag", Status::Pending, &[]);
     let reason = "Your edits to `src/cli.rs` are in the way. Commit or stash them.".into();
-    night.attempt(Outcome::Held { reason, kept: Kept::default() }, "", None);
+    night.attempt(
+        Outcome::Held { reason, kept: Kept { tree: Some("7ree".into()), ..Kept::default() } },
+        "",
+        None,
+    );
     night.task("8", "Export as CSV", Status::Pending, &[]);
     let kept = Some(Kept::default());
     night.attempt(Outcome::Interrupted { reason: "codex is at its limit".into(), kept }, "", None);

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use loopdex_agent::Role;
 use loopdex_backlog::Task;
-use loopdex_journal::StopReason;
+use loopdex_journal::{Caps, StopReason};
 use loopdex_settings::OnLimit;
 
 use super::Dispatcher;
@@ -49,10 +49,12 @@ impl Dispatcher<'_, '_> {
         if ready.is_empty() {
             return Next::Stop(self.out_of_work(ledger));
         }
-        if let Some(stop) = cap_reached(&session.tools.caps, &session.spend.lock(), now) {
+        // Deliveries are paid for already, so no cap is a reason to drop one.
+        let caps = if self.deliveries.is_some() { Caps::default() } else { session.tools.caps };
+        if let Some(stop) = cap_reached(&caps, &session.spend.lock(), now) {
             return Next::Stop(stop);
         }
-        if let Some(cap) = session.tools.caps.iterations.filter(|cap| self.iterations >= *cap) {
+        if let Some(cap) = caps.iterations.filter(|cap| self.iterations >= *cap) {
             // One that is cut short gives its iteration back.
             let message =
                 format!("the cap of {cap} attempt{} is reached", if cap == 1 { "" } else { "s" });
