@@ -14,4 +14,5 @@ cd "$(dirname "$0")"
 npm ci --ignore-scripts --no-audit --no-fund
 npx --no-install eslint --max-warnings 0 .
 npx --no-install tsc
+npx --no-install prettier --check --log-level warn .
 node --test --test-concurrency=1 --test-reporter=spec browser/*.test.js

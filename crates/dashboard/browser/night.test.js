@@ -8,20 +8,34 @@ import { Rig, inspect, press, see, task, until } from "./rig.js";
 const says = (verdict) => `echo '${JSON.stringify(verdict)}'`;
 
 test("a night is started, watched, paused, reviewed and partly undone", async (t) => {
-  const rig = new Rig(t, [
-    task("cart", "Keep the cart across sessions"),
-    task("tax", "Round tax per line, not per order"),
-    task("dates", "Read delivery dates such as 03/04"),
-    task("search", "Rank search results by stock"),
-    task("coupon", "Stack coupons on sale prices", { depends: ["cart", "tax"] }),
-    task("mail", "Send the receipt by mail", { depends: ["tax"] }),
-    task("refund", "Refund part of an order", { depends: ["coupon", "dates"], status: "draft" }),
-  ], { jobs: 2, checks: ["test -f src/index.txt"] });
+  const rig = new Rig(
+    t,
+    [
+      task("cart", "Keep the cart across sessions"),
+      task("tax", "Round tax per line, not per order"),
+      task("dates", "Read delivery dates such as 03/04"),
+      task("search", "Rank search results by stock"),
+      task("coupon", "Stack coupons on sale prices", { depends: ["cart", "tax"] }),
+      task("mail", "Send the receipt by mail", { depends: ["tax"] }),
+      task("refund", "Refund part of an order", { depends: ["coupon", "dates"], status: "draft" }),
+    ],
+    { jobs: 2, checks: ["test -f src/index.txt"] },
+  );
   for (const id of ["cart", "tax"]) rig.script(`${id}.hold`);
   rig.script("dates.planner", says({ verdict: "blocked", reason: "Is 03/04 in March or in April?" }));
-  rig.script("search.planner", says({ verdict: "scope_expand", reason: "The index must change too.", files: ["src/index.txt"] }));
+  rig.script(
+    "search.planner",
+    says({ verdict: "scope_expand", reason: "The index must change too.", files: ["src/index.txt"] }),
+  );
   rig.script("mail.implementer", "echo unfinished >src/mail.txt");
-  rig.script("tax.critic", says({ verdict: "pass", reason: "Each line is rounded.", findings: [{ severity: "low", text: "Negative totals are untested.", file: "src/tax.txt", line: 1 }] }));
+  rig.script(
+    "tax.critic",
+    says({
+      verdict: "pass",
+      reason: "Each line is rounded.",
+      findings: [{ severity: "low", text: "Negative totals are untested.", file: "src/tax.txt", line: 1 }],
+    }),
+  );
   const page = await rig.open("now");
 
   await see(page, "No run yet");
@@ -49,7 +63,11 @@ test("a night is started, watched, paused, reviewed and partly undone", async (t
   assert.deepEqual([await page.locator(".lane").count(), await page.locator(".bar").count()], [2, 6]);
   await inspect(page, "review");
 
-  const gate = (/** @type {string} */ name) => page.locator(".gates .line", { has: page.getByText(name, { exact: true }) }).locator(".badge").innerText();
+  const gate = (/** @type {string} */ name) =>
+    page
+      .locator(".gates .line", { has: page.getByText(name, { exact: true }) })
+      .locator(".badge")
+      .innerText();
   await page.locator(".bar", { hasText: "mail" }).click();
   await see(page, "Failed at verify");
   await see(page, "+unfinished");
@@ -59,9 +77,13 @@ test("a night is started, watched, paused, reviewed and partly undone", async (t
 
   await page.goBack();
   await page.locator(".bar", { hasText: "tax" }).click();
-  for (const text of ["Leave every other file alone.", "+tax is implemented", "Negative totals are untested."]) await see(page, text);
+  for (const text of ["Leave every other file alone.", "+tax is implemented", "Negative totals are untested."])
+    await see(page, text);
   assert.deepEqual([await gate("Verify"), await gate("Proof"), await gate("Critic")], ["passed", "proven", "passed"]);
-  await page.locator(".gates summary", { has: page.getByText("passes") }).first().click();
+  await page
+    .locator(".gates summary", { has: page.getByText("passes") })
+    .first()
+    .click();
   await page.locator(".gates .output", { hasText: "tax is implemented" }).waitFor();
   await inspect(page, "attempt");
   await press(page, "Undo…");
@@ -78,7 +100,7 @@ test("a night is started, watched, paused, reviewed and partly undone", async (t
   await page.getByRole("link", { name: "Rank search results" }).click();
   await page.locator(".diff .added", { hasText: "src/index.txt" }).waitFor();
   await inspect(page, "proposal");
-  await press(page, "Accept proposal");
+  await press(page, "Accept");
   await see(page, "Applied the scope_expand proposal");
   assert.match(rig.read("backlog.yaml"), /src\/index\.txt/);
   await page.getByRole("link", { name: "Read delivery dates" }).click();
@@ -135,7 +157,10 @@ test("a limit counts down, and the run can be stopped", async (t) => {
   rig.script("cart.planner", "echo 'The usage limit is reached.' >&2; echo 'retry-after: 5400' >&2; exit 75");
   const page = await rig.open("now");
   await press(page, "Start run");
-  await page.getByRole("timer").filter({ hasText: /^1h (2|3)\dm$/ }).waitFor();
+  await page
+    .getByRole("timer")
+    .filter({ hasText: /^1h (2|3)\dm$/ })
+    .waitFor();
   await inspect(page, "limit");
   await press(page, "Stop…");
   await press(page, "Stop now");
@@ -145,14 +170,24 @@ test("a limit counts down, and the run can be stopped", async (t) => {
 
 test("signing in shows only whether it worked, and spend stands against the budget", async (t) => {
   const rig = new Rig(t, [task("cart", "Keep the cart", { plan: false })], { agent: "claude", budget_usd: 5 });
-  const result = { type: "result", subtype: "success", is_error: false, result: "VERDICT: PASS", total_cost_usd: 0.75, usage: { input_tokens: 9000, output_tokens: 1000 } };
-  rig.write("../bin/claude", `#!/bin/sh
+  const result = {
+    type: "result",
+    subtype: "success",
+    is_error: false,
+    result: "VERDICT: PASS",
+    total_cost_usd: 0.75,
+    usage: { input_tokens: 9000, output_tokens: 1000 },
+  };
+  rig.write(
+    "../bin/claude",
+    `#!/bin/sh
 case "$*" in
   --version) echo 2.1.358 ;;
   "auth status") test -e "$HOME/login" ;;
   "auth login") echo "vendor-output"; echo "vendor-output" >&2; : >"$HOME/login" ;;
   *) cat >/dev/null; test -e src/cart.txt || echo implemented >src/cart.txt; ${says(result)} ;;
-esac\n`);
+esac\n`,
+  );
   rig.write("../bin/codex", '#!/bin/sh\ntest "$1" = --version && echo "codex-cli 0.177.3"\n');
   const page = await rig.open("agents");
   const card = (/** @type {string} */ name) => page.getByRole("region", { name });

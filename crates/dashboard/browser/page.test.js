@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Rig, inspect, press, see, task } from "./rig.js";
+import { Rig, inspect, press, see, task, until } from "./rig.js";
 
 test("an empty project says what to do, and a new or broken backlog shows at once", async (t) => {
   const rig = new Rig(t, null);
@@ -18,9 +18,31 @@ test("an empty project says what to do, and a new or broken backlog shows at onc
   await see(page, "The first task");
 });
 
+test("the browser is opened without the token on its command line, and a busy port is explained", async (t) => {
+  const rig = new Rig(t, [task("cart", "Keep the cart")]);
+  rig.write("../opened", "");
+  for (const opener of ["xdg-open", "open"]) rig.write(`../bin/${opener}`, '#!/bin/sh\necho "$1" >"$HOME/../opened"\n');
+  const address = new URL((await rig.serve([])).address);
+  await until(() => rig.read("../opened") !== "", "a browser was opened");
+  const opened = rig.read("../opened").trim();
+  assert.ok(!opened.includes(String(address.searchParams.get("token"))));
+  assert.equal((await fetch(opened)).url, address.href);
+  const second = rig.loopdex("dashboard", "--no-open", "--port", address.port);
+  assert.deepEqual([second.status, second.stdout], [3, ""]);
+  assert.match(second.stderr, /already in use/);
+});
+
 test("drafts are filtered, edited, approved and dropped by keyboard alone", async (t) => {
-  const draft = { status: "draft", description: "Customers ask for it every week.", criteria: ["The total never goes below zero"] };
-  const rig = new Rig(t, [task("cart", "Keep the cart"), task("refund", "Refund part of an order", draft), task("wish", "Add a wish list", draft)]);
+  const draft = {
+    status: "draft",
+    description: "Customers ask for it every week.",
+    criteria: ["The total never goes below zero"],
+  };
+  const rig = new Rig(t, [
+    task("cart", "Keep the cart"),
+    task("refund", "Refund part of an order", draft),
+    task("wish", "Add a wish list", draft),
+  ]);
   const page = await rig.open("now");
   const { keyboard } = page;
   const focused = () => page.evaluate(() => document.activeElement?.textContent);
@@ -46,6 +68,7 @@ test("drafts are filtered, edited, approved and dropped by keyboard alone", asyn
   await activate("Edit…");
   await keyboard.press("Control+End");
   await keyboard.type("  depends: [nothing]");
+  await keyboard.press("Escape");
   await activate("Save");
   await page.getByRole("dialog").waitFor({ state: "detached" });
   await see(page, "Cannot be approved");
@@ -70,16 +93,28 @@ test("drafts are filtered, edited, approved and dropped by keyboard alone", asyn
   await activate("Drop…");
   await activate("Drop");
   await see(page, "No task matches");
-  assert.deepEqual(rig.status().tasks.map(({ id, status, depends }) => [id, status, depends]), [["cart", "pending", []], ["refund", "pending", ["cart"]]]);
+  assert.deepEqual(
+    rig.status().tasks.map(({ id, status, depends }) => [id, status, depends]),
+    [
+      ["cart", "pending", []],
+      ["refund", "pending", ["cart"]],
+    ],
+  );
 });
 
 test("titles, output, diffs and verdicts stay text, and secrets stay out", async (t) => {
   const markup = "<img src=/x onerror=alert(1)><script>alert(2)</script><b>bold</b>";
   const secret = ["gh", "p_", "R8mZ2qLx7Vt4", "Nc9Kb3Wd6Yf1", "Hs5Jg0Pe2Ua7"].join("");
-  const rig = new Rig(t, [task("a", markup), task("b", "W".repeat(150), { status: "draft", depends: ["a"], description: `${markup} ${secret}` })]);
+  const rig = new Rig(t, [
+    task("a", markup),
+    task("b", "W".repeat(150), { status: "draft", depends: ["a"], description: `${markup} ${secret}` }),
+  ]);
   rig.script("a.hold");
   rig.script("a.planner", `echo '${markup}'`);
-  rig.script("a.implementer", `echo '${markup} ${secret}'; printf 'implemented\\n${markup}\\n++ b/forged\\n' >src/a.txt; hold`);
+  rig.script(
+    "a.implementer",
+    `echo '${markup} ${secret}'; printf 'implemented\\n${markup}\\n++ b/forged\\n' >src/a.txt; hold`,
+  );
   rig.script("a.critic", `echo '${JSON.stringify({ verdict: "pass", reason: markup })}'`);
   const page = await rig.open("now");
   const isText = async (/** @type {string} */ selector) => {
@@ -105,14 +140,22 @@ test("titles, output, diffs and verdicts stay text, and secrets stay out", async
 });
 
 test("2,000 tasks and a diff of 10,000 lines are all within reach", async (t) => {
-  const depends = (/** @type {number} */ n) => (n % 40 === 0 ? [] : [`t${n - 1 - (n % 3 === 0 && n % 40 > 2 ? 2 : 0)}`]);
-  const rig = new Rig(t, Array.from({ length: 2000 }, (_, n) => task(`t${n}`, `Task number ${n}`, { depends: depends(n) })));
+  const depends = (/** @type {number} */ n) =>
+    n % 40 === 0 ? [] : [`t${n - 1 - (n % 3 === 0 && n % 40 > 2 ? 2 : 0)}`];
+  const rig = new Rig(
+    t,
+    Array.from({ length: 2000 }, (_, n) => task(`t${n}`, `Task number ${n}`, { depends: depends(n) })),
+  );
   rig.script("t0.implementer", "seq -f 'line %g is implemented' 10000 >src/t0.txt");
   const run = rig.loopdex("run", "--task", "t0");
   assert.equal(run.status, 0, run.stdout + run.stderr);
   const page = await rig.open("now");
   await see(page, "1 of 2000");
-  const timed = async (/** @type {string} */ what, /** @type {() => Promise<unknown>} */ act, /** @type {string} */ selector) => {
+  const timed = async (
+    /** @type {string} */ what,
+    /** @type {() => Promise<unknown>} */ act,
+    /** @type {string} */ selector,
+  ) => {
     const started = Date.now();
     await act();
     await page.waitForFunction((it) => document.querySelector(it), selector);
@@ -132,11 +175,17 @@ test("2,000 tasks and a diff of 10,000 lines are all within reach", async (t) =>
   await timed("the diff", () => page.evaluate(() => (location.hash = "#/attempt/1")), ".diff .added");
   assert.equal(await page.locator(".diff .added").count(), 10_000);
   // A page that rebuilt its diff on each poll would stall, and lose the reader's selection.
-  const changes = page.evaluate(() => new Promise((resolve) => {
-    let seen = 0;
-    new MutationObserver((records) => (seen += records.length)).observe(/** @type {Node} */ (document.querySelector(".diff")?.closest(".panel")), { subtree: true, childList: true });
-    setTimeout(() => resolve(seen), 2500);
-  }));
+  const changes = page.evaluate(
+    () =>
+      new Promise((resolve) => {
+        let seen = 0;
+        new MutationObserver((records) => (seen += records.length)).observe(
+          /** @type {Node} */ (document.querySelector(".diff")?.closest(".panel")),
+          { subtree: true, childList: true },
+        );
+        setTimeout(() => resolve(seen), 2500);
+      }),
+  );
   assert.equal(await changes, 0);
   const last = page.locator('.diff [data-after="10000"]');
   await last.scrollIntoViewIfNeeded();

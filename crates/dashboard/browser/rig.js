@@ -17,27 +17,44 @@ const LOOPDEX = process.env.LOOPDEX ?? assert.fail("set LOOPDEX to the program, 
 const PATIENCE_MS = 90_000;
 /** All that is on the project's PATH, so that no real agent CLI can start. */
 const TOOLS = ["git", "sh", "bash", "env", "cat", "grep", "seq", "sleep"];
-const [DESKTOP, PHONE] = [{ width: 1280, height: 800 }, { width: 360, height: 740 }];
+const [DESKTOP, PHONE] = [
+  { width: 1280, height: 800 },
+  { width: 360, height: 740 },
+];
 
 /** @param {string[]} names */
 function onPath(...names) {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
-  const found = names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find((it) => fs.existsSync(it));
+  const found = names
+    .flatMap((name) => folders.map((folder) => path.join(folder, name)))
+    .find((it) => fs.existsSync(it));
   return found ?? assert.fail(`${names[0]} is not on PATH; install it`);
 }
 
 /** @param {string} id @param {string} title @param {object} more */
-export const task = (id, title, more = {}) => ({ id, title, files: [`src/${id}.txt`], verify: `grep implemented src/${id}.txt`, ...more });
+export const task = (id, title, more = {}) => ({
+  id,
+  title,
+  files: [`src/${id}.txt`],
+  verify: `grep implemented src/${id}.txt`,
+  ...more,
+});
 
 /** @param {() => boolean} holds @param {string} what */
 export async function until(holds, what) {
-  for (const deadline = Date.now() + PATIENCE_MS; !holds(); await sleep(100)) assert.ok(Date.now() < deadline, `never saw that ${what}`);
+  for (const deadline = Date.now() + PATIENCE_MS; !holds(); await sleep(100))
+    assert.ok(Date.now() < deadline, `never saw that ${what}`);
 }
 
 export class Rig {
   root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "loopdex-dashboard-")));
   project = path.join(this.root, "storefront");
-  env = { PATH: path.join(this.root, "bin"), HOME: path.join(this.root, "home"), SCRIPT: path.join(this.root, "script"), GIT_CONFIG_NOSYSTEM: "1" };
+  env = {
+    PATH: path.join(this.root, "bin"),
+    HOME: path.join(this.root, "home"),
+    SCRIPT: path.join(this.root, "script"),
+    GIT_CONFIG_NOSYSTEM: "1",
+  };
   /** What the browser complained of, and every request that left the dashboard. @type {string[]} */
   faults = [];
   /** @type {(() => unknown)[]} */
@@ -46,14 +63,20 @@ export class Rig {
   /** @param {TestContext} t @param {object[] | null} tasks @param {object} settings */
   constructor(t, tasks, settings = {}) {
     t.after(() => this.#end());
-    for (const folder of [this.env.PATH, this.env.HOME, this.env.SCRIPT, path.join(this.project, "src")]) fs.mkdirSync(folder, { recursive: true });
+    for (const folder of [this.env.PATH, this.env.HOME, this.env.SCRIPT, path.join(this.project, "src")])
+      fs.mkdirSync(folder, { recursive: true });
     for (const tool of TOOLS) fs.symlinkSync(onPath(tool), path.join(this.env.PATH, tool));
-    const yaml = (/** @type {object} */ map) => Object.entries(map).map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`);
+    const yaml = (/** @type {object} */ map) =>
+      Object.entries(map).map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`);
     this.write("tools/agent.sh", fs.readFileSync(new URL("agent.sh", import.meta.url), "utf8"));
     this.write("src/index.txt", "index\n");
     const agents = { scripted: { command: ["sh", "tools/agent.sh"] } };
-    this.write("loopdex.yaml", yaml({ agent: "scripted", agents, sandbox: "off", max_attempts: 1, ...settings }).join(""));
-    if (tasks) this.write("backlog.yaml", `version: 1\ntasks:\n${tasks.map((it) => `  - ${yaml(it).join("    ")}`).join("")}`);
+    this.write(
+      "loopdex.yaml",
+      yaml({ agent: "scripted", agents, sandbox: "off", max_attempts: 1, ...settings }).join(""),
+    );
+    if (tasks)
+      this.write("backlog.yaml", `version: 1\ntasks:\n${tasks.map((it) => `  - ${yaml(it).join("    ")}`).join("")}`);
     this.git("init", "-q", "-b", "main");
     this.git("config", "user.name", "Test");
     this.git("config", "user.email", "test@example.invalid");
@@ -81,15 +104,20 @@ export class Rig {
   git = (...args) => execFileSync("git", args, { cwd: this.project, env: this.env, encoding: "utf8" });
 
   /** @param {string[]} args */
-  loopdex = (...args) => spawnSync(LOOPDEX, args, { cwd: this.project, env: this.env, encoding: "utf8", maxBuffer: 1 << 28 });
+  loopdex = (...args) =>
+    spawnSync(LOOPDEX, args, { cwd: this.project, env: this.env, encoding: "utf8", maxBuffer: 1 << 28 });
 
   /** @returns {{ running: boolean, stop_reason: string | null, tasks: TaskState[] }} */
   status = () => JSON.parse(this.loopdex("status", "--json").stdout);
 
   /** Starts a dashboard in a process group of its own, as a shell would. */
-  async serve() {
-    const server = spawn(LOOPDEX, ["dashboard", "--port", "0", "--no-open", "--quiet"],
-      { cwd: this.project, env: this.env, stdio: ["ignore", "pipe", "inherit"], detached: true });
+  async serve(flags = ["--no-open"]) {
+    const server = spawn(LOOPDEX, ["dashboard", "--port", "0", "--quiet", ...flags], {
+      cwd: this.project,
+      env: { ...this.env, DISPLAY: "none" },
+      stdio: ["ignore", "pipe", "inherit"],
+      detached: true,
+    });
     const ended = once(server, "exit");
     const interrupt = () => {
       if (server.pid && server.exitCode === null && server.signalCode === null) process.kill(-server.pid, "SIGINT");
@@ -104,12 +132,18 @@ export class Rig {
   async open(view, given) {
     const address = new URL(given ?? (await this.serve()).address);
     const token = address.searchParams.get("token") ?? assert.fail("the address has no token");
-    const browser = await chromium.launch({ executablePath: onPath("chromium", "chromium-browser", "google-chrome"), args: ["--disable-gpu", "--disable-quic"] });
+    const browser = await chromium.launch({
+      executablePath: onPath("chromium", "chromium-browser", "google-chrome"),
+      args: ["--disable-gpu", "--disable-quic"],
+    });
     this.#cleanups.push(() => browser.close());
     const page = await browser.newPage({ viewport: DESKTOP, reducedMotion: "reduce", locale: "en-GB" });
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => this.faults.push(String(error.stack)));
-    page.on("console", (message) => message.text().startsWith("Failed to load resource") || this.faults.push(message.text()));
+    page.on(
+      "console",
+      (message) => message.text().startsWith("Failed to load resource") || this.faults.push(message.text()),
+    );
     page.on("request", (request) => {
       if (new URL(request.url()).origin !== address.origin) this.faults.push(`a request to ${request.url()}`);
       if (request.headers().referer?.includes(token)) this.faults.push(`the token in the Referer of ${request.url()}`);
@@ -136,7 +170,11 @@ export const see = (page, text) => page.getByText(text).filter({ visible: true }
 /** Checks that the view fits a phone and a desktop, and saves pictures of it if asked to. @param {Page} page @param {string} name */
 export async function inspect(page, name) {
   const folder = process.env.SCREENSHOTS;
-  for (const [look, colorScheme, size] of /** @type {const} */ ([["phone", "light", PHONE], ["dark", "dark", DESKTOP], ["light", "light", DESKTOP]])) {
+  for (const [look, colorScheme, size] of /** @type {const} */ ([
+    ["phone", "light", PHONE],
+    ["dark", "dark", DESKTOP],
+    ["light", "light", DESKTOP],
+  ])) {
     await page.setViewportSize(size);
     await page.emulateMedia({ colorScheme });
     const { excess, red } = await page.evaluate(() => ({

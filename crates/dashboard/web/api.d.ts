@@ -17,8 +17,15 @@ interface State {
   recent: AttemptSummary[];
 }
 
-interface Job { attempt: AttemptSummary; lines: string[] }
-interface Wait { agent: string; until: string | null; reason: string }
+interface Job {
+  attempt: AttemptSummary;
+  lines: string[];
+}
+interface Wait {
+  agent: string;
+  until: string | null;
+  reason: string;
+}
 
 interface RunStart {
   branch: string | null;
@@ -35,7 +42,12 @@ interface Run {
   started: string;
   last_seen: string;
   end: { reason: string; message: string; resume_at: string | null; exit: number } | null;
-  spend: { calls: number; tokens: { input: number; output: number } | null; cost_usd: number | null; unpriced_calls: number };
+  spend: {
+    calls: number;
+    tokens: { input: number; output: number } | null;
+    cost_usd: number | null;
+    unpriced_calls: number;
+  };
   spend_text: string;
   attempts: number;
   paused: boolean;
@@ -68,8 +80,22 @@ interface AttemptSummary {
   spend_text: string;
 }
 
-interface Call { role: string; agent: string; model: string | null; millis: number; failure: string | null; reply: string | null }
-interface CommandRun { step: string; command: string; passed: boolean; summary: string; millis: number; log: string }
+interface Call {
+  role: string;
+  agent: string;
+  model: string | null;
+  millis: number;
+  failure: string | null;
+  reply: string | null;
+}
+interface CommandRun {
+  step: string;
+  command: string;
+  passed: boolean;
+  summary: string;
+  millis: number;
+  log: string;
+}
 
 interface Judgement {
   step: string;
@@ -102,7 +128,12 @@ interface Need {
   next: { command: string; purpose: string }[];
 }
 
-interface Review { run: Run; live: boolean; attempts: AttemptSummary[]; needs_you: Need[] }
+interface Review {
+  run: Run;
+  live: boolean;
+  attempts: AttemptSummary[];
+  needs_you: Need[];
+}
 
 interface TaskState {
   id: string;
@@ -115,7 +146,10 @@ interface TaskState {
   waiting_on: string[];
 }
 
-interface TaskRow extends TaskState { proposes: boolean; verify: string[] }
+interface TaskRow extends TaskState {
+  proposes: boolean;
+  verify: string[];
+}
 
 interface Task {
   id: string;
@@ -143,7 +177,11 @@ interface TaskCard {
   proposal: string | null;
 }
 
-interface TaskDetail { view: TaskState; card: TaskCard | null; attempts: AttemptSummary[] }
+interface TaskDetail {
+  view: TaskState;
+  card: TaskCard | null;
+  attempts: AttemptSummary[];
+}
 
 interface DryRun {
   start: RunStart;

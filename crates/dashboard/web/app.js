@@ -12,9 +12,15 @@ import { reviewView } from "./views/review.js";
 const TABS = ["Now", "Backlog", "Review", "Agents"];
 
 /** @type {Map<string, (state: State, argument: string) => import("./dom.js").Child>} */
-const VIEWS = new Map(Object.entries({
-  now: nowView, backlog: backlogView, review: reviewView, attempt: attemptView, agents: agentsView,
-}));
+const VIEWS = new Map(
+  Object.entries({
+    now: nowView,
+    backlog: backlogView,
+    review: reviewView,
+    attempt: attemptView,
+    agents: agentsView,
+  }),
+);
 
 function route() {
   const [, name = "", argument = ""] = location.hash.split("/");
@@ -30,15 +36,30 @@ function topBar(current, state) {
   const waiting = state ? state.counts.draft + state.counts.blocked : 0;
   const tab = (/** @type {string} */ label, /** @type {number} */ index) => {
     const name = label.toLowerCase();
-    return h("a", { href: `#/${name}`, "aria-current": name === current && "page", "aria-keyshortcuts": index + 1 },
+    return h(
+      "a",
+      { href: `#/${name}`, "aria-current": name === current && "page", "aria-keyshortcuts": index + 1 },
       label,
-      name === "backlog" && waiting > 0 && h("span.count", { title: "Drafts and blocked tasks" }, waiting));
+      name === "backlog" && waiting > 0 && h("span.count", { title: "Drafts and blocked tasks" }, waiting),
+    );
   };
-  return h("header.top", {}, h("div.inner", {},
-    h("div.brand", {}, h("img", { src: "/icon.svg", alt: "", width: 24, height: 24 }), h("strong", {}, "loopdex"),
-      h("span.project", {}, state?.project)),
-    h("nav", { "aria-label": "Views" }, TABS.map(tab)),
-    h("div.phase", {}, server.error ? badge("offline", "bad") : state && badge(...phaseOf(state)))));
+  return h(
+    "header.top",
+    {},
+    h(
+      "div.inner",
+      {},
+      h(
+        "div.brand",
+        {},
+        h("img", { src: "/icon.svg", alt: "", width: 24, height: 24 }),
+        h("strong", {}, "loopdex"),
+        h("span.project", {}, state?.project),
+      ),
+      h("nav", { "aria-label": "Views" }, TABS.map(tab)),
+      h("div.phase", {}, server.error ? badge("offline", "bad") : state && badge(...phaseOf(state))),
+    ),
+  );
 }
 
 let shownView = "";
@@ -51,10 +72,17 @@ function draw() {
   const key = name === "backlog" ? name : `${name}/${argument}`;
   patch(/** @type {HTMLElement} */ (document.getElementById("app")), [
     topBar(name === "attempt" ? "review" : name, state),
-    h("main", { "data-key": key, tabindex: -1 },
+    h(
+      "main",
+      { "data-key": key, tabindex: -1 },
       error && callout("bad", "Not connected", paragraph(error)),
-      h("div.stack", {}, state?.problems.map((problem) => callout("bad", "A file needs mending", h("pre", {}, problem)))),
-      state ? VIEWS.get(name)?.(state, argument) : !error && awaiting({})),
+      h(
+        "div.stack",
+        {},
+        state?.problems.map((problem) => callout("bad", "A file needs mending", h("pre", {}, problem))),
+      ),
+      state ? VIEWS.get(name)?.(state, argument) : !error && awaiting({}),
+    ),
   ]);
   if (key !== shownView && shownView) {
     document.querySelector("main")?.focus({ preventScroll: true });

@@ -34,14 +34,20 @@ export function ask(title, body, choices, wide = false) {
 
   const cancel = h("button", { onclick: () => dialog.close() }, "Cancel");
   const dialog = /** @type {HTMLDialogElement} */ (
-    h(wide ? "dialog.wide" : "dialog", { "aria-labelledby": "dialog-title" },
+    h(
+      wide ? "dialog.wide" : "dialog",
+      { "aria-labelledby": "dialog-title" },
       h("h2", { id: "dialog-title" }, title),
       h("div.body", {}, body),
       problem,
-      h("div.actions", {}, cancel, choices.map(button)))
+      h("div.actions", {}, cancel, choices.map(button)),
+    )
   );
   dialog.addEventListener("close", () => dialog.remove());
+  const area = dialog.querySelector("textarea");
+  // A stray Escape must not throw typed text away.
+  dialog.addEventListener("cancel", (event) => area && area.value !== area.defaultValue && event.preventDefault());
   document.body.append(dialog);
   dialog.showModal();
-  (dialog.querySelector("textarea") ?? cancel).focus();
+  (area ?? cancel).focus();
 }

@@ -25,10 +25,18 @@ export function h(selector, attributes = {}, ...children) {
   if (classes.length > 0) element.setAttribute("class", classes.join(" "));
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") Reflect.set(element, name, value);
-    else if (value !== false && value !== null && value !== undefined) set(element, name, value === true ? "" : String(value));
+    else if (value !== false && value !== null && value !== undefined)
+      set(element, name, value === true ? "" : String(value));
   }
   for (const node of nodes(children)) element.append(node);
   return element;
+}
+
+/** A message of loopdex, in which backticks mark code. @param {string} text */
+export function prose(text) {
+  const pieces = text.split("`");
+  if (pieces.length % 2 === 0 || text.includes("``")) return [text];
+  return pieces.map((piece, index) => (index % 2 ? h("code", {}, piece) : piece));
 }
 
 /**

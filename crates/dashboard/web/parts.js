@@ -1,6 +1,6 @@
 // The pieces that several views share.
 
-import { h } from "./dom.js";
+import { h, prose } from "./dom.js";
 import { isUnderWay, perform, redraw, server } from "./store.js";
 import { count, sentence, took } from "./words.js";
 
@@ -9,12 +9,26 @@ import { count, sentence, took } from "./words.js";
 
 /** @type {Record<string, Tone>} */
 const TONES = {
-  done: "good", passed: "good", pass: "good", proven: "good", landed: "good",
-  blocked: "bad", failed: "bad", fail: "bad", regression: "bad", stopped: "bad",
-  parked: "warn", held: "warn", unproven: "warn", proposal: "warn", "sent back": "warn",
+  done: "good",
+  passed: "good",
+  pass: "good",
+  proven: "good",
+  landed: "good",
+  blocked: "bad",
+  failed: "bad",
+  fail: "bad",
+  regression: "bad",
+  stopped: "bad",
+  parked: "warn",
+  held: "warn",
+  unproven: "warn",
+  proposal: "warn",
+  "sent back": "warn",
   running: "busy",
-  draft: "draft", drafts: "draft",
-  skipped: "off", interrupted: "off",
+  draft: "draft",
+  drafts: "draft",
+  skipped: "off",
+  interrupted: "off",
 };
 
 /** @param {string} word @returns {Tone} */
@@ -38,13 +52,6 @@ export const taskLink = (id) => `#/backlog/${encodeURIComponent(id)}`;
 /** @param {number} number */
 export const attemptLink = (number) => `#/attempt/${number}`;
 
-/** A message of loopdex, in which backticks mark code. @param {string} text */
-export function prose(text) {
-  const pieces = text.split("`");
-  if (pieces.length % 2 === 0 || text.includes("``")) return [text];
-  return pieces.map((piece, index) => (index % 2 ? h("code", {}, piece) : piece));
-}
-
 /** @param {Tone} tone @param {string} title @param {...Child} body */
 export const callout = (tone, title, ...body) => h(`div.callout.${tone}`, {}, h("strong", {}, title), ...body);
 
@@ -61,13 +68,17 @@ export function panel(title, aside, ...body) {
 
 /** @param {string} title @param {Child} subtitle @param {...Child} actions */
 export function heading(title, subtitle, ...actions) {
-  return h("div.heading", {},
+  return h(
+    "div.heading",
+    {},
     h("div.titles", {}, h("h1", {}, title), h("p.dim", {}, subtitle)),
-    h("div.actions", {}, ...actions));
+    h("div.actions", {}, ...actions),
+  );
 }
 
 /** @param {string} title @param {string} text @param {...Child} more */
-export const empty = (title, text, ...more) => h("div.empty", {}, h("h2", {}, title), h("p.dim", {}, prose(text)), ...more);
+export const empty = (title, text, ...more) =>
+  h("div.empty", {}, h("h2", {}, title), h("p.dim", {}, prose(text)), ...more);
 
 /** In place of an answer that has not come. @param {{ error?: string }} resource */
 export function awaiting({ error }) {
@@ -75,7 +86,12 @@ export function awaiting({ error }) {
 }
 
 /** @param {string[]} lines */
-export const commands = (lines) => h("ul.commands", {}, lines.map((line) => h("li", {}, line)));
+export const commands = (lines) =>
+  h(
+    "ul.commands",
+    {},
+    lines.map((line) => h("li", {}, line)),
+  );
 
 /** @param {string} label @param {...Child} body */
 export const field = (label, ...body) => h("div.field", {}, h("h3", {}, label), ...body);
@@ -91,23 +107,37 @@ export function action(selector, label, work, name = label) {
 }
 
 /** @param {Landed["size"]} size */
-export const sizeOf = (size) => h("span.size", {}, h("span.good", {}, `+${size.added}`), " ", h("span.bad", {}, `−${size.removed}`));
+export const sizeOf = (size) =>
+  h("span.size", {}, h("span.good", {}, `+${size.added}`), " ", h("span.bad", {}, `−${size.removed}`));
 
 /** @param {AttemptSummary} attempt */
 export function attemptRow(attempt) {
   const { landed } = attempt;
   const outcome = outcomeOf(attempt);
-  return h("li", {}, h("a.row", { href: attemptLink(attempt.number) },
-    h("span.state", {}, badge(outcome)),
-    h("span.what", {},
-      h("span.title", {}, h("span.id", {}, attempt.task), attempt.title),
-      attempt.reason && h("span.sub", {}, prose(sentence(attempt.reason)))),
-    h("span.facts", {},
-      landed && landed.flags.length > 0 && badge(count(landed.flags.length, "flag"), "warn"),
-      landed?.proof === "unproven" && badge("unproven"),
-      landed && sizeOf(landed.size),
-      h("span.number", {}, `loop-${attempt.number}`),
-      h("span.took", {}, outcome !== "running" && took(attempt)))));
+  return h(
+    "li",
+    {},
+    h(
+      "a.row",
+      { href: attemptLink(attempt.number) },
+      h("span.state", {}, badge(outcome)),
+      h(
+        "span.what",
+        {},
+        h("span.title", {}, h("span.id", {}, attempt.task), attempt.title),
+        attempt.reason && h("span.sub", {}, prose(sentence(attempt.reason))),
+      ),
+      h(
+        "span.facts",
+        {},
+        landed && landed.flags.length > 0 && badge(count(landed.flags.length, "flag"), "warn"),
+        landed?.proof === "unproven" && badge("unproven"),
+        landed && sizeOf(landed.size),
+        h("span.number", {}, `loop-${attempt.number}`),
+        h("span.took", {}, outcome !== "running" && took(attempt)),
+      ),
+    ),
+  );
 }
 
 /** @type {Map<string, number>} */

@@ -1,6 +1,6 @@
 // Talks to the server, remembers its answers, and asks for a redraw when one changes.
 
-import { h } from "./dom.js";
+import { h, prose } from "./dom.js";
 import { sentence } from "./words.js";
 
 const TOKEN = new URLSearchParams(location.search).get("token") ?? "";
@@ -35,7 +35,9 @@ async function send(path, body) {
     // Under `no-referrer` some browsers withhold the origin too, and the server checks it.
     referrerPolicy: "strict-origin",
   }).catch(() => {
-    throw new Error("The dashboard does not answer. Start it again with `loopdex dashboard`; a run goes on without it.");
+    throw new Error(
+      "The dashboard does not answer. Start it again with `loopdex dashboard`; a run goes on without it.",
+    );
   });
   const text = await response.text();
   if (response.ok) return text;
@@ -74,7 +76,7 @@ export const isUnderWay = (name) => underWay.has(name);
 /** A failure stays until it is dismissed or the next message comes. @param {string} text */
 export function toast(text, failed = false) {
   const dismiss = h("button.plain", { "aria-label": "Dismiss", onclick: () => element.remove() }, "×");
-  const element = h(`div.toast.${failed ? "bad" : "good"}`, {}, h("span", {}, sentence(text)), dismiss);
+  const element = h(`div.toast.${failed ? "bad" : "good"}`, {}, h("span", {}, prose(sentence(text))), dismiss);
   document.getElementById("toasts")?.replaceChildren(element);
   if (!failed) setTimeout(() => element.remove(), TOAST_MS);
 }
@@ -82,14 +84,14 @@ export function toast(text, failed = false) {
 /**
  * What is known of a path. It is fetched if it is new, or if `revision` has moved.
  * An answer that is the same keeps its identity.
- * @template T @param {string} path @returns {{ data?: T, error?: string }}
+ * @template T @param {string} path @returns {{ data?: T, error?: string, loading?: boolean }}
  */
 export function use(path, revision = server.state?.revision) {
   const entry = entries.get(path) ?? {};
   entries.set(path, entry);
   entry.used = true;
   if (entry.revision !== revision && !entry.loading) void load(path, entry, revision);
-  return /** @type {{ data?: T, error?: string }} */ (entry);
+  return /** @type {{ data?: T }} */ (entry);
 }
 
 /** @param {string} path @param {Entry} entry @param {number | undefined} revision */

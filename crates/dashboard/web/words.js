@@ -3,8 +3,8 @@
 /** @param {number} amount @param {string} noun */
 export const count = (amount, noun) => `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 
-/** @param {string} text */
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** Starts with a capital, unless the first word may be a path or an id. @param {string} text */
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*(?:[ :,]|$))/, (letter) => letter.toUpperCase());
 
 /** @param {number} amount */
 export const compact = (amount) => amount.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });

@@ -15,11 +15,14 @@ function checkAgain() {
 }
 
 export function agentsView() {
-  /** @type {{ data?: Agent[], error?: string }} */
+  /** @type {{ data?: Agent[], error?: string, loading?: boolean }} */
   const resource = use("agents", round);
   return [
-    heading("Agents", "Each CLI keeps its own login. loopdex learns only whether signing in succeeded.",
-      h("button", { onclick: checkAgain }, "Check again")),
+    heading(
+      "Agents",
+      "Each CLI keeps its own login. loopdex learns only whether signing in succeeded.",
+      h("button", { "aria-busy": resource.loading && "true", onclick: checkAgain }, "Check again"),
+    ),
     resource.data ? h("div.agents", {}, resource.data.map(card)) : awaiting(resource),
   ];
 }
@@ -38,13 +41,30 @@ function card(agent) {
   const signIn = async () => {
     /** @type {{ succeeded: boolean }} */
     const { succeeded } = await post("sign-in", { cli: agent.name });
-    toast(succeeded ? `Signed in to ${title}.` : `Signing in to ${title} did not succeed. In a terminal: ${agent.login_hint}`, !succeeded);
+    toast(
+      succeeded
+        ? `Signed in to ${title}.`
+        : `Signing in to ${title} did not succeed. In a terminal: ${agent.login_hint}`,
+      !succeeded,
+    );
     checkAgain();
   };
-  const hint = !agent.version ? agent.install_hint : agent.signed_in ? "Ready to work." : agent.login_hint;
-  return h("section.panel.agent", { "aria-label": title },
+  const hint = !agent.version
+    ? agent.install_hint
+    : agent.signed_in
+      ? "It has a login. Only a call can show that it is still valid."
+      : agent.login_hint;
+  return h(
+    "section.panel.agent",
+    { "aria-label": title },
     h("header", {}, h("h2", {}, title, " ", h("span.id", {}, agent.version)), h("div.aside", {}, standing(agent))),
-    h("div.body", {},
+    h(
+      "div.body",
+      {},
       paragraph(isUnderWay(work) ? "Finish signing in, in the browser window that it opens." : hint),
-      agent.can_sign_in && agent.version && action(agent.signed_in ? "button" : "button.primary", `Sign in to ${title}`, signIn, work)));
+      agent.can_sign_in &&
+        agent.version &&
+        action(agent.signed_in ? "button" : "button.primary", `Sign in to ${title}`, signIn, work),
+    ),
+  );
 }

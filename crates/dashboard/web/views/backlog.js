@@ -1,7 +1,7 @@
 // Backlog: the tasks as a list or as a graph, beside the one that is picked.
 
-import { h, memo } from "../dom.js";
-import { awaiting, badge, empty, heading, prose, showMore, shown, stateOf, taskLink, toneOf } from "../parts.js";
+import { h, memo, prose } from "../dom.js";
+import { awaiting, badge, empty, heading, showMore, shown, stateOf, taskLink, toneOf } from "../parts.js";
 import { redraw, use } from "../store.js";
 import { count, sentence } from "../words.js";
 import { graph } from "./graph.js";
@@ -35,38 +35,100 @@ export function backlogView(state, picked) {
   const build = () => {
     if (matching.length === 0) return empty("No task matches", "Try other words, or another status.");
     if (choice.shape === "graph") return graph(tasks, matching, picked);
-    return [h("ul.rows", {}, matching.slice(0, limit).map((task) => row(task, picked))), showMore("tasks", PAGE, matching.length)];
+    return [
+      h(
+        "ul.rows",
+        {},
+        matching.slice(0, limit).map((task) => row(task, picked)),
+      ),
+      showMore("tasks", PAGE, matching.length),
+    ];
   };
-  return h(picked ? "div.stack.backlog.picked" : "div.stack.backlog", {},
-    heading("Backlog", matching.length === tasks.length ? count(tasks.length, "task") : `${matching.length} of ${count(tasks.length, "task")}`,
-      h("div.segments", { role: "group", "aria-label": "Show as" }, ["list", "graph"].map((shape) =>
-        h("button", { "aria-pressed": String(shape === choice.shape), onclick: () => choose({ shape }) }, sentence(shape))))),
+  return h(
+    picked ? "div.stack.backlog.picked" : "div.stack.backlog",
+    {},
+    heading(
+      "Backlog",
+      matching.length === tasks.length
+        ? count(tasks.length, "task")
+        : `${matching.length} of ${count(tasks.length, "task")}`,
+      h(
+        "div.segments",
+        { role: "group", "aria-label": "Show as" },
+        ["list", "graph"].map((shape) =>
+          h(
+            "button",
+            { "aria-pressed": String(shape === choice.shape), onclick: () => choose({ shape }) },
+            sentence(shape),
+          ),
+        ),
+      ),
+    ),
     toolbar(state.counts),
-    h("div.panes", {},
-      memo(h("section.panel.tasks", { "aria-label": "Tasks" }), [tasks, picked, limit, choice.text, choice.status, choice.shape], build),
-      picked && taskPane(picked)));
+    h(
+      "div.panes",
+      {},
+      memo(
+        h("section.panel.tasks", { "aria-label": "Tasks" }),
+        [tasks, picked, limit, choice.text, choice.status, choice.shape],
+        build,
+      ),
+      picked && taskPane(picked),
+    ),
+  );
 }
 
 /** @param {State["counts"]} counts */
 function toolbar(counts) {
-  const oninput = (/** @type {Event} */ { target }) => target instanceof HTMLInputElement && choose({ text: target.value });
+  const oninput = (/** @type {Event} */ { target }) =>
+    target instanceof HTMLInputElement && choose({ text: target.value });
   const chip = (/** @type {string} */ status, /** @type {number | null} */ amount) =>
-    h("button.chip", { "aria-pressed": String(status === choice.status), onclick: () => choose({ status }) },
-      amount !== null && h(`span.dot.${toneOf(status)}`), sentence(status), amount !== null && h("span.dim", {}, amount));
-  return h("div.toolbar", {},
-    h("input", { id: "filter", type: "search", value: choice.text, placeholder: "Filter by id or title  ( / )", "aria-label": "Filter tasks", oninput }),
-    h("div.chips", { role: "group", "aria-label": "Status" }, chip("all", null), STATUSES.map((status) => chip(status, counts[status]))));
+    h(
+      "button.chip",
+      { "aria-pressed": String(status === choice.status), onclick: () => choose({ status }) },
+      amount !== null && h(`span.dot.${toneOf(status)}`),
+      sentence(status),
+      amount !== null && h("span.dim", {}, amount),
+    );
+  return h(
+    "div.toolbar",
+    {},
+    h("input", {
+      id: "filter",
+      type: "search",
+      value: choice.text,
+      placeholder: "Filter by id or title  ( / )",
+      "aria-label": "Filter tasks",
+      oninput,
+    }),
+    h(
+      "div.chips",
+      { role: "group", "aria-label": "Status" },
+      chip("all", null),
+      STATUSES.map((status) => chip(status, counts[status])),
+    ),
+  );
 }
 
 /** @param {TaskRow} task @param {string} picked */
 function row(task, picked) {
   const waits = task.waiting_on.length > 0 && `Waits for ${task.waiting_on.join(", ")}`;
   const note = task.step ?? task.reason ?? waits;
-  return h("li", {}, h("a.row", { href: taskLink(task.id), "aria-current": task.id === picked && "true" },
-    h("span.state", {}, badge(stateOf(task))),
-    h("span.what", {},
-      h("span.title", {}, h("span.id", {}, task.id), task.title),
-      task.verify.map((command) => h("span.sub.command", {}, command)),
-      note && h("span.sub", {}, prose(sentence(note)))),
-    h("span.facts", {}, task.proposes && badge("proposal"), task.proof && badge(task.proof))));
+  return h(
+    "li",
+    {},
+    h(
+      "a.row",
+      { href: taskLink(task.id), "aria-current": task.id === picked && "true" },
+      h("span.state", {}, badge(stateOf(task))),
+      h(
+        "span.what",
+        {},
+        h("span.title", {}, h("span.id", {}, task.id), task.title),
+        task.verify.map((command) => h("span.sub.command", {}, command)),
+        note && h("span.sub", {}, prose(sentence(note))),
+      ),
+      h("span.facts", {}, task.proposes && badge("proposal"), task.proof && badge(task.proof)),
+    ),
+  );
 }

@@ -1,6 +1,6 @@
 // An attempt's steps, each with its result, its commands and its verdicts.
 
-import { h } from "../dom.js";
+import { h, prose } from "../dom.js";
 import { badge, fold, outcomeOf, paragraph, toneOf } from "../parts.js";
 import { count, duration, sentence, stepName } from "../words.js";
 import { evidence } from "./text.js";
@@ -14,20 +14,33 @@ export function gates(attempt) {
   const { summary, failure } = attempt;
   const all = spans(summary, Date.parse(summary.last_seen));
   const names = new Set([...all.map(({ step }) => step), ...(failure ? [stepName(failure.step)] : [])]);
-  return h("ol.gates", {}, [...names].map((name) => {
-    const rounds = all.filter(({ step }) => step === name);
-    const time = duration(rounds.reduce((sum, { from, to }) => sum + to - from, 0));
-    const own = (/** @type {{ step: string }} */ it) => stepName(it.step) === name;
-    const result = resultOf(attempt, name);
-    return h("li", {},
-      h("div.line", {},
-        h(`span.swatch.${phaseOfStep(name)}`), h("span.name", {}, sentence(name.replace("-", " "))),
-        h("span.dim", {}, rounds.length > 1 ? `${count(rounds.length, "round")} · ${time}` : time),
-        badge(result, result === "done" ? "idle" : toneOf(result))),
-      attempt.calls.filter(({ role, failure: why }) => role === name && why).map((call) => paragraph(`${call.agent}: ${call.failure}`)),
-      attempt.commands.filter(own).map((run) => command(attempt, run)),
-      attempt.judgements.filter(own).map(judgement));
-  }));
+  return h(
+    "ol.gates",
+    {},
+    [...names].map((name) => {
+      const rounds = all.filter(({ step }) => step === name);
+      const time = duration(rounds.reduce((sum, { from, to }) => sum + to - from, 0));
+      const own = (/** @type {{ step: string }} */ it) => stepName(it.step) === name;
+      const result = resultOf(attempt, name);
+      return h(
+        "li",
+        {},
+        h(
+          "div.line",
+          {},
+          h(`span.swatch.${phaseOfStep(name)}`),
+          h("span.name", {}, sentence(name.replace("-", " "))),
+          h("span.dim", {}, rounds.length > 1 ? `${count(rounds.length, "round")} · ${time}` : time),
+          badge(result, result === "done" ? "idle" : toneOf(result)),
+        ),
+        attempt.calls
+          .filter(({ role, failure: why }) => role === name && why)
+          .map((call) => paragraph(`${call.agent}: ${call.failure}`)),
+        attempt.commands.filter(own).map((run) => command(attempt, run)),
+        attempt.judgements.filter(own).map(judgement),
+      );
+    }),
+  );
 }
 
 /** How the last round of a step ended. @param {Attempt} attempt @param {string} name */
@@ -37,26 +50,52 @@ function resultOf({ summary, failure, judgements, commands }, name) {
   if (!next && !summary.landed) return outcomeOf(summary);
   if (name === "proof" && summary.landed) return summary.landed.proof;
   if (UNJUDGED.includes(name)) return "done";
-  if (name === "land" && !next) return "landed";
+  if (name === "land") return summary.landed ? "landed" : "sent back";
   const last = (/** @type {{ step: string }} */ it) => stepName(it.step) === name;
-  const isRefused = name.endsWith("critic") ? judgements.findLast(last)?.verdict !== "pass" : next === "implementer" || commands.findLast(last)?.passed === false;
+  const isRefused = name.endsWith("critic")
+    ? judgements.findLast(last)?.verdict !== "pass"
+    : next === "implementer" || commands.findLast(last)?.passed === false;
   return isRefused ? "sent back" : "passed";
 }
 
 /** @param {Attempt} attempt @param {CommandRun} run */
 function command(attempt, run) {
   const tone = ["baseline", "proof"].includes(run.step) ? "idle" : run.passed ? "good" : "bad";
-  return fold(`${attempt.summary.number} log ${run.log}`,
-    [h("code.name", {}, run.command), h(`span.exit.${tone}`, {}, run.passed ? "passes" : "fails")],
-    () => [h("p.loading", {}, `${run.summary.replaceAll("`", "")}, in ${duration(run.millis)}`), evidence(attempt, run.log)]);
+  return fold(
+    `${attempt.summary.number} log ${run.log}`,
+    [
+      h("code.name", {}, run.command),
+      h("span.exit.idle", {}, duration(run.millis)),
+      h(`span.exit.${tone}`, {}, run.passed ? "passes" : "fails"),
+    ],
+    () => evidence(attempt, run.log),
+  );
 }
 
 /** @param {Judgement} judgement */
 function judgement({ verdict, reason, criteria, findings }) {
-  return h(`div.judgement.${toneOf(verdict)}`, {},
-    h("p.text", {}, h("strong", {}, `${sentence(verdict.replace("_", " "))}. `), reason),
-    criteria.map(({ text, met, why }) => h("p.text", {},
-      h(`strong.${met ? "good" : "bad"}`, {}, met ? "Met: " : "Not met: "), text, why && h("span.dim", {}, ` ${why}`))),
-    findings.map(({ severity, text, file, line }) => h("p.text", {},
-      h("strong.warn", {}, `${sentence(severity || "finding")}: `), text, " ", file && h("code", {}, line ? `${file}:${line}` : file))));
+  return h(
+    `div.judgement.${toneOf(verdict)}`,
+    {},
+    h("p.text", {}, h("strong", {}, `${sentence(verdict.replace("_", " "))}. `), prose(reason)),
+    criteria.map(({ text, met, why }) =>
+      h(
+        "p.text",
+        {},
+        h(`strong.${met ? "good" : "bad"}`, {}, met ? "Met: " : "Not met: "),
+        text,
+        why && h("span.dim", {}, ` ${why}`),
+      ),
+    ),
+    findings.map(({ severity, text, file, line }) =>
+      h(
+        "p.text",
+        {},
+        h("strong.warn", {}, `${sentence(severity || "finding")}: `),
+        text,
+        " ",
+        file && h("code", {}, line ? `${file}:${line}` : file),
+      ),
+    ),
+  );
 }

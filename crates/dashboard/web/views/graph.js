@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { stateOf, taskLink, toneOf } from "../parts.js";
 
-const [WIDTH, HEIGHT, COLUMN, ROW, MARGIN] = [208, 56, 264, 72, 16];
+const [WIDTH, HEIGHT, COLUMN, ROW, MARGIN] = [232, 56, 288, 72, 16];
 
 /** @typedef {{ task: TaskRow, parents: Vertex[], children: Vertex[], column: number, row: number }} Vertex */
 
@@ -11,7 +11,9 @@ const [WIDTH, HEIGHT, COLUMN, ROW, MARGIN] = [208, 56, 264, 72, 16];
 export function graph(all, matching, picked) {
   const matches = new Set(matching.map((task) => task.id));
   const needed = new Set(matching.flatMap((task) => task.depends));
-  const vertices = connect(all.filter((task) => matches.has(task.id) || needed.has(task.id) || task.depends.some((id) => matches.has(id))));
+  const vertices = connect(
+    all.filter((task) => matches.has(task.id) || needed.has(task.id) || task.depends.some((id) => matches.has(id))),
+  );
   const isLinked = (/** @type {Vertex} */ vertex) => vertex.parents.length + vertex.children.length > 0;
   const [linked, alone] = [vertices.filter(isLinked), vertices.filter((vertex) => !isLinked(vertex))];
   assignColumns(linked);
@@ -21,16 +23,34 @@ export function graph(all, matching, picked) {
   const node = (/** @type {Vertex} */ vertex) => {
     const { task } = vertex;
     const [x, y] = corner(vertex);
-    return h(`a.node.${toneOf(stateOf(task))}${matches.has(task.id) ? "" : ".faded"}`,
-      { href: taskLink(task.id), title: task.title, "aria-current": task.id === picked && "true", style: isLinked(vertex) && `left:${x}px;top:${y}px` },
+    return h(
+      `a.node.${toneOf(stateOf(task))}${matches.has(task.id) ? "" : ".faded"}`,
+      {
+        href: taskLink(task.id),
+        title: task.title,
+        "aria-current": task.id === picked && "true",
+        style: isLinked(vertex) && `left:${x}px;top:${y}px`,
+      },
       h("span.line", {}, h("span.id", {}, task.id), h("span.word", {}, stateOf(task))),
-      h("span.name", {}, task.title));
+      h("span.name", {}, task.title),
+    );
   };
-  return h("div.graph", {},
-    linked.length > 0 && h("div.canvas", { style: `width:${width}px;height:${height}px` },
-      h("svg", { width, height, "aria-hidden": "true" }, linked.flatMap((child) => child.parents.map((parent) => edge(parent, child, picked)))),
-      linked.map(node)),
-    alone.length > 0 && h("div.alone", {}, h("h3", {}, "Independent"), h("div.grid", {}, alone.map(node))));
+  return h(
+    "div.graph",
+    {},
+    linked.length > 0 &&
+      h(
+        "div.canvas",
+        { style: `width:${width}px;height:${height}px` },
+        h(
+          "svg",
+          { width, height, "aria-hidden": "true" },
+          linked.flatMap((child) => child.parents.map((parent) => edge(parent, child, picked))),
+        ),
+        linked.map(node),
+      ),
+    alone.length > 0 && h("div.alone", {}, h("h3", {}, "Independent"), h("div.grid", {}, alone.map(node))),
+  );
 }
 
 /** @param {Vertex} vertex @returns {[number, number]} */
@@ -43,7 +63,8 @@ function edge(parent, child, picked) {
   // An edge that passes columns keeps to the gap under its row, where no node hides it.
   const lane = y1 + ROW / 2;
   const turn = x2 - 2 * bend;
-  const curve = (/** @type {number} */ x, /** @type {number} */ from, /** @type {number} */ to) => `C${x + bend} ${from} ${x + bend} ${to} ${x + 2 * bend} ${to}`;
+  const curve = (/** @type {number} */ x, /** @type {number} */ from, /** @type {number} */ to) =>
+    `C${x + bend} ${from} ${x + bend} ${to} ${x + 2 * bend} ${to}`;
   const line = turn > x1 ? `${curve(x1, y1, lane)}H${turn}${curve(turn, lane, y2)}` : curve(turn, y1, y2);
   const isLit = parent.task.id === picked || child.task.id === picked;
   return h(isLit ? "path.lit" : "path", { d: `M${x1} ${y1}${line}m-6 -4l6 4l-6 4` });
@@ -93,7 +114,8 @@ function assignRows(top, group) {
   /** @type {Vertex[][]} */
   const columns = [];
   for (const vertex of group) (columns[vertex.column] ??= []).push(vertex);
-  const level = (/** @type {Vertex} */ { parents }) => Math.floor(parents.reduce((sum, { row }) => sum + row, 0) / (parents.length || 1));
+  const level = (/** @type {Vertex} */ { parents }) =>
+    Math.floor(parents.reduce((sum, { row }) => sum + row, 0) / (parents.length || 1));
   let bottom = top;
   for (const column of columns.filter(Boolean)) {
     let free = top;

@@ -1,7 +1,19 @@
 // Now: the run, its jobs and their output.
 
-import { h } from "../dom.js";
-import { attemptLink, attemptRow, badge, callout, commands, empty, heading, panel, paragraph, prose, remarks, stat } from "../parts.js";
+import { h, prose } from "../dom.js";
+import {
+  attemptLink,
+  attemptRow,
+  badge,
+  callout,
+  commands,
+  empty,
+  heading,
+  panel,
+  paragraph,
+  remarks,
+  stat,
+} from "../parts.js";
 import { now } from "../store.js";
 import { clock, compact, count, dayAndTime, dollars, sentence, ticking, took } from "../words.js";
 import { controls, conditions } from "./start.js";
@@ -26,35 +38,68 @@ export function nowView(state) {
   const [phase] = phaseOf(state);
   const [run, live] = [phase === "starting" ? null : state.run, liveRun(state)];
   const total = Object.values(state.counts).reduce((sum, part) => sum + part);
-  if (total === 0 && !run && phase === "idle") return [heading("Nothing to do yet", "This project has no tasks."), noBacklog()];
+  if (total === 0 && !run && phase === "idle")
+    return [heading("Nothing to do yet", "This project has no tasks."), noBacklog()];
   const hasJobs = state.jobs.length > 0;
   return [
     heading(title(state, phase), subtitle(state, phase), controls(state, live)),
     state.launch?.phase === "failed" &&
-      callout("bad", "The run did not start", h("pre", {}, state.launch.output || "It ended without a word; try `loopdex run` in a terminal.")),
+      callout(
+        "bad",
+        "The run did not start",
+        h("pre", {}, state.launch.output || "It ended without a word; try `loopdex run` in a terminal."),
+      ),
     live && limit(live, hasJobs),
     run && !live && ending(run),
-    h("div.stats", {}, progress(state.counts, total), run && [spend(run), time(run, Boolean(live)), attempts(run, state.jobs.length)]),
+    h(
+      "div.stats",
+      {},
+      progress(state.counts, total),
+      run ? [spend(run), time(run, Boolean(live)), attempts(run, state.jobs.length)] : waiting(state.counts),
+    ),
     hasJobs && h("div.jobs", {}, state.jobs.map(job)),
-    run && h("div.split", {},
-      panel("Latest attempts", h("a", { href: "#/review" }, "Review the run"),
-        state.recent.length > 0 ? h("ul.rows", {}, state.recent.map(attemptRow)) : h("p.loading", {}, "No attempt has ended.")),
-      panel("Conditions", null, h("div.body", {}, conditions(run.start), remarks("warn", "Warnings", run.start.warnings)))),
+    run &&
+      h(
+        "div.split",
+        {},
+        panel(
+          "Latest attempts",
+          h("a", { href: "#/review" }, "Review the run"),
+          state.recent.length > 0
+            ? h("ul.rows", {}, state.recent.map(attemptRow))
+            : h("p.loading", {}, "No attempt has ended."),
+        ),
+        panel(
+          "Conditions",
+          null,
+          h("div.body", {}, conditions(run.start), remarks("warn", "Warnings", run.start.warnings)),
+        ),
+      ),
     !run && phase === "idle" && firstRun(state.counts),
   ];
 }
 
 export function noBacklog() {
-  return empty("Start a backlog", "Draft one from your planning documents, bring one in from another tool, or add a task. It shows here at once.",
-    commands(["loopdex init", "loopdex import TODO.md", "loopdex task add --help"]));
+  return empty(
+    "Start a backlog",
+    "Draft one from your planning documents, bring one in from another tool, or add a task. It shows here at once.",
+    commands(["loopdex init", "loopdex import TODO.md", "loopdex task add --help"]),
+  );
 }
 
 /** @param {State["counts"]} counts */
 function firstRun({ pending, draft }) {
   if (pending === 0 && draft > 0) {
-    return empty("Approve a draft first", "A draft never runs until you have read its commands.", h("a.button", { href: "#/backlog" }, "Open the backlog"));
+    return empty(
+      "Approve a draft first",
+      "A draft never runs until you have read its commands.",
+      h("a.button", { href: "#/backlog" }, "Open the backlog"),
+    );
   }
-  return empty("No run yet", "A dry run shows the order and the exact commands, and calls no agent. A run started in a terminal shows here too.");
+  return empty(
+    "No run yet",
+    "A dry run shows the order and the exact commands, and calls no agent. A run started in a terminal shows here too.",
+  );
 }
 
 /** @param {State} state @param {string} phase */
@@ -76,7 +121,12 @@ function subtitle({ run, counts }, phase) {
 /** @param {Run} run */
 function ending({ end, last_seen }) {
   const when = dayAndTime(last_seen);
-  if (!end) return callout("warn", `The last run was killed after ${when}`, paragraph("The next run first finishes or rolls back what it left."));
+  if (!end)
+    return callout(
+      "warn",
+      `The last run was killed after ${when}`,
+      paragraph("The next run first finishes or rolls back what it left."),
+    );
   return callout(end.exit === 0 ? "good" : "warn", `The last run ended ${when}`, paragraph(end.message));
 }
 
@@ -85,10 +135,23 @@ function limit(run, hasJobs) {
   const wait = run.waiting ?? run.limits.findLast(({ until }) => until && Date.parse(until) > now());
   if (!wait) return null;
   const goesOn = !run.waiting && hasJobs;
-  return h("div.callout.warn.limit", {},
-    h("div", {}, h("strong", {}, `${wait.agent} is at its limit${goesOn ? "; other work goes on" : ""}`), paragraph(wait.reason)),
-    wait.until && h("div.countdown", {},
-      h("div.value", { role: "timer" }, ticking(Date.parse(wait.until) - now())), h("div.dim", {}, `until ${clock(wait.until)}`)));
+  return h(
+    "div.callout.warn.limit",
+    {},
+    h(
+      "div",
+      {},
+      h("strong", {}, `${wait.agent} is at its limit${goesOn ? "; other work goes on" : ""}`),
+      paragraph(wait.reason),
+    ),
+    wait.until &&
+      h(
+        "div.countdown",
+        {},
+        h("div.value", { role: "timer" }, ticking(Date.parse(wait.until) - now())),
+        h("div.dim", {}, `until ${clock(wait.until)}`),
+      ),
+  );
 }
 
 /** @param {string} tone @param {number} fraction */
@@ -102,11 +165,25 @@ function meter(used, cap) {
 
 /** @param {State["counts"]} counts @param {number} total */
 function progress(counts, total) {
-  const others = /** @type {const} */ (["pending", "blocked", "draft", "skipped"]).filter((status) => counts[status] > 0);
+  const others = /** @type {const} */ (["pending", "blocked", "draft", "skipped"]).filter(
+    (status) => counts[status] > 0,
+  );
   const part = (/** @type {string} */ tone, /** @type {number} */ amount) => amount > 0 && share(tone, amount / total);
-  return stat("Tasks done", [counts.done, h("small", {}, ` of ${total}`)],
+  return stat(
+    "Tasks done",
+    [counts.done, h("small", {}, ` of ${total}`)],
     others.map((status) => `${counts[status]} ${status}`).join(" · ") || "none left",
-    h("div.meter", { "aria-hidden": "true" }, part("good", counts.done), part("bad", counts.blocked), part("draft", counts.draft)));
+    h("div.meter", { "aria-hidden": "true" }, part("good", counts.done), part("bad", counts.blocked)),
+  );
+}
+
+/** @param {State["counts"]} counts */
+function waiting({ pending, draft, blocked }) {
+  return [
+    stat("Pending", pending, "for the next run"),
+    stat("Drafts", draft, "for your approval"),
+    stat("Blocked", blocked, "for your answer"),
+  ];
 }
 
 /** What no agent reported is unknown, never zero. @param {Run} run */
@@ -114,28 +191,38 @@ export function spend({ spend: { calls, cost_usd: cost, tokens, unpriced_calls: 
   const used = tokens && tokens.input + tokens.output;
   const money = cost !== null && `${unpriced > 0 ? "≥ " : ""}${dollars(cost)}`;
   const [usd, most] = [caps.budget_usd, caps.budget_tokens];
-  const tokenText = used === null ? "tokens unknown" : `${compact(used)}${most === null ? "" : ` of ${compact(most)}`} tokens`;
+  const tokenText =
+    used === null ? "tokens unknown" : `${compact(used)}${most === null ? "" : ` of ${compact(most)}`} tokens`;
   const shares = [usd !== null && (cost ?? 0) / usd, most !== null && (used ?? 0) / most].filter((it) => it !== false);
-  return stat("Spend",
+  return stat(
+    "Spend",
     [money || (calls === 0 ? "none" : "unknown"), usd !== null && h("small", {}, ` of ${dollars(usd)}`)],
     calls === 0 ? "no agent calls" : `${count(calls, "call")} · ${tokenText}`,
-    shares.length > 0 && meter(Math.max(...shares), 1));
+    shares.length > 0 && meter(Math.max(...shares), 1),
+  );
 }
 
 /** @param {Run} run @param {boolean} live */
 function time(run, live) {
   const [started, { deadline }] = [Date.parse(run.started), run.start.caps];
   if (!live) return stat("Time", took(run), `${clock(started)} to ${clock(run.last_seen)}`);
-  return stat("Time", ticking(now() - started),
+  return stat(
+    "Time",
+    ticking(now() - started),
     deadline ? `${ticking(Date.parse(deadline) - now())} left, until ${clock(deadline)}` : "no deadline",
-    deadline && meter(now() - started, Date.parse(deadline) - started));
+    deadline && meter(now() - started, Date.parse(deadline) - started),
+  );
 }
 
 /** @param {Run} run @param {number} active */
 function attempts({ attempts: made, start }, active) {
   const cap = start.caps.iterations;
-  return stat("Attempts", [made, cap !== null && h("small", {}, ` of ${cap}`)],
-    `${active} of ${count(start.jobs, "job")} busy`, cap !== null && meter(made, cap));
+  return stat(
+    "Attempts",
+    [made, cap !== null && h("small", {}, ` of ${cap}`)],
+    `${active} of ${count(start.jobs, "job")} busy`,
+    cap !== null && meter(made, cap),
+  );
 }
 
 /** @param {Job} job */
@@ -144,14 +231,26 @@ function job({ attempt, lines }) {
   const reached = PHASES.indexOf(phaseOfStep(step));
   const phase = (/** @type {string} */ name, /** @type {number} */ index) =>
     h(index < reached ? "li.past" : "li", { "aria-current": index === reached && "step" }, name);
-  return h("section.panel.job", { "data-key": attempt.number },
-    h("header", {},
+  return h(
+    "section.panel.job",
+    { "data-key": attempt.number },
+    h(
+      "header",
+      {},
       h("h2", {}, h("a", { href: attemptLink(attempt.number) }, h("span.id", {}, attempt.task), attempt.title)),
-      h("div.aside", {}, badge(step, "busy"))),
+      h("div.aside", {}, badge(step, "busy")),
+    ),
     h("ol.phases", {}, PHASES.map(phase)),
-    h("div.terminal", { tabindex: 0, role: "group", "aria-label": `Output of task ${attempt.task}` },
-      h("pre", {}, lines.join("\n") || "No output yet.")),
-    h("footer", {},
+    h(
+      "div.terminal",
+      { tabindex: 0, role: "group", "aria-label": `Output of task ${attempt.task}` },
+      h("pre", {}, lines.join("\n") || "No output yet."),
+    ),
+    h(
+      "footer",
+      {},
       h("span", {}, `loop-${attempt.number} · try ${attempt.ordinal} · ${attempt.spend_text}`),
-      h("span", {}, ticking(now() - Date.parse(attempt.started)))));
+      h("span", {}, ticking(now() - Date.parse(attempt.started))),
+    ),
+  );
 }

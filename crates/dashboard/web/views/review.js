@@ -1,7 +1,20 @@
 // Review: what a run did, and what it needs from you.
 
-import { h, memo } from "../dom.js";
-import { attemptLink, attemptRow, awaiting, badge, empty, heading, panel, prose, remarks, showMore, shown, stat, taskLink } from "../parts.js";
+import { h, memo, prose } from "../dom.js";
+import {
+  attemptLink,
+  attemptRow,
+  awaiting,
+  badge,
+  empty,
+  heading,
+  panel,
+  remarks,
+  showMore,
+  shown,
+  stat,
+  taskLink,
+} from "../parts.js";
 import { now, use } from "../store.js";
 import { clock, count, dayAndTime, sentence, took } from "../words.js";
 import { spend } from "./now.js";
@@ -17,8 +30,11 @@ export function reviewView(state, argument) {
   if (state.runs === 0) {
     return [
       heading("Morning review", "No run yet."),
-      empty("Nothing to review", "After a run, this shows its timeline, and each attempt's plan, diff, command output and verdicts.",
-        h("a.button", { href: "#/now" }, "Start a run")),
+      empty(
+        "Nothing to review",
+        "After a run, this shows its timeline, and each attempt's plan, diff, command output and verdicts.",
+        h("a.button", { href: "#/now" }, "Start a run"),
+      ),
     ];
   }
   const number = Number(argument) || state.runs;
@@ -32,15 +48,40 @@ export function reviewView(state, argument) {
   const neighbour = (/** @type {string} */ label, /** @type {number} */ to) =>
     to >= 1 && to <= state.runs && h("a.button", { href: `#/review/${to}` }, label);
   return [
-    heading("Morning review", prose(`Run ${number}, ${dayAndTime(run.started)} · ${ending}`), neighbour("← Earlier", number - 1), neighbour("Later →", number + 1)),
+    heading(
+      "Morning review",
+      prose(`Run ${number}, ${dayAndTime(run.started)} · ${ending}`),
+      neighbour("← Earlier", number - 1),
+      neighbour("Later →", number + 1),
+    ),
     figures(run, attempts),
-    attempts.length > 0 && panel("Timeline", legend(),
-      memo(h("div"), [attempts, state.jobs.length, Math.floor(end / GROWTH_MS)], () => timeline(attempts, Date.parse(run.started), end))),
-    needs.length > 0 && panel("Needs you", count(needs.length, "item"),
-      h("ul.rows", {}, needs.slice(0, shown(needList, NEEDS_PAGE)).map(need)), showMore(needList, NEEDS_PAGE, needs.length)),
-    attempts.length > 0 && panel("Attempts", null,
-      h("ul.rows", {}, attempts.slice(0, shown(list, PAGE)).map(attemptRow)), showMore(list, PAGE, attempts.length)),
-    remarks("warn", "Limits", run.limits.map((wait) => `${wait.reason} (${wait.agent}${wait.until ? `, until ${clock(wait.until)}` : ""})`)),
+    attempts.length > 0 &&
+      panel(
+        "Timeline",
+        legend(),
+        memo(h("div"), [attempts, state.jobs.length, Math.floor(end / GROWTH_MS)], () =>
+          timeline(attempts, Date.parse(run.started), end),
+        ),
+      ),
+    needs.length > 0 &&
+      panel(
+        "Needs you",
+        count(needs.length, "item"),
+        h("ul.rows", {}, needs.slice(0, shown(needList, NEEDS_PAGE)).map(need)),
+        showMore(needList, NEEDS_PAGE, needs.length),
+      ),
+    attempts.length > 0 &&
+      panel(
+        "Attempts",
+        null,
+        h("ul.rows", {}, attempts.slice(0, shown(list, PAGE)).map(attemptRow)),
+        showMore(list, PAGE, attempts.length),
+      ),
+    remarks(
+      "warn",
+      "Limits",
+      run.limits.map((wait) => `${wait.reason} (${wait.agent}${wait.until ? `, until ${clock(wait.until)}` : ""})`),
+    ),
     remarks("idle", "Notes", run.notes),
   ];
 }
@@ -52,22 +93,44 @@ function figures(run, attempts) {
   const others = ["failed", "parked", "held", "interrupted"]
     .map((name) => ({ name, amount: attempts.filter(({ outcome }) => outcome === name).length }))
     .filter(({ amount }) => amount > 0);
-  return h("div.stats", {},
-    stat("Landed", landed.length, `${proven} proven${proven < landed.length ? ` · ${landed.length - proven} unproven` : ""}`),
-    stat("Attempts", attempts.length, others.map(({ name, amount }) => `${amount} ${name}`).join(" · ") || "none failed"),
+  return h(
+    "div.stats",
+    {},
+    stat(
+      "Landed",
+      landed.length,
+      `${proven} proven${proven < landed.length ? ` · ${landed.length - proven} unproven` : ""}`,
+    ),
+    stat(
+      "Attempts",
+      attempts.length,
+      others.map(({ name, amount }) => `${amount} ${name}`).join(" · ") || "none failed",
+    ),
     stat("Time", took(run), `${clock(run.started)} to ${clock(run.last_seen)}`),
-    spend(run));
+    spend(run),
+  );
 }
 
 /** @param {Need} item */
 function need({ kind, task, title, reason, hint, attempt, next: [first] }) {
   const isForBacklog = ["blocked", "proposal", "skipped", "regression"].includes(kind) || attempt === null;
-  const href = task === null ? (kind === "drafts" ? "#/backlog" : "#/now") : isForBacklog ? taskLink(task) : attemptLink(attempt);
-  return h("li", {}, h("a.row.whole", { href },
-    h("span.state", {}, badge(kind)),
-    h("span.what", {},
-      h("span.title", {}, task !== null && h("span.id", {}, task), title),
-      h("span.sub", {}, prose(sentence(reason))),
-      hint && h("span.sub", {}, prose(sentence(hint))),
-      first && ["stopped", "regression", "held"].includes(kind) && h("span.sub.command", {}, first.command))));
+  const href =
+    task === null ? (kind === "drafts" ? "#/backlog" : "#/now") : isForBacklog ? taskLink(task) : attemptLink(attempt);
+  return h(
+    "li",
+    {},
+    h(
+      "a.row.whole",
+      { href },
+      h("span.state", {}, badge(kind)),
+      h(
+        "span.what",
+        {},
+        h("span.title", {}, task !== null && h("span.id", {}, task), title),
+        h("span.sub", {}, prose(sentence(reason))),
+        hint && h("span.sub", {}, prose(sentence(hint))),
+        first && ["stopped", "regression", "held"].includes(kind) && h("span.sub.command", {}, first.command),
+      ),
+    ),
+  );
 }

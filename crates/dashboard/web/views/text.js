@@ -21,11 +21,16 @@ export function evidence({ summary, files }, name) {
   const text = resource.data?.text;
   if (text === undefined) return awaiting(resource);
   if (text.trim() === "") return h("p.loading", {}, name.endsWith(".patch") ? "Nothing was changed." : "No output.");
-  return memo(h("div.evidence", { "data-key": path }), [text, shown(path, PAGE)], () => (name.endsWith(".patch") ? diff(path, text) : plain(path, text)));
+  return memo(h("div.evidence", { "data-key": path }), [text, shown(path, PAGE)], () =>
+    name.endsWith(".patch") ? diff(path, text) : plain(path, text),
+  );
 }
 
 /** @param {string} line */
-const clip = (line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)} [… ${line.length - LONGEST_LINE} more characters]` : line);
+const clip = (line) =>
+  line.length > LONGEST_LINE
+    ? `${line.slice(0, LONGEST_LINE)} [… ${line.length - LONGEST_LINE} more characters]`
+    : line;
 
 /** @template T @param {T[]} lines @param {(part: T[]) => import("../dom.js").Child} draw */
 function chunks(lines, draw) {
@@ -39,7 +44,11 @@ function chunks(lines, draw) {
 function plain(key, text) {
   const lines = text.trimEnd().split("\n");
   return [
-    h("div.output", { tabindex: 0 }, chunks(lines.slice(0, shown(key, PAGE)), (part) => part.map(clip).join("\n"))),
+    h(
+      "div.output",
+      { tabindex: 0 },
+      chunks(lines.slice(0, shown(key, PAGE)), (part) => part.map(clip).join("\n")),
+    ),
     showMore(key, PAGE, lines.length),
   ];
 }
@@ -73,13 +82,24 @@ function parse(patch) {
 
 /** @param {DiffLine[]} lines */
 function numbered(lines) {
-  const draw = (/** @type {DiffLine} */ { kind, text, before, after }) => h(`div.${kind}`, { "data-before": before, "data-after": after }, clip(text));
-  return h("div.diff", {}, chunks(lines, (part) => part.map(draw)));
+  const draw = (/** @type {DiffLine} */ { kind, text, before, after }) =>
+    h(`div.${kind}`, { "data-before": before, "data-after": after }, clip(text));
+  return h(
+    "div.diff",
+    {},
+    chunks(lines, (part) => part.map(draw)),
+  );
 }
 
 /** Every line of a short diff, with nothing cut: it is what a person accepts. @param {string} patch */
 export function hunks(patch) {
-  return h("div.diff.whole", {}, parse(patch).flatMap((file) => file.lines).map(({ kind, text }) => h(`div.${kind}`, {}, text)));
+  return h(
+    "div.diff.whole",
+    {},
+    parse(patch)
+      .flatMap((file) => file.lines)
+      .map(({ kind, text }) => h(`div.${kind}`, {}, text)),
+  );
 }
 
 /** @param {string} key @param {string} patch */
@@ -89,7 +109,19 @@ function diff(key, patch) {
   const sections = files.map((file) => {
     const lines = file.lines.slice(0, room);
     room -= lines.length;
-    return h("details.fold.file", { open: true }, h("summary", {}, h("span.name", {}, file.name), sizeOf({ ...file, files: 1 })), numbered(lines));
+    return h(
+      "details.fold.file",
+      { open: true },
+      h("summary", {}, h("span.name", {}, file.name), sizeOf({ ...file, files: 1 })),
+      numbered(lines),
+    );
   });
-  return [sections, showMore(key, PAGE, files.reduce((sum, file) => sum + file.lines.length, 0))];
+  return [
+    sections,
+    showMore(
+      key,
+      PAGE,
+      files.reduce((sum, file) => sum + file.lines.length, 0),
+    ),
+  ];
 }

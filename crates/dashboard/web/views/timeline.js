@@ -8,9 +8,14 @@ export const PHASES = ["prepare", "plan", "implement", "verify", "critic", "land
 
 /** @type {Record<string, string>} */
 const PHASE_OF = {
-  snapshot: "prepare", setup: "prepare", baseline: "prepare",
-  planner: "plan", "plan-critic": "plan",
-  implementer: "implement", critic: "critic", land: "land",
+  snapshot: "prepare",
+  setup: "prepare",
+  baseline: "prepare",
+  planner: "plan",
+  "plan-critic": "plan",
+  implementer: "implement",
+  critic: "critic",
+  land: "land",
 };
 
 /** Too thin to see, as a share of the run. */
@@ -41,19 +46,45 @@ export function timeline(attempts, start, end) {
     const label = `${attempt.task} ${attempt.title}: ${outcome}`;
     const visible = spans(attempt, to).filter((span) => span.to - span.from > SLIVER * length);
     // The list under the timeline has the same links, in a better order for the keyboard.
-    return h(`a.bar.${toneOf(outcome)}`,
-      { href: attemptLink(attempt.number), tabindex: -1, title: label, "aria-label": label, style: `left:${percent(from - start, length)};width:${percent(to - from, length)}` },
+    return h(
+      `a.bar.${toneOf(outcome)}`,
+      {
+        href: attemptLink(attempt.number),
+        tabindex: -1,
+        title: label,
+        "aria-label": label,
+        style: `left:${percent(from - start, length)};width:${percent(to - from, length)}`,
+      },
       h("span.name", {}, h("span.id", {}, attempt.task), attempt.title),
-      h("span.steps", {}, visible.map((span) => h(`span.${phaseOfStep(span.step)}`, {
-        title: `${attempt.task}: ${span.step}, ${duration(span.to - span.from)}`,
-        style: `left:${percent(span.from - from, to - from)};width:${percent(span.to - span.from, to - from)}`,
-      }))));
+      h(
+        "span.steps",
+        {},
+        visible.map((span) =>
+          h(`span.${phaseOfStep(span.step)}`, {
+            title: `${attempt.task}: ${span.step}, ${duration(span.to - span.from)}`,
+            style: `left:${percent(span.from - from, to - from)};width:${percent(span.to - span.from, to - from)}`,
+          }),
+        ),
+      ),
+    );
   }
   const slots = [...new Set(attempts.map(({ slot }) => slot))].sort((a, b) => a - b);
-  const tick = (/** @type {unknown} */ _, /** @type {number} */ index) => h("span", {}, clock(start + (length * index) / TICKS, length < 600_000));
-  return h("div.timeline", {}, h("div.lanes", {},
-    slots.map((slot) => [h("span.label", {}, `Job ${slot + 1}`), h("div.lane", {}, attempts.filter((it) => it.slot === slot).map(bar))]),
-    h("div.axis", {}, Array.from({ length: TICKS + 1 }, tick))));
+  const tick = (/** @type {unknown} */ _, /** @type {number} */ index) =>
+    h("span", {}, clock(start + (length * index) / TICKS, length < 600_000));
+  return h(
+    "div.lanes",
+    {},
+    slots.map((slot) => [
+      h("span.label", {}, `Job ${slot + 1}`),
+      h("div.lane", {}, attempts.filter((it) => it.slot === slot).map(bar)),
+    ]),
+    h("div.axis", {}, Array.from({ length: TICKS + 1 }, tick)),
+  );
 }
 
-export const legend = () => h("ul.legend", {}, PHASES.map((phase) => h("li", {}, h(`span.swatch.${phase}`), phase)));
+export const legend = () =>
+  h(
+    "ul.legend",
+    {},
+    PHASES.map((phase) => h("li", {}, h(`span.swatch.${phase}`), phase)),
+  );
