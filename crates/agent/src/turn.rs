@@ -187,13 +187,19 @@ impl Turn {
 
 /// Why a command agent gave no reply. Only its exit code speaks for it.
 pub(crate) fn command_trouble(ending: Ending, stderr: &str, now: Timestamp) -> Trouble {
-    let class = match ending {
-        Ending::Exited(EXIT_LIMIT) => Class::Limit { reset: retry_after(stderr, now) },
-        Ending::Exited(EXIT_LOGIN) => Class::Login,
-        Ending::Exited(_) => Class::Crash,
+    let (class, meaning) = match ending {
+        Ending::Exited(EXIT_LIMIT) => {
+            (Class::Limit { reset: retry_after(stderr, now) }, "it reported a usage limit")
+        }
+        Ending::Exited(EXIT_LOGIN) => (Class::Login, "it needs a login"),
+        Ending::Exited(_) => return Trouble::of(Class::Crash, last_words(ending, stderr, 3)),
         _ => return unfinished(ending),
     };
-    Trouble::of(class, last_words(ending, stderr, 3))
+    let is_words = |line: &&str| !line.trim().is_empty() && retry_after(line, now).is_none();
+    match stderr.lines().rfind(is_words) {
+        Some(words) => Trouble::of(class, format!("{meaning}: {}", last_lines(words, 1))),
+        None => Trouble::of(class, meaning),
+    }
 }
 
 fn retry_after(stderr: &str, now: Timestamp) -> Option<Timestamp> {
