@@ -1,0 +1,36 @@
+#!/bin/sh
+# The scripted agent of the integration tests. It logs the call, then plays $STAGE/roles/ROLE.
+#
+# A role's snippet sees LOOPDEX_*, TASK, CALL (this role's calls for this task, from 1), PROMPT
+# (a file) and the functions below.
+
+TASK=${LOOPDEX_TASK:--}
+CALL=1
+while [ -e "$STAGE/prompts/$TASK.$LOOPDEX_ROLE.$CALL" ]; do CALL=$((CALL + 1)); done
+PROMPT="$STAGE/prompts/$TASK.$LOOPDEX_ROLE.$CALL"
+# A sandbox may keep the stage read-only.
+{ cat >"$PROMPT" && echo "$LOOPDEX_ROLE $TASK" >>"$STAGE/calls"; } 2>/dev/null
+
+verdict() { printf '{"verdict": "%s", "reason": "%s"}\n' "$1" "$2"; }
+pass() { verdict pass "Looks right."; }
+fail() { verdict fail "$1"; }
+# What a default task asks for.
+work() { echo "$TASK" >"$TASK.txt"; }
+first() { [ "$CALL" = 1 ]; }
+on() { [ "$TASK" = "$1" ]; }
+# Stops until the test calls `release(NAME)`. The test waits for it with `reached(NAME)`.
+pause() {
+  : >"$STAGE/$1.reached"
+  while [ -d "$STAGE" ] && [ ! -e "$STAGE/$1.released" ]; do sleep 0.02; done
+}
+
+if [ -e "$STAGE/roles/$LOOPDEX_ROLE" ]; then
+  # shellcheck source=/dev/null
+  . "$STAGE/roles/$LOOPDEX_ROLE"
+else
+  case $LOOPDEX_ROLE in
+    planner) echo "Write the file." ;;
+    implementer) work ;;
+    *critic) pass ;;
+  esac
+fi
