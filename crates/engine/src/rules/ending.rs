@@ -58,10 +58,12 @@ pub(crate) fn exhausted(
     let mut left = board.left_out(&wanted);
     left.retain(|(task, _)| named || task.status != Status::Skipped);
     if left.is_empty() {
-        return Stop::new(
-            StopReason::Done,
-            if idle { "nothing is left to do" } else { "all done" },
-        );
+        let message = match (named, idle) {
+            (true, _) => "what was asked for is done",
+            (false, true) => "nothing is left to do",
+            (false, false) => "all done",
+        };
+        return Stop::new(StopReason::Done, message);
     }
     let drafts = left.iter().any(|(task, _)| task.status == Status::Draft);
     let fix = if drafts {

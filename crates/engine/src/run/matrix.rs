@@ -4,11 +4,12 @@
 //! and, for a pass, `loop-N.bundle`. All of it is untrusted when it comes back.
 
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use loopdex_backlog::Status;
-use loopdex_journal::{Attempt, AttemptStart, Event, Evidence, History, Outcome, Record};
+use loopdex_journal::{Attempt, AttemptStart, Event, Evidence, History, Layout, Outcome, Record};
 
 use super::Selection;
 use super::dispatch::next_number;
@@ -47,6 +48,30 @@ struct Received {
     notes: Vec<String>,
 }
 
+/// Finds out in the evening what would otherwise lose the work in the morning.
+pub(super) fn prepare_export(session: &Session, folder: &Path) -> Result<()> {
+    if session.options.goal.is_some() {
+        refuse!(
+            "`land` takes only tasks of the backlog, so a goal cannot be exported; use `loopdex task add`"
+        );
+    }
+    fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+    // An earlier export in this folder must not vouch for a job that dies.
+    let _ = fs::remove_file(folder.join(MANIFEST));
+    hide_from_git(session, folder);
+    Ok(())
+}
+
+/// An export inside the checkout must not make it dirty. It may share its folder with other files.
+fn hide_from_git(session: &Session, folder: &Path) {
+    if folder.canonicalize().is_ok_and(|path| path.starts_with(session.repo.root())) {
+        let names =
+            format!("/.gitignore\n/{MANIFEST}\n/{EVENTS}\n/evidence/loop-*\n/loop-*.bundle\n");
+        let _ = File::create_new(folder.join(".gitignore"))
+            .and_then(|mut file| file.write_all(names.as_bytes()));
+    }
+}
+
 pub(super) fn export(session: &Session, folder: &Path) -> Result<()> {
     let write = |path: PathBuf, text: &str| {
         fs::create_dir_all(path.parent().unwrap_or(folder))
@@ -57,8 +82,6 @@ pub(super) fn export(session: &Session, folder: &Path) -> Result<()> {
     let ledger = session.ledger.lock();
     let history = ledger.history();
     let numbers = history.last_run().map_or(&[][..], |run| &run.attempts);
-    // An earlier export in this folder must not vouch for half of this one.
-    let _ = fs::remove_file(folder.join(MANIFEST));
     let mut records = Record::read_all(&layout.events())?;
     records.retain(|record| record.event.attempt().is_some_and(|number| numbers.contains(&number)));
     write(
@@ -95,12 +118,16 @@ pub(super) fn export(session: &Session, folder: &Path) -> Result<()> {
 }
 
 impl Deliveries {
-    pub(super) fn read(folders: &[PathBuf]) -> Result<Self> {
+    pub(super) fn read(session: &Session) -> Result<Self> {
+        let folders = &session.options.deliveries;
         if folders.is_empty() {
             return Ok(Self(None));
         }
         let (mut received, mut found) = (Received::default(), 0);
         for folder in folders.iter().flat_map(|folder| exports_in(folder)) {
+            if is_export(&folder) {
+                hide_from_git(session, &folder);
+            }
             match read_export(&folder) {
                 Ok(attempts) => {
                     found += 1;
@@ -175,9 +202,15 @@ impl Deliveries {
 fn exports_in(folder: &Path) -> Vec<PathBuf> {
     let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
     let below = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut below: Vec<_> = below.filter(|path| path.join(MANIFEST).is_file()).collect();
+    let mut below: Vec<_> = below.filter(|path| is_export(path)).collect();
     below.sort();
-    if below.is_empty() || folder.join(MANIFEST).exists() { vec![folder] } else { below }
+    if below.is_empty() || is_export(&folder) { vec![folder] } else { below }
+}
+
+/// Whole or not.
+fn is_export(folder: &Path) -> bool {
+    !folder.ends_with(Layout::FOLDER)
+        && [MANIFEST, EVENTS].iter().any(|name| folder.join(name).is_file())
 }
 
 fn read_export(folder: &Path) -> Result<Vec<Foreign>, String> {

@@ -123,8 +123,11 @@ fn conduct(session: &Session, cancel: &Cancel, notifier: &Notifier) -> Result<Ru
     if session.settings.iterations == Some(0) && options.publishes() {
         return publish::only(session);
     }
+    if let Some(folder) = &options.export {
+        matrix::prepare_export(session, folder)?;
+    }
     steward::attend(session, cancel, || {
-        let deliveries = Deliveries::read(&options.deliveries)?;
+        let deliveries = Deliveries::read(session)?;
         let selection = deliveries.selection().unwrap_or_else(|| Selection::named(&options.tasks));
         let (mut start, slot) = preflight::preflight(session, &selection)?;
         if session.in_worktrees() {
