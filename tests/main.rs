@@ -5,6 +5,11 @@
 #[allow(dead_code, unused_imports)]
 mod support;
 
+mod authoring;
+mod containment;
+mod night;
+mod parallel;
+
 #[test]
 fn every_test_file_is_registered() {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");

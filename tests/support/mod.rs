@@ -12,9 +12,11 @@ mod git;
 mod process;
 mod record;
 mod scene;
+mod surroundings;
 
 pub(crate) use process::{Background, Ran, have, skip, wait_until};
 pub(crate) use scene::{Scene, backlog_of};
+pub(crate) use surroundings::Webhook;
 
 /// For comparing with a list of names that should be empty.
 pub(crate) const NOTHING: [&str; 0] = [];

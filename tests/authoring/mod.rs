@@ -1,0 +1,5 @@
+//! From planning documents, or another tool's tasks, to a reviewed backlog.
+
+mod import;
+mod init;
+mod review;

@@ -1,0 +1,6 @@
+//! What keeps agents and commands in: the sandbox, the command policy, consent and the redactor.
+
+mod consent;
+#[cfg(target_os = "linux")]
+mod sandbox;
+mod secrets;

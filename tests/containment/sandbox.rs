@@ -1,0 +1,160 @@
+//! Each kind of child is started inside the sandbox, with the access that its role allows.
+
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::support::{NOTHING, Scene, contains, have, skip};
+
+/// Appends to `$STAGE/walls` what the script that sources it can do.
+const PROBE: &str = r#"can=$1:
+( : >>"$HOME/.profile" ) 2>/dev/null && can="$can profile"
+cat "$HOME/.ssh/notes" >/dev/null 2>&1 && can="$can ssh"
+( : >>README.md ) 2>/dev/null && can="$can workspace"
+( : >>"$CHECKOUT/README.md" ) 2>/dev/null && can="$can checkout"
+( : >>"$CHECKOUT/.git/config" ) 2>/dev/null && can="$can git"
+echo "$can" >>"$STAGE/walls""#;
+
+/// Temporary folders are writable in a sandbox, so the home and the project move out of them.
+fn outside_temp(backend: &str) -> Option<(Scene, TempDir)> {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let root = folder.path().canonicalize().unwrap();
+    if ["/tmp", "/var/tmp", "/dev/shm"].iter().any(|temp| root.starts_with(temp)) {
+        skip("the build folder is inside a temporary one");
+        return None;
+    }
+    let mut scene = Scene::with_tasks(&["a: verify: sh \"$STAGE/probe\" verify && test -f a.txt"]);
+    scene.write(scene.stage.join("probe"), PROBE).write("../home/.ssh/notes", "made up\n");
+    scene.sh(&format!("cp -R ../home ../project '{}'", root.display()));
+    scene.project = root.join("project");
+    scene.set_env("HOME", root.join("home")).set_env("CHECKOUT", root.join("project"));
+    for (role, then) in [("planner", ":"), ("implementer", "work"), ("critic", "pass")] {
+        scene.role(role, &format!("sh \"$STAGE/probe\" {role}; {then}"));
+    }
+    let trial = scene.run(&format!("--dry-run --sandbox {backend}"));
+    if !trial.status.success() || trial.stdout.contains("no backend works") {
+        skip(&format!("`sandbox: {backend}` confines nothing here"));
+        return None;
+    }
+    Some((scene, folder))
+}
+
+fn walls(scene: &Scene) -> Vec<String> {
+    let mut walls = scene.log("walls");
+    walls.sort();
+    walls.dedup();
+    walls
+}
+
+#[test]
+fn with_no_settings_the_home_is_out_of_reach_and_only_the_implementer_edits() {
+    let Some((scene, _folder)) = outside_temp("auto") else { return };
+    let settings = scene.read("../home/.config/loopdex/config.yaml").replace("sandbox: off", "");
+    scene.write("../home/.config/loopdex/config.yaml", settings);
+    scene.run("").exits(0);
+    let walls = walls(&scene);
+    assert_eq!((&*walls[0], &*walls[2]), ("critic:", "planner:"));
+    assert!(!walls.concat().contains("profile") && !walls.concat().contains("ssh"), "{walls:?}");
+    assert_eq!(scene.events("run_started")[0]["sandboxed"], true);
+}
+
+#[test]
+fn with_the_sandbox_off_everything_is_in_reach_and_the_report_says_so() {
+    let Some((scene, _folder)) = outside_temp("off") else { return };
+    scene.run("").exits(0);
+    assert_eq!(walls(&scene)[0], "critic: profile ssh workspace checkout git");
+    contains(&scene.report(), "There was no sandbox");
+}
+
+#[test]
+fn bubblewrap_keeps_git_read_only_in_the_checkout() {
+    let Some((scene, _folder)) = outside_temp("bwrap") else { return };
+    scene.run("--sandbox bwrap").exits(0).says("bubblewrap");
+    assert_eq!(
+        walls(&scene),
+        ["critic:", "implementer: workspace checkout", "planner:", "verify: workspace checkout"]
+    );
+}
+
+#[test]
+fn from_a_worktree_neither_backend_lets_anything_write_the_checkout() {
+    for backend in ["bwrap", "landlock"] {
+        let Some((scene, _folder)) = outside_temp(backend) else { continue };
+        scene.settings("setup: sh \"$STAGE/probe\" setup");
+        scene.run(&format!("--worktree --sandbox {backend}")).exits(0);
+        let writers = ["implementer: workspace", "setup: workspace", "verify: workspace"];
+        assert_eq!(walls(&scene), ["critic:", writers[0], "planner:", writers[1], writers[2]]);
+        assert_eq!(scene.landed(), ["a"]);
+    }
+}
+
+#[test]
+fn a_refused_write_names_the_setting_that_allows_it() {
+    let Some((scene, _folder)) = outside_temp("auto") else { return };
+    let run = || scene.run("-i 1 --goal Build --verify 'touch ~/build/out && test -f made'");
+    scene.write("../home/build/old", "").implementer("touch made").settings("sandbox: auto");
+    run().exits(1).says("sandbox.writable");
+    scene.settings("sandbox: {backend: auto, writable: [~/build], readable: [~/.ssh]}");
+    run().exits(0);
+    assert_eq!(scene.log("walls").last().unwrap(), "critic: ssh");
+}
+
+#[test]
+fn a_named_backend_takes_the_network_from_verify_commands_alone() {
+    let Some((scene, _folder)) = outside_temp("bwrap") else { return };
+    let ours = std::fs::read_link("/proc/self/ns/net").unwrap().display().to_string();
+    scene.write(scene.stage.join("probe"), "echo $1 $(readlink /proc/self/ns/net) >>$STAGE/walls");
+    let is_online = |who: &str| scene.log("walls").contains(&format!("{who} {ours}"));
+    scene.run("--sandbox bwrap").exits(0);
+    assert_eq!((is_online("implementer"), is_online("verify")), (true, false));
+    scene.loopdex("undo").exits(0);
+    scene.settings("sandbox: {backend: bwrap, network: true}").run("").exits(0);
+    assert!(is_online("verify"));
+}
+
+#[test]
+fn a_named_backend_that_cannot_start_never_falls_back() {
+    let mut scene = Scene::with_tasks(&["a"]);
+    for engine in ["bwrap", "podman", "docker"] {
+        scene.install(engine, "echo out of order >&2; exit 1");
+    }
+    for engine in ["bwrap", "podman", "docker"] {
+        scene.settings(&format!("sandbox: {{backend: {engine}, image: none-such}}"));
+        scene.run("").exits(3).says(engine);
+    }
+    assert_eq!(scene.calls(), NOTHING);
+}
+
+#[test]
+fn podman_runs_verify_commands_in_the_image_and_agents_outside_it() {
+    if !have(&["podman", "runc", "busybox"]) {
+        return;
+    }
+    let verify = |id| format!("{id}: verify: test -f /in-image && test -f {id}.txt");
+    let mut scene = Scene::with_tasks(&[&verify("a"), &verify("b")]);
+    // A store of its own, and settings that work inside a container or a small virtual machine.
+    let limits = "default_ulimits = ['nofile=1024:1024', 'nproc=1024:1024']";
+    scene.write("../stage/containers.conf", format!("[containers]\nnetns = 'host'\n{limits}\n"));
+    let (real, stage) = (scene.sh("command -v podman"), scene.stage.display().to_string());
+    let wrapper = format!(
+        "cd '{stage}'; export CONTAINERS_CONF=$PWD/containers.conf XDG_RUNTIME_DIR=$PWD
+         exec '{real}' --runtime=runc --storage-driver=vfs --root=$PWD/store --runroot=$PWD/run \
+         --tmpdir=$PWD/state --events-backend=none --cgroup-manager=cgroupfs \"$@\""
+    );
+    let image = scene.install("podman", &wrapper).try_sh(
+        "cd $STAGE; mkdir -p image/bin; mkdir -m 1777 image/tmp; : >image/in-image
+         cp \"$(command -v busybox)\" image/bin/sh; tar --owner=0 --group=0 -C image -cf image.tar .
+         podman import image.tar localhost/small
+         podman run --rm --network=none localhost/small /bin/sh -c :",
+    );
+    if !image.status.success() {
+        return skip(&format!("podman cannot run a static busybox: {}", image.stderr));
+    }
+    assert!(!Path::new("/in-image").exists());
+    scene.implementer("test -f /in-image || work");
+    scene.settings("sandbox: {backend: podman, image: localhost/small}");
+    scene.run("--task a").exits(0).says("podman (localhost/small)");
+    scene.run("--worktree").exits(0);
+    assert_eq!(scene.landed(), ["a", "b"]);
+    assert_eq!(scene.sh("podman ps --all --quiet"), "");
+}

@@ -1,0 +1,7 @@
+//! A whole night: limits, budgets, steering, notifications, the report and the push.
+
+mod limits;
+mod morning;
+mod publish;
+mod spending;
+mod steering;
