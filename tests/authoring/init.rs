@@ -22,7 +22,8 @@ fn a_plan_becomes_drafts_that_run_only_once_approved() {
     contains(&scene.prompt("-", "backlog-author", 1), "We need two files.");
     assert_eq!(scene.states(), ["a draft 0", "b draft 0"]);
 
-    scene.run("").exits(3).says("loopdex review");
+    assert_eq!(scene.run("").exits(3).text().matches("loopdex review").count(), 1);
+    lacks(&scene.report(), "loopdex run");
     scene.run("--task a").exits(3).says("draft");
     assert_eq!(scene.calls(), ["backlog-author -", "backlog-critic -"]);
     assert!(!scene.exists("../stage/ran"));
@@ -112,8 +113,9 @@ fn only_a_command_that_passes_today_becomes_a_check() {
         return;
     }
     let scene = planned(&[""]);
-    scene.write("Makefile", "test:\n\t@true\nlint:\n\t@false\n");
-    scene.loopdex("init --no-generate").exits(0).says("`make lint`, which fails today");
+    scene.write("Makefile", "test:\n\t@touch made.lock\nlint:\n\t@false\n");
+    let ran = scene.loopdex("init --no-generate");
+    ran.exits(0).says("`make lint`, which fails today").says("left made.lock;");
     let settings = scene.read("loopdex.yaml");
     contains(&settings, "\n  - make test\n");
     contains(&settings, "\n  # - make lint\n");

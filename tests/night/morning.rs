@@ -97,6 +97,16 @@ fn the_report_leads_with_what_needs_the_user_and_is_text_in_every_format() {
 }
 
 #[test]
+fn a_run_with_nothing_to_do_keeps_the_nights_report_and_claims_none_of_its_work() {
+    let (scene, _) = after_a_mixed_night();
+    let spend = || scene.loopdex("report --format json").json()["spend"].clone();
+    let spent = spend();
+    scene.run("").exits(1).says("1 landed earlier").says("began no task").never_says("$");
+    contains(&scene.report(), &scene.head()[..7]);
+    assert_eq!(spend(), spent);
+}
+
+#[test]
 fn off_a_terminal_every_line_is_plain_and_starts_with_its_time() {
     let (_scene, printed) = after_a_mixed_night();
     for line in printed.lines() {

@@ -125,6 +125,10 @@ fn stop(overview: &Overview, history: &History) -> Option<Need> {
             StopReason::Login => {
                 ("An agent needs a login or payment", &*end.message, "go on after that")
             }
+            // The drafts have an entry of their own, and running again would not help.
+            StopReason::Error if run.attempts.is_empty() && only_drafts_can_go_on(overview) => {
+                return None;
+            }
             StopReason::Error => {
                 ("The run could not go on", &*end.message, "go on once it is mended")
             }
@@ -138,6 +142,11 @@ fn stop(overview: &Overview, history: &History) -> Option<Need> {
         next: vec![next("run", purpose)],
         ..Need::default()
     })
+}
+
+fn only_drafts_can_go_on(overview: &Overview) -> bool {
+    let is_ready = |task: &TaskView| task.status == Status::Pending && task.waiting_on.is_empty();
+    overview.counts().draft > 0 && !overview.tasks.iter().any(is_ready)
 }
 
 /// A fault stands until its commit is undone, or a later run lands something and so checks again.

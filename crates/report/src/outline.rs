@@ -59,10 +59,14 @@ pub(crate) fn of(report: &Report) -> Vec<Block> {
     if let Some(run) = &report.run {
         let branch = run.start.branch.as_ref().map(|it| format!(" on `{it}`")).unwrap_or_default();
         let (started, took) = (clock(run.started, &report.zone), duration(run.millis));
-        blocks.push(text(&format!(
-            "Started {started}{branch}; {took}; {}.",
-            spend_text(&report.spend)
-        )));
+        let spent = spend_text(&report.spend);
+        blocks.push(text(&match report.earlier_run.map(|time| clock(time, &report.zone)) {
+            None => format!("Started {started}{branch}; {took}; {spent}."),
+            Some(earlier) => format!(
+                "Started {started}{branch}, and began no task. Below is the work of the run that \
+                 started {earlier}: {spent}."
+            ),
+        }));
         blocks.extend((!run.start.sandboxed).then_some(Block::Warning(NO_SANDBOX)));
     }
     blocks.push(Block::Heading("Needs you"));

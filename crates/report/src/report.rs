@@ -23,6 +23,8 @@ pub struct Report {
     version: u32,
     pub(crate) running: bool,
     pub(crate) run: Option<RunFacts>,
+    /// If the latest run began no attempt: the start of the one whose work and cost are shown.
+    pub(crate) earlier_run: Option<Timestamp>,
     pub(crate) counts: Counts,
     pub(crate) needs_you: Vec<Need>,
     pub(crate) landed: Vec<Landing>,
@@ -79,8 +81,12 @@ impl Report {
     /// Gathers the facts. Times are shown in the system's zone.
     pub fn new(overview: &Overview, history: &History) -> Self {
         let run = history.last_run();
+        // Running again in the morning, with nothing left to do, must not blank the night's report.
+        let is_idle = run.is_some_and(|run| run.end.is_some() && run.attempts.is_empty());
+        let earlier = history.runs().iter().rfind(|run| is_idle && !run.attempts.is_empty());
+        let worked = earlier.or(run);
         let attempts: Vec<&Attempt> =
-            run.iter().flat_map(|run| history.among(&run.attempts)).collect();
+            worked.iter().flat_map(|run| history.among(&run.attempts)).collect();
         let views: HashMap<&str, &TaskView> =
             overview.tasks.iter().map(|task| (task.id.as_str(), task)).collect();
         let mut by_role = BTreeMap::<String, Spend>::new();
@@ -92,15 +98,21 @@ impl Report {
             version: 1,
             running: overview.running,
             run: run.map(|run| RunFacts::new(run, &attempts)),
+            earlier_run: earlier.map(|run| run.started),
             counts: overview.counts(),
             needs_you: needs::gather(overview, history, &views),
             landed: attempts.iter().filter_map(|attempt| Landing::new(attempt, &views)).collect(),
             open: open.cloned().collect(),
-            spend: run.map(|run| run.spend).unwrap_or_default(),
+            spend: worked.map(|run| run.spend).unwrap_or_default(),
             by_task: costs(&attempts),
             by_role,
             zone: TimeZone::system(),
         }
+    }
+
+    /// Whether the latest run began no attempt.
+    pub fn is_idle(&self) -> bool {
+        self.earlier_run.is_some() || self.by_task.is_empty()
     }
 
     /// `report.md`, which also serves as a pull request's body or a job's summary.

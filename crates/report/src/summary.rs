@@ -15,7 +15,7 @@ pub(crate) const NO_SANDBOX: &str =
 pub(crate) const ELSEWHERE: &str = "Not in your checkout";
 const NEEDS_SHOWN: usize = 6;
 const LANDED_SHOWN: usize = 8;
-const EXCERPT_LINES: usize = 4;
+const EXCERPT_LINES: usize = 8;
 const LONGEST_LINE: usize = 300;
 
 pub(crate) fn headline(report: &Report) -> String {
@@ -24,8 +24,9 @@ pub(crate) fn headline(report: &Report) -> String {
     let (faults, failed, drafts) =
         (needs(&[Kind::Regression]), needs(&[Kind::Failed]), report.counts.draft);
     let (blocked, held) = (needs(&[Kind::Blocked, Kind::Proposal]), needs(&[Kind::Held]));
+    let when = if report.earlier_run.is_some() { " earlier" } else { "" };
     let tally = [
-        (report.run.is_some(), format!("{} landed", report.landed.len())),
+        (report.run.is_some(), format!("{} landed{when}", report.landed.len())),
         (faults > 0, count(faults, "regression")),
         (blocked > 0, format!("{blocked} blocked")),
         (held > 0, format!("{held} held back")),
@@ -55,7 +56,7 @@ fn state(report: &Report) -> String {
     };
     let state = match end.reason {
         StopReason::Done => "Finished",
-        StopReason::Blocked => "Stopped for you",
+        StopReason::Blocked => "Stopped with work blocked",
         StopReason::Iterations => "Reached the cap on attempts",
         StopReason::Deadline => "Reached the deadline",
         StopReason::Budget => "Reached the budget",
@@ -86,6 +87,10 @@ pub(crate) fn text(report: &Report) -> String {
         lines.extend(details.iter().filter(|it| !it.is_empty()).map(|it| format!("    {it}")));
     }
     lines.extend(more(report.needs_you.len(), NEEDS_SHOWN));
+    if report.earlier_run.is_some() {
+        lines.push("\nThis run began no task. The last one that did: loopdex report".to_owned());
+        return lines.join("\n") + "\n";
+    }
     if !report.landed.is_empty() {
         lines.push("\nLanded".to_owned());
     }

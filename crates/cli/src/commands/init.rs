@@ -61,6 +61,15 @@ fn describe(starter: &Starter) {
     let red: Vec<_> =
         starter.not_green.iter().map(|it| format!("`{it}`, which fails today")).collect();
     output::print(field("left out", Tone::Warn, &red));
+    if let Some(first) = starter.left_behind.first() {
+        let made = match starter.left_behind.len() - 1 {
+            0 => first.clone(),
+            more => format!("{first} and {}", count(more, "more file")),
+        };
+        let advice =
+            format!("trying the commands left {made}; a run needs that committed or ignored");
+        output::print(field("warning", Tone::Warn, &[advice]));
+    }
 }
 
 /// Has the backlog author write or complete drafts, and says what came of it.
@@ -77,6 +86,9 @@ pub(super) fn draft(global: &Global, project: &Project, goal: &Authoring, cancel
     output::print(field("still wrong", Tone::Warn, &drafted.problems));
     if !drafted.tasks.is_empty() {
         output::next("A draft never runs until you approve it", &global.suggest(&["review"]));
+        output::say(
+            "Then commit the backlog and the settings, so that each task's commit marks it done.",
+        );
     }
     Ok(OK)
 }

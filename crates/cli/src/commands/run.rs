@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use loopdex_engine::{Goal, Project, RunOptions};
 use loopdex_process::Backend;
+use loopdex_report::Report;
 use loopdex_settings::{OnLimit, Overrides, RiskMode, Until, parse_backend};
 
 use super::{dry_run, report};
@@ -162,6 +163,10 @@ pub(super) fn work(global: &Global, project: &Project, options: &RunOptions, jso
         let gather = if options.goal.is_some() { report::of_goal } else { report::gather };
         // The run's result stands even if someone has broken the backlog since.
         let report = (!only_pushed).then(|| gather(project).ok()).flatten();
+        // With no work to tell of, the error has said it all.
+        if end.exit > FAULT && report.as_ref().is_none_or(Report::is_idle) {
+            return Ok(end.exit);
+        }
         let text = report.map_or(end.message, |report| report.text());
         match is_log {
             true => {

@@ -1,11 +1,12 @@
 //! The first half of `init`: a settings file that fits the project.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
 use loopdex_agent::Cli;
-use loopdex_git::Repo;
+use loopdex_git::{Repo, Workspace};
 use loopdex_process::{Access, Cancel, Kind, Sandbox};
 
 use crate::error::refuse;
@@ -22,6 +23,8 @@ pub struct Starter {
     pub checks: Vec<String>,
     /// Those that do not, which are left as comments.
     pub not_green: Vec<String>,
+    /// The files that trying them made or changed, which would keep a run from starting.
+    pub left_behind: Vec<String>,
 }
 
 impl Project {
@@ -54,6 +57,11 @@ impl Project {
         let runner =
             self.runner(&Sandbox::detect(&self.settings().sandbox)?, access, self.dir(), cancel);
         let detected = loopdex_import::detect_commands(self.dir());
+        let dirt = || {
+            let workspace = repo.as_ref().map(|repo| Workspace::checkout(repo, self.git_options()));
+            workspace.and_then(|it| it.ok()?.dirty().ok()).unwrap_or_default()
+        };
+        let before: HashSet<_> = dirt().into_iter().collect();
         for command in detected.checks {
             observer.activity(None, &format!("trying `{command}`"));
             let passes = runner.run(&command, &mut |_| {}).is_ok_and(|outcome| outcome.passed());
@@ -62,6 +70,7 @@ impl Project {
         if cancel.is_cancelled() {
             refuse!("stopped before anything was written");
         }
+        starter.left_behind = dirt().into_iter().filter(|path| !before.contains(path)).collect();
         let text = loopdex_settings::starter(
             starter.agent.as_deref(),
             &starter.checks,

@@ -61,7 +61,7 @@ fn earlier_trouble_stays_until_it_is_dealt_with() {
     let standing =
         [Kind::Regression, Kind::Blocked, Kind::Proposal, Kind::Held, Kind::Skipped, Kind::Drafts];
     assert_eq!(kinds(&report), standing);
-    assert!(report.landed.is_empty() && report.spend.calls == 0);
+    assert!(report.is_idle() && report.headline().contains("2 landed earlier"));
     night.tasks[1].status = Status::Pending;
     night.tasks[2].notes = "Trim first.".into();
     assert_eq!(kinds(&night.report(false)), standing[2..]);
