@@ -44,11 +44,17 @@ impl Attempt<'_, '_> {
             mode == Regression::All
                 || work.candidate.changes.iter().any(|change| scope.contains(&change.path))
         };
-        let is_due = |command: &String| {
-            let has_passed = self.task.verify.contains(command) || self.checks().contains(command);
-            !has_passed && self.session.project.policy.check(command).is_ok()
+        let may_run = |command: &String| self.session.project.policy.check(command).is_ok();
+        let has_passed = |command: &String| {
+            self.task.verify.contains(command) || self.checks().contains(command)
         };
-        promises(&self.session.ledger.lock().board(), Some(self.task), concerned, is_due)
+        promises(
+            &self.session.ledger.lock().board(),
+            Some(self.task),
+            concerned,
+            may_run,
+            has_passed,
+        )
     }
 
     fn flag_edited_scripts(&mut self, work: &Work, earlier: &str, commands: &[String]) -> Flow {

@@ -32,7 +32,13 @@ fn promises_due(session: &Session) -> Vec<Promise> {
     if session.settings.regression == Regression::Off || is_deferred {
         return Vec::new();
     }
-    promises(&board, None, |_| true, |command| session.project.policy.check(command).is_ok())
+    promises(
+        &board,
+        None,
+        |_| true,
+        |command| session.project.policy.check(command).is_ok(),
+        |_| false,
+    )
 }
 
 fn check(bench: &mut Bench, promise: &Promise, landings: &[Landing]) -> Flow {
