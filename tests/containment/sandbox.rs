@@ -145,7 +145,8 @@ fn podman_runs_verify_commands_in_the_image_and_agents_outside_it() {
         "cd $STAGE; mkdir -p image/bin; mkdir -m 1777 image/tmp; : >image/in-image
          cp \"$(command -v busybox)\" image/bin/sh; tar --owner=0 --group=0 -C image -cf image.tar .
          podman import image.tar localhost/small
-         podman run --rm --network=none localhost/small /bin/sh -c :",
+         [ $(id -u) = 0 ] || user=--userns=keep-id
+         podman run --rm $user --network=none localhost/small /bin/sh -c :",
     );
     if !image.status.success() {
         return skip(&format!("podman cannot run a static busybox: {}", image.stderr));
