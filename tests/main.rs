@@ -9,6 +9,7 @@ mod authoring;
 mod containment;
 mod night;
 mod parallel;
+mod side_effects;
 
 #[test]
 fn every_test_file_is_registered() {

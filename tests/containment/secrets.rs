@@ -78,7 +78,6 @@ fn what_agents_and_commands_print_is_masked_everywhere() {
 }
 
 #[test]
-#[ignore = "the commit message is not redacted yet"]
 fn a_secret_in_a_tasks_text_reaches_no_prompt_and_no_commit_message() {
     let scene = scene_with_secrets(&[]);
     let goal = format!("--goal 'Call with {}' --verify 'test -f made'", token());

@@ -37,7 +37,6 @@ fn three_nights_on_the_branch_that_is_cloned() {
 }
 
 #[test]
-#[ignore = "a new branch does not start at the remote's yet"]
 fn three_nights_on_a_branch_of_their_own() {
     three_nights("--no-single-branch", "--branch night", "night");
 }
@@ -76,7 +75,6 @@ fn a_rejected_push_forces_nothing_and_loses_nothing() {
 }
 
 #[test]
-#[ignore = "the remote is not checked before the run yet"]
 fn a_push_that_cannot_work_is_refused_in_the_evening() {
     let scene = Scene::with_tasks(&["a"]);
     scene.run("--push").exits(3).says("no remote");

@@ -39,7 +39,6 @@ fn a_commit_made_meanwhile_is_built_on_and_verified_with() {
 }
 
 #[test]
-#[ignore = "the other branch's backlog is still written"]
 fn work_never_lands_on_a_branch_that_the_user_has_switched_to() {
     let scene = Scene::with_tasks(&["a", "b"]);
     let mut run = scene.critic("pause critic; pass").spawn("run --worktree");

@@ -154,9 +154,10 @@ impl Project {
     pub(crate) fn git_options(&self) -> loopdex_git::Options {
         let allowed = Scope::new(&self.settings.allow_secret_paths);
         loopdex_git::Options {
-            own: self.own_files(),
+            own: self.own_files().into_iter().chain(log_files()).collect(),
             allow_secret: Arc::new(move |path| allowed.contains(path)),
             watch: Arc::new(loopdex_guard::is_agent_config),
+            git_is_walled: false,
         }
     }
 
@@ -187,6 +188,12 @@ impl Project {
     pub(crate) fn relative(&self, path: &Path) -> String {
         path.strip_prefix(self.dir()).unwrap_or(path).display().to_string()
     }
+}
+
+/// Where this process's own output goes, as in `loopdex run > night.log`. That is nobody's work.
+fn log_files() -> impl Iterator<Item = PathBuf> {
+    let targets = ["/proc/self/fd/1", "/proc/self/fd/2"].into_iter().flat_map(std::fs::read_link);
+    targets.filter(|path| path.is_absolute() && path.is_file())
 }
 
 /// A relative path starts at the project, as with `git -C`, unless only the current folder has it.

@@ -32,5 +32,5 @@ pub use outcome::{
     RolledBack, Snapshot, WorktreeInfo,
 };
 pub use repo::{Repo, TASK_TRAILER, init_sample};
-pub use run::{LOCATION_VARIABLES, version};
+pub use run::version;
 pub use workspace::{HookRunner, Options, PathTest, Workspace, recover};

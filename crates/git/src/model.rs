@@ -187,4 +187,8 @@ pub struct Candidate {
     pub nested_repos: Vec<String>,
     /// New ignored files, other than caches, which the commit will lack.
     pub hidden: Vec<String>,
+    /// Ignored files that were there before and have changed. No checkpoint has their old content.
+    pub ignored_edits: Vec<String>,
+    /// A merge or the like that was left half done. Its conflict markers may be in `tree`.
+    pub abandoned: Option<&'static str>,
 }

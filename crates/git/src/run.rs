@@ -4,33 +4,9 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 
-use loopdex_process::{Command, Ending, Output};
+use loopdex_process::{Command, Ending, GIT_LOCATION_VARIABLES, Output};
 
 use crate::{Error, Oid, Result, path};
-
-/// Variables that would point git at another repository, or change what a path means. Withhold
-/// them from any child that may call git.
-pub const LOCATION_VARIABLES: &[&str] = &[
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_COMMON_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_INDEX_VERSION",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_QUARANTINE_PATH",
-    "GIT_NAMESPACE",
-    "GIT_PREFIX",
-    "GIT_CONFIG",
-    "GIT_GRAFT_FILE",
-    "GIT_SHALLOW_FILE",
-    "GIT_ATTR_SOURCE",
-    "GIT_REFLOG_ACTION",
-    "GIT_LITERAL_PATHSPECS",
-    "GIT_GLOB_PATHSPECS",
-    "GIT_NOGLOB_PATHSPECS",
-    "GIT_ICASE_PATHSPECS",
-];
 
 /// Long enough for a filter to fetch or convert large files.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -46,7 +22,7 @@ pub(crate) struct Git {
 impl Git {
     /// Git as the user would run it in a folder: it finds its repository and runs its hooks.
     pub(crate) fn with_hooks(folder: &Path) -> Git {
-        let command = LOCATION_VARIABLES
+        let command = GIT_LOCATION_VARIABLES
             .iter()
             .fold(Command::new("git"), |command, name| command.env_remove(name))
             .cwd(folder)

@@ -31,9 +31,11 @@ const FAMILIES: &[(&[&str], &[&str])] = &[
     (&["flake.lock"], &["flake.nix"]),
 ];
 
-/// Whether a package manager writes this file.
+/// Whether this file pins what is installed. pip has no lock file but its lists of requirements.
 pub fn is_lock_file(path: &str) -> bool {
-    !manifests_of(path).is_empty()
+    let is_pips =
+        path.ends_with(".txt") && path.split('/').any(|part| part.starts_with("requirements"));
+    is_pips || !manifests_of(path).is_empty()
 }
 
 /// The names of the manifests that a lock file follows; none for any other file.

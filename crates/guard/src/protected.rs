@@ -91,11 +91,12 @@ pub(crate) fn sensitive<'a>(
         rules.scripts.iter().map(|script| normalize_path(script).to_lowercase()).collect();
     let existing = candidate.changes.iter().filter(|change| change.old.is_some());
     let existing: HashSet<_> = existing.map(|change| change.path.as_str()).collect();
+    let hooks = Scope::new(rules.hooks);
     let reason = |path: &str| {
         let lower = path.to_lowercase();
         if is_agent_config(path) {
             Some("agent configuration")
-        } else if is_any(&lower, HOOKS) {
+        } else if is_any(&lower, HOOKS) || hooks.contains(path) {
             Some("git hooks")
         } else if is_any(&lower, WORKFLOWS) {
             Some("CI workflow")

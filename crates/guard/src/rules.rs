@@ -19,6 +19,8 @@ pub struct Rules<'a> {
     pub tests: &'a TestFiles,
     /// The paths that verify commands and checks execute.
     pub scripts: &'a [String],
+    /// Where this repository keeps its git hooks, besides the usual folders.
+    pub hooks: &'a [String],
     /// Finds credentials.
     pub secrets: &'a Secrets,
     /// Whether the snapshot already holds this text.

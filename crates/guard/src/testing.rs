@@ -61,6 +61,7 @@ impl Case {
             allow_secret_paths: &self.allow,
             tests: &TestFiles::default(),
             scripts: &self.scripts,
+            hooks: &[],
             secrets: &self.secrets,
             in_snapshot: &|text| self.snapshot.contains(text),
         })

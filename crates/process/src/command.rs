@@ -7,6 +7,30 @@ use std::time::Duration;
 
 use crate::{Access, Cancel, Captured, Error, Sandbox, failpoint, supervise};
 
+/// Variables that would point git at another repository, or change what a path means. A
+/// confined command does not inherit them.
+pub const GIT_LOCATION_VARIABLES: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_INDEX_VERSION",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+    "GIT_CONFIG",
+    "GIT_GRAFT_FILE",
+    "GIT_SHALLOW_FILE",
+    "GIT_ATTR_SOURCE",
+    "GIT_REFLOG_ACTION",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
 /// Where a line came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -223,6 +247,9 @@ impl<'a> Command<'a> {
 
     /// Runs it in the sandbox.
     pub fn confine(mut self, sandbox: &Sandbox, access: &Access) -> Self {
+        for name in GIT_LOCATION_VARIABLES {
+            self.invocation.env.entry(name.into()).or_insert(None);
+        }
         self.confinement = Some((sandbox.clone(), access.clone()));
         self
     }

@@ -22,7 +22,7 @@ mod unsupervised;
 pub use adopt::adopt_run;
 pub use cancel::Cancel;
 pub use capture::Captured;
-pub use command::{Command, Ending, Flow, Output, Stream};
+pub use command::{Command, Ending, Flow, GIT_LOCATION_VARIABLES, Output, Stream};
 pub use error::Error;
 pub use failpoint::failpoint;
 pub use sandbox::{Access, Backend, Kind, Native, Sandbox, SandboxConfig};

@@ -106,7 +106,9 @@ impl Runner {
     fn command<'a>(&self, text: &str, launch: &Launch) -> Command<'a> {
         let mut command = match launch {
             Launch::Shell { pipefail } => {
-                let options = if *pipefail { PIPEFAIL } else { "" };
+                // As in a CI step, any line of a script can fail it, not just the last.
+                let errexit = if text.trim().contains('\n') { "set -e; " } else { "" };
+                let options = [if *pipefail { PIPEFAIL } else { "" }, errexit].concat();
                 Command::new("sh").args(["-c", LAUNCHER, "sh", &format!("{options}{text}")])
             }
             Launch::Direct { program, args } => Command::new(program).args(args),

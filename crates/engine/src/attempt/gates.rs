@@ -52,10 +52,34 @@ impl<'s> Attempt<'s, '_> {
     pub(super) fn guards(&mut self) -> Flow<Work> {
         self.bench.enter(Step::Guards)?;
         let candidate = self.bench.freeze()?;
+        self.mention_side_effects(&candidate)?;
         let work = self.guard(candidate)?;
         self.kept.base = self.bench.snapshot.tree.to_string();
         self.kept.tree = Some(work.candidate.tree.to_string());
         Ok(work)
+    }
+
+    /// What the work did that its diff does not show.
+    fn mention_side_effects(&mut self, candidate: &Candidate) -> Result<()> {
+        if !candidate.ignored_edits.is_empty() {
+            let paths = some_of(&candidate.ignored_edits);
+            self.bench.flag(format!(
+                "ignored files were changed, which no commit holds and no rollback undoes: {paths}"
+            ))?;
+        }
+        if let Some(operation) = candidate.abandoned {
+            self.bench.flag(format!(
+                "a {operation} was left half done, and was cleared; its files count as the task's"
+            ))?;
+        }
+        let paths: Vec<_> = candidate.changes.iter().map(|change| change.path.clone()).collect();
+        let mut taken_back = std::mem::replace(&mut self.touched, paths);
+        taken_back.retain(|path| !self.touched.contains(path));
+        if !taken_back.is_empty() {
+            let (paths, number) = (some_of(&taken_back), self.given.number);
+            self.bench.note(format!("the repair took back changes to {paths}; if any were yours, `loopdex restore loop-{number}` brings them back"))?;
+        }
+        Ok(())
     }
 
     pub(super) fn guard(&mut self, candidate: Candidate) -> Flow<Work> {
@@ -97,8 +121,9 @@ impl<'s> Attempt<'s, '_> {
     }
 
     fn require_resolved(&self, work: &Work) -> Flow {
-        let conflicted =
-            work.diffs.iter().filter(|diff| self.conflicts.contains(&diff.change.path));
+        let may_conflict =
+            |path| work.candidate.abandoned.is_some() || self.conflicts.contains(path);
+        let conflicted = work.diffs.iter().filter(|diff| may_conflict(&diff.change.path));
         let marked = conflicted
             .filter(|diff| diff.added.iter().any(|line| line.text.starts_with("<<<<<<<")));
         let paths: Vec<_> = marked.map(|diff| &diff.change.path).collect();
@@ -138,10 +163,25 @@ impl<'s> Attempt<'s, '_> {
         self.bench.record(|attempt| Event::Judged { attempt, judgement })
     }
 
+    /// Where the snapshot differs from the commit under it.
+    pub(super) fn uncommitted_edits(&self) -> Vec<String> {
+        let (repo, snapshot) = (&self.session.repo, &self.bench.snapshot);
+        let committed = snapshot.head.commit.as_ref().and_then(|commit| repo.tree_of(commit).ok());
+        let changes = committed.and_then(|tree| repo.changes(&tree, &snapshot.tree).ok());
+        changes.into_iter().flatten().map(|change| change.path).collect()
+    }
+
     /// What deserves a second look.
     pub(super) fn flags(&self, work: &Work) -> Vec<String> {
         let mut flags = self.with_rules(|rules| guard::flags(&work.candidate, &work.diffs, rules));
         flags.extend(self.bench.flags.iter().cloned());
+        let dirt = self.uncommitted_edits();
+        if !dirt.is_empty() && self.session.settings.commit {
+            flags.push(format!(
+                "it was checked beside your uncommitted edits to {}, which the commit lacks; `loopdex audit` checks it alone",
+                some_of(&dirt)
+            ));
+        }
         flags
     }
 
@@ -158,6 +198,7 @@ impl<'s> Attempt<'s, '_> {
             allow_secret_paths: &settings.allow_secret_paths,
             tests: &session.tools.tests,
             scripts: &scripts,
+            hooks: &session.repo.hook_paths(),
             secrets: session.project.secrets(),
             in_snapshot: &|text| session.repo.contains_text(snapshot, text).unwrap_or(false),
         })

@@ -2,7 +2,7 @@
 //! candidate is what every later gate judges.
 
 use loopdex_backlog::Task;
-use loopdex_git::{HookRunner, Hooks};
+use loopdex_git::{HookRunner, Hooks, TASK_TRAILER as TRAILER};
 use loopdex_journal::Step;
 use loopdex_process::{Command, Kind};
 use loopdex_secrets::{PROVIDER_KEYS, one_line, printable};
@@ -10,8 +10,6 @@ use loopdex_secrets::{PROVIDER_KEYS, one_line, printable};
 use super::Attempt;
 use super::gates::Work;
 use crate::halt::{Flow, Rejection};
-
-const TRAILER: &str = "Loopdex-Task";
 
 /// The message of a task's commit. A title is one line, so it cannot add a trailer of its own.
 pub(crate) fn commit_message(template: &str, task: &Task) -> String {
@@ -23,7 +21,11 @@ pub(crate) fn commit_message(template: &str, task: &Task) -> String {
 
 impl Attempt<'_, '_> {
     pub(super) fn hooks(&mut self, mut work: Work) -> Flow<(Work, String)> {
-        let message = commit_message(&self.session.settings.commit_message, self.task);
+        let title = self.session.project.secrets().redact(&self.task.title).into_owned();
+        let message = commit_message(
+            &self.session.settings.commit_message,
+            &Task { title, ..self.task.clone() },
+        );
         if !self.session.settings.commit {
             return Ok((work, message));
         }
@@ -34,7 +36,11 @@ impl Attempt<'_, '_> {
                 Hooks::Passed { message } => Ok(with_trailer(message, self.task)),
                 Hooks::Rejected { hook, output } => Err((hook, printable(&output).into_owned())),
             };
-            let rewritten = self.bench.freeze()? != work.candidate;
+            let after = self.bench.freeze()?;
+            let rewritten = after.tree != work.candidate.tree
+                || after.private != work.candidate.private
+                || after.nested_repos != work.candidate.nested_repos
+                || after.own_changes != work.candidate.own_changes;
             if rewritten {
                 self.bench
                     .note("a commit hook changed the work, which was judged as the hook left it")?;

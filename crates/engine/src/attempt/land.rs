@@ -3,16 +3,17 @@
 
 use std::path::PathBuf;
 
-use loopdex_backlog::{Backlog, Status};
+use loopdex_backlog::{Backlog, Status, Task};
 use loopdex_git::{Commit, Land, Merge, Oid};
-use loopdex_journal::{Event, Landed, Proof as Proven, Step};
+use loopdex_journal::{Event, Landed, Proof as Proven, Step, StopReason};
 use loopdex_settings::RiskMode;
 use loopdex_verify::Proof;
 
 use super::{Attempt, Checked};
 use crate::error::some_of;
-use crate::halt::{Flow, Halt, Rejection, Repairable};
+use crate::halt::{Flow, Halt, Rejection, Repairable, Stop};
 use crate::ledger::Ledger;
+use crate::run::branch::{backlog_on, backlog_to_commit};
 use crate::session::Landing;
 use crate::{Question, Result};
 
@@ -52,6 +53,12 @@ impl Attempt<'_, '_> {
         let bench = &mut self.bench;
         let (snapshot, merge) =
             bench.slot.workspace.rebase(&bench.snapshot, &checked.work.candidate.tree)?;
+        if let (false, Some(tip)) = (self.session.in_worktrees(), &snapshot.head.commit) {
+            bench.flag(format!(
+                "someone else moved the branch to {} meanwhile; no gate has reviewed that",
+                tip.short()
+            ))?;
+        }
         bench.snapshot = snapshot;
         if let Merge::Conflict { paths, tree } = merge {
             (bench.tree, self.kept.tree) = (tree, None);
@@ -87,6 +94,7 @@ impl Attempt<'_, '_> {
     fn try_landing(&mut self, checked: &Checked) -> Flow<Option<(Landed, Option<Oid>)>> {
         self.bench.settle(false)?;
         self.bench.check_cancelled()?;
+        self.require_same_branch()?;
         let (session, attempt) = (self.session, self.given.number);
         let (mut landed, confine) = (self.describe(checked), self.hook_runner());
         let mut ledger = session.ledger.lock();
@@ -141,11 +149,46 @@ impl Attempt<'_, '_> {
     fn overlay(&self, ledger: &Ledger, finished: &Backlog) -> Result<Vec<(PathBuf, Vec<u8>)>> {
         let (session, Some(path)) = (self.session, &ledger.path) else { return Ok(Vec::new()) };
         if session.options.branch.is_none() {
-            return Ok(vec![(path.clone(), finished.bytes())]);
+            return Ok(vec![(path.clone(), self.without_uncommitted_passes(ledger, finished)?)]);
         }
-        let mut backlog = crate::run::branch::backlog_to_commit(session, ledger)?;
+        let mut backlog = backlog_to_commit(session, ledger)?;
         backlog.set_status(&self.task.id, Status::Done)?;
         Ok(vec![(path.clone(), backlog.bytes())])
+    }
+
+    /// A commit must not call a task done whose work `--no-commit` left outside of it.
+    fn without_uncommitted_passes(&self, ledger: &Ledger, finished: &Backlog) -> Result<Vec<u8>> {
+        let lacks_edits = self.session.in_worktrees() || !self.uncommitted_edits().is_empty();
+        let is_uncommitted = |task: &&Task| {
+            let pass = ledger.history().pass(&task.id).and_then(|pass| pass.landed());
+            task.status == Status::Done && pass.is_some_and(|landed| landed.commit.is_none())
+        };
+        let tasks = finished.tasks().iter().filter(|_| lacks_edits).filter(is_uncommitted);
+        let mut ids: Vec<_> = tasks.map(|task| task.id.clone()).collect();
+        if ids.is_empty() {
+            return Ok(finished.bytes());
+        }
+        let (project, repo) = (self.session.project, &self.session.repo);
+        let committed = backlog_on(project, repo, self.bench.snapshot.head.branch.as_deref())?;
+        ids.retain(|id| {
+            committed.as_ref().and_then(|it| it.task(id)).is_none_or(|it| it.status != Status::Done)
+        });
+        let mut backlog = finished.clone();
+        backlog.set_statuses(&ids, Status::Pending)?;
+        Ok(backlog.bytes())
+    }
+
+    /// In a worktree, the user may have switched the checkout, whose backlog is then another branch's.
+    fn require_same_branch(&self) -> Flow {
+        let (session, branch) = (self.session, &self.bench.snapshot.head.branch);
+        if session.options.branch.is_some() || session.repo.head()?.branch == *branch {
+            return Ok(());
+        }
+        let name = branch.as_deref().unwrap_or("the commit that the run started on");
+        let message = format!(
+            "the checkout has left {name}; switch back, and the same command lands the work, or use `--branch`"
+        );
+        Err(Halt::Stop(Stop::new(StopReason::Error, message)))
     }
 
     fn describe(&self, checked: &Checked) -> Landed {

@@ -46,6 +46,8 @@ struct Attempt<'s, 'a> {
     said: String,
     /// Files that were left with conflict markers.
     conflicts: Vec<String>,
+    /// The paths that the latest candidate changed.
+    touched: Vec<String>,
     /// Whether the branch may already hold the commit.
     is_landing: bool,
 }
@@ -58,9 +60,18 @@ pub(crate) fn attempt(
 ) -> Result<Option<Stop>> {
     let bench = Bench::open(session, slot, Some(given.number))?;
     let kept = Kept { base: bench.snapshot.tree.to_string(), ..Kept::default() };
-    let (said, conflicts, is_landing) = Default::default();
-    let mut attempt =
-        Attempt { bench, session, given, task: &given.task, kept, said, conflicts, is_landing };
+    let (said, conflicts, touched, is_landing) = Default::default();
+    let mut attempt = Attempt {
+        bench,
+        session,
+        given,
+        task: &given.task,
+        kept,
+        said,
+        conflicts,
+        touched,
+        is_landing,
+    };
     let result = match &given.delivery {
         Some(delivery) => attempt.receive(delivery),
         None => attempt.work(),

@@ -38,12 +38,22 @@ impl Attempt<'_, '_> {
 
     /// Red verify commands that turn green through edits to existing tests alone were not met.
     fn refuse_weakened_tests(&mut self, work: &Work) -> Flow {
-        let weakened: Vec<Change> = self.with_rules(|rules| {
+        let mut weakened: Vec<Change> = self.with_rules(|rules| {
             loopdex_guard::weakened_tests(&work.diffs, rules).into_iter().cloned().collect()
         });
+        // A test that has only moved to another test file's name is as strong as it was.
+        let tests = &self.session.tools.tests;
+        let added = || {
+            work.candidate.changes.iter().filter(|it| it.old.is_none() && tests.contains(&it.path))
+        };
+        let moved: Vec<_> = added()
+            .filter(|new| weakened.iter().any(|it| it.new.is_none() && it.old == new.new))
+            .cloned()
+            .collect();
         if weakened.is_empty() {
             return Ok(());
         }
+        weakened.extend(moved);
         let before = self.verify_with(&[])?;
         let is_red =
             |outcome: &Outcome| matches!(outcome.result, Verdict::Failed(_) | Verdict::TimedOut);

@@ -1,5 +1,6 @@
 //! Keeps a task from breaking the ones before it.
 
+use loopdex_git::{Change, Oid};
 use loopdex_journal::Step;
 use loopdex_settings::Regression;
 
@@ -15,23 +16,36 @@ impl Attempt<'_, '_> {
             self.bench.enter(Step::Regression)?;
         }
         for Promise { task: earlier, commands } in &promises {
-            self.flag_edited_scripts(work, earlier, commands)?;
-            let Some(results) = self.bench.run_with_one_retry(earlier, commands)? else { continue };
-            let snapshot = self.bench.snapshot.tree.clone();
-            let before = self.bench.results_on(&snapshot, commands)?;
-            if let Some((_, broken)) =
-                before.iter().zip(&results).find(|(was, is)| was.passed() && !is.passed())
-            {
-                let mut rejection = broken.rejection(Step::Regression);
-                rejection.failure.reason =
-                    format!("a regression in task {earlier}: {}", rejection.failure.reason);
-                let hint = format!(
-                    "if this task is meant to replace that behaviour, add `supersedes: [\"{earlier}\"]` to it"
-                );
-                return Err(rejection.hint(hint).into());
+            self.require_holds(earlier, commands)?;
+            if let Some(tree) = self.with_original_scripts(work, earlier, commands)? {
+                self.bench.show(&tree)?;
+                let held = self.require_holds(earlier, commands);
+                self.bench.show(&work.candidate.tree)?;
+                held?;
             }
         }
         Ok(())
+    }
+
+    /// Only a command that held on the snapshot counts.
+    fn require_holds(&mut self, earlier: &str, commands: &[String]) -> Flow {
+        let Some(results) = self.bench.run_with_one_retry(earlier, commands)? else {
+            return Ok(());
+        };
+        let snapshot = self.bench.snapshot.tree.clone();
+        let before = self.bench.results_on(&snapshot, commands)?;
+        let Some((_, broken)) =
+            before.iter().zip(&results).find(|(was, is)| was.passed() && !is.passed())
+        else {
+            return Ok(());
+        };
+        let mut rejection = broken.rejection(Step::Regression);
+        rejection.failure.reason =
+            format!("a regression in task {earlier}: {}", rejection.failure.reason);
+        let hint = format!(
+            "if this task is meant to replace that behaviour, add `supersedes: [\"{earlier}\"]` to it"
+        );
+        Err(rejection.hint(hint).into())
     }
 
     fn promises_at_stake(&self, work: &Work) -> Vec<Promise> {
@@ -57,15 +71,31 @@ impl Attempt<'_, '_> {
         )
     }
 
-    fn flag_edited_scripts(&mut self, work: &Work, earlier: &str, commands: &[String]) -> Flow {
-        for script in commands.iter().flat_map(|command| loopdex_verify::scripts(command)) {
-            let is_edited = work.candidate.changes.iter().any(|change| change.path == script);
-            if is_edited && !self.session.tools.tests.contains(&script) {
+    /// A script that an earlier task runs may be its product or its judge. So an edit is allowed,
+    /// but the task must also hold with the script as it was, unless this one names it exactly.
+    fn with_original_scripts(
+        &mut self,
+        work: &Work,
+        earlier: &str,
+        commands: &[String],
+    ) -> Flow<Option<Oid>> {
+        let scripts: Vec<_> =
+            commands.iter().flat_map(|command| loopdex_verify::scripts(command)).collect();
+        let mut undo = Vec::new();
+        for Change { path, old, new } in work.candidate.changes.iter().cloned() {
+            if old.is_some() && scripts.contains(&path) && !self.session.tools.tests.contains(&path)
+            {
                 self.bench.flag(format!(
-                    "{script} is edited, and task {earlier} is verified by running it"
+                    "{path} is edited, and task {earlier} is verified by running it"
                 ))?;
+                undo.extend((!self.task.scope().names_exactly(&path)).then_some(Change {
+                    path,
+                    old: new,
+                    new: old,
+                }));
             }
         }
-        Ok(())
+        let tree = (!undo.is_empty()).then(|| self.session.repo.apply(&work.candidate.tree, &undo));
+        Ok(tree.transpose()?)
     }
 }

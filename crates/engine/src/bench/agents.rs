@@ -110,7 +110,7 @@ impl Bench<'_, '_> {
         let measured = self.account(agent, turn, &stem, prompt.len(), &answer);
         self.check_cancelled()?;
         settled?;
-        if !turn.role.writes() {
+        if !turn.role.writes() && !self.only_reads() {
             self.require_unchanged(turn.role)?;
         }
         measured?;

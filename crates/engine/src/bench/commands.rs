@@ -52,13 +52,36 @@ impl Bench<'_, '_> {
         if commands.is_empty() {
             return Ok(Vec::new());
         }
-        let results = commands.iter().map(|command| self.run(command)).collect::<Flow<_>>()?;
-        let left = self.tidy()?;
-        if !left.is_empty() && matches!(self.step, Step::Verify | Step::Checks) {
-            let (step, left) = (self.step.name(), some_of(&left));
-            self.flag(format!("changes made at the {step} step were dropped, and kept in checkpoint loop-{}: {left}", self.number()))?;
+        let (mut results, mut left) = (Vec::new(), Vec::new());
+        for command in commands {
+            // One command's rewrite of a source must not make the next one pass.
+            if !results.is_empty() && self.step != Step::Setup {
+                left.extend(self.slot.workspace.undo_edits(&self.snapshot, &self.tree)?);
+            }
+            results.push(self.run(command)?);
         }
+        left.extend(self.tidy()?);
+        self.session.results.lock().insert(&self.tree, commands, &results);
+        self.report_dropped(left)?;
         Ok(results)
+    }
+
+    /// A command's leftovers and the user's edits look alike, so none goes without a word.
+    fn report_dropped(&mut self, mut paths: Vec<String>) -> Flow {
+        let is_gate = matches!(self.step, Step::Verify | Step::Checks);
+        paths.sort();
+        paths.dedup();
+        paths.retain(|path| self.dropped.insert(path.clone()) || is_gate);
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let text = format!(
+            "dropped what changed at the {} step: {}; `loopdex restore loop-{}` brings it back",
+            self.step.name(),
+            some_of(&paths),
+            self.number()
+        );
+        Ok(if is_gate { self.flag(text) } else { self.note(text) }?)
     }
 
     /// Runs the commands, and rejects the work unless all of them pass.
@@ -92,9 +115,7 @@ impl Bench<'_, '_> {
 
     /// What the commands do on another tree, unless that is known already.
     pub(crate) fn results_on(&mut self, tree: &Oid, commands: &[String]) -> Flow<Vec<Ran>> {
-        let known = |command: &String| self.session.results.lock().get(tree, command);
-        // All or none, since a command may need what the one before it built.
-        if let Some(results) = commands.iter().map(known).collect() {
+        if let Some(results) = self.session.results.lock().get(tree, commands) {
             return Ok(results);
         }
         let back = self.tree.clone();
@@ -146,9 +167,7 @@ impl Bench<'_, '_> {
         let excerpt = if outcome.passed() { String::new() } else { outcome.excerpt() };
         let kept = if log.is_empty() { 0 } else { OUTPUT_KEPT };
         outcome.output = loopdex_secrets::head_and_tail(&outcome.output, kept).into_owned();
-        let ran = Ran { outcome, excerpt, log: self.evidence_path(&log) };
-        session.results.lock().insert(&self.tree, ran.clone());
-        Ok(ran)
+        Ok(Ran { outcome, excerpt, log: self.evidence_path(&log) })
     }
 
     /// In risk mode `ask`, each command that could change something needs one yes a run.

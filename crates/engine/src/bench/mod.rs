@@ -9,6 +9,7 @@ pub(crate) mod results;
 mod setup;
 mod slot;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use loopdex_git::{Candidate, Oid, RolledBack, Snapshot};
@@ -37,6 +38,8 @@ pub(crate) struct Bench<'s, 'a> {
     pub(crate) step: Step,
     /// What the critic and the report are told of, besides the diff.
     pub(crate) flags: Vec<String>,
+    /// Files whose changes were dropped, and that the user has been told of.
+    dropped: HashSet<String>,
     attempt: Option<u64>,
     /// Numbers the evidence files, so that they list in the order of the steps.
     files_written: usize,
@@ -58,6 +61,7 @@ impl<'s, 'a> Bench<'s, 'a> {
             snapshot,
             step: Step::Snapshot,
             flags: Vec::new(),
+            dropped: HashSet::new(),
             attempt,
             files_written: 0,
         })
@@ -71,6 +75,10 @@ impl<'s, 'a> Bench<'s, 'a> {
     ) -> Flow<T> {
         let mut bench = Self::open(session, slot, None)?;
         let result = work(&mut bench);
+        if bench.only_reads() {
+            bench.slot.workspace.keep(&bench.snapshot)?;
+            return result;
+        }
         let rolled_back = bench.roll_back()?;
         if rolled_back.checkpoint && !rolled_back.paths.is_empty() {
             bench.note(format!(
@@ -79,6 +87,13 @@ impl<'s, 'a> Bench<'s, 'a> {
             ))?;
         }
         result
+    }
+
+    /// Whether a backlog is being drafted, by agents that provably cannot write. Then every change
+    /// is the user's, and stays.
+    fn only_reads(&self) -> bool {
+        let is_walled = self.session.tools.sandbox().keeps_read_only(self.slot.workspace.root());
+        self.attempt.is_none() && self.step == Step::Planner && is_walled
     }
 
     pub(crate) fn number(&self) -> u64 {
@@ -170,7 +185,10 @@ impl<'s, 'a> Bench<'s, 'a> {
         if !undone.is_empty() {
             let step = self.step.name();
             self.flag(format!(
-                "undid changes to git's own files at the {step} step: {}",
+                "undid changes to git's own files at the {step} step, and saved them in {}: {}",
+                self.session
+                    .project
+                    .relative(&self.session.project.layout().vault().join("undone")),
                 some_of(&undone)
             ))?;
         }

@@ -19,19 +19,23 @@ pub(crate) struct Results {
 struct Known {
     /// A candidate, and the commit's tree that differs from it only by a status line.
     trees: Vec<Oid>,
-    commands: HashMap<String, Ran>,
+    /// By the commands that ran up to and including it, since one may need what another built.
+    commands: HashMap<Vec<String>, Ran>,
 }
 
 impl Results {
-    pub(crate) fn get(&self, tree: &Oid, command: &str) -> Option<Ran> {
-        self.trees.iter().find(|known| known.trees.contains(tree))?.commands.get(command).cloned()
+    pub(crate) fn get(&self, tree: &Oid, commands: &[String]) -> Option<Vec<Ran>> {
+        let known = self.trees.iter().find(|known| known.trees.contains(tree))?;
+        (1..=commands.len()).map(|count| known.commands.get(&commands[..count]).cloned()).collect()
     }
 
-    pub(crate) fn insert(&mut self, tree: &Oid, ran: Ran) {
+    pub(crate) fn insert(&mut self, tree: &Oid, commands: &[String], results: &[Ran]) {
         let found = self.trees.iter().position(|known| known.trees.contains(tree));
         let mut known = (found.and_then(|at| self.trees.remove(at)))
             .unwrap_or_else(|| Known { trees: vec![tree.clone()], commands: HashMap::new() });
-        known.commands.insert(ran.outcome.command.clone(), ran);
+        for (at, ran) in results.iter().enumerate() {
+            known.commands.insert(commands[..=at].to_vec(), ran.clone());
+        }
         self.trees.push_front(known);
         self.trees.truncate(TREES_KEPT);
     }

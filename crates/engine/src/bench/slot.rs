@@ -1,6 +1,6 @@
 //! One job's workspace, kept from attempt to attempt.
 
-use loopdex_git::{RolledBack, Workspace};
+use loopdex_git::{Options, RolledBack, Workspace};
 
 use super::setup::{self, Installed};
 use crate::Result;
@@ -18,7 +18,9 @@ impl Slot {
         let (project, repo) = (session.project, &session.repo);
         let vault = project.layout().vault();
         if !session.in_worktrees() {
-            let workspace = Workspace::checkout(repo, project.git_options())?;
+            let git_is_walled = session.tools.sandbox().keeps_read_only(repo.root());
+            let workspace =
+                Workspace::checkout(repo, Options { git_is_walled, ..project.git_options() })?;
             return Ok(Self { index, workspace, installed: Installed::open(vault, None) });
         }
         // Uncommitted passes get a worktree of their own, which no other run resets.

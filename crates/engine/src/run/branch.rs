@@ -11,8 +11,12 @@ use crate::session::Session;
 use crate::{Project, Result};
 
 /// The branch's own copy of the backlog, if it has one.
-fn backlog_on(project: &Project, repo: &Repo, branch: Option<&str>) -> Result<Option<Backlog>> {
-    let Some(tip) = branch.map(|name| repo.tip(name)).transpose()?.flatten() else {
+pub(crate) fn backlog_on(
+    project: &Project,
+    repo: &Repo,
+    branch: Option<&str>,
+) -> Result<Option<Backlog>> {
+    let Some(tip) = branch.map(|name| repo.tip_or_remote(name)).transpose()?.flatten() else {
         return Ok(None);
     };
     let name = project.relative(&project.backlog_path());

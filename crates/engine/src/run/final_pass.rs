@@ -43,10 +43,8 @@ fn promises_due(session: &Session) -> Vec<Promise> {
 
 fn check(bench: &mut Bench, promise: &Promise, landings: &[Landing]) -> Flow {
     let Promise { task, commands } = promise;
-    let is_known_good = |command: &String| {
-        bench.session.results.lock().get(&bench.tree, command).is_some_and(|it| it.passed())
-    };
-    if commands.iter().all(is_known_good) {
+    let known = bench.session.results.lock().get(&bench.tree, commands);
+    if known.is_some_and(|results| results.iter().all(Ran::passed)) {
         return Ok(());
     }
     let Some(results) = bench.run_with_one_retry(task, commands)? else { return Ok(()) };

@@ -24,7 +24,7 @@ pub(super) fn check(session: &Session) -> Result<()> {
     if session.options.pr && find_program("gh").is_none() {
         refuse!("`--pr` needs GitHub's `gh` on PATH; install it, or use `--push` alone");
     }
-    branch_name(session).map(drop)
+    Ok(session.repo.remote(&branch_name(session)?).map(drop)?)
 }
 
 fn branch_name(session: &Session) -> Result<String> {

@@ -67,6 +67,17 @@ pub(super) fn is_cache_file(path: &str) -> bool {
     FILES.contains(&name)
         || FILE_ENDINGS.iter().any(|end| name.ends_with(end))
         || FOLDERS.contains(&name)
+        || is_editors(name)
+}
+
+/// What vim and Emacs keep beside a file that the user has open.
+fn is_editors(name: &str) -> bool {
+    let is_swap =
+        name.starts_with('.') && [".swp", ".swo", ".swx"].iter().any(|it| name.ends_with(it));
+    is_swap
+        || name.starts_with(".#")
+        || name.ends_with('~')
+        || name.starts_with('#') && name.ends_with('#')
 }
 
 pub(super) fn is_cache_folder(folder: &Path, name: &str) -> bool {

@@ -57,6 +57,14 @@ impl Repo {
         Some(site.root.join(&folder)).filter(|it| it.exists()).unwrap_or(self.root().join(folder))
     }
 
+    /// The folder of hooks, and the files that hooks link to, where they are among the project's files.
+    pub fn hook_paths(&self) -> Vec<String> {
+        let folder = self.hooks_folder(self.site());
+        let links = crate::disk::children(&folder).into_iter().filter(|hook| hook.is_symlink());
+        let paths = links.chain([folder]).flat_map(|path| self.spellings(&path));
+        self.show(paths.filter(|path| !path.is_empty() && !path::is_within(path, ".git")))
+    }
+
     /// The call that runs a hook as git would, if there is such a hook. Its arguments follow.
     pub(crate) fn hook(&self, site: &Site, name: &str) -> Option<Git> {
         let folder = self.hooks_folder(site);

@@ -82,7 +82,8 @@ impl Repo {
         Ok((!output.success()).then(|| crate::run::complaint(&output)))
     }
 
-    /// Makes a branch at `HEAD` unless it exists. Refuses one that some working tree is on.
+    /// Makes a branch at its remote namesake or at `HEAD`, unless it exists. Refuses one that some
+    /// working tree is on.
     pub fn create_branch(&self, name: &str) -> Result<()> {
         let (site, reference) = (self.site(), refs::branch_ref(name));
         let is_odd = name.starts_with('-') || name.contains('\0') || ["HEAD", "@"].contains(&name);
@@ -100,7 +101,7 @@ impl Repo {
         if self.tip(name)?.is_some() {
             return Ok(());
         }
-        let commit = self.head()?.commit.ok_or_else(Error::unborn)?;
+        let commit = self.tip_or_remote(name)?.or(self.head()?.commit).ok_or_else(Error::unborn)?;
         disk::mutate("branch", || site.swap(&reference, None, Some(&commit), "loopdex: create"))
     }
 }

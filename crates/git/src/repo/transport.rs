@@ -14,7 +14,7 @@ const LARGEST_BUNDLE: u64 = 256 << 20;
 
 impl Repo {
     /// The remote that `git push` would choose.
-    fn remote(&self, branch: &str) -> Result<String> {
+    pub fn remote(&self, branch: &str) -> Result<String> {
         let config = self.config();
         let remotes =
             config.all().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
@@ -35,6 +35,14 @@ impl Repo {
             let fix = "run `git remote add origin URL`, or set `remote.pushDefault`";
             Error::refused("there is no remote to push to", fix)
         })
+    }
+
+    /// A branch's tip, or in a fresh clone that of its namesake on the remote, as `git switch` has it.
+    pub fn tip_or_remote(&self, branch: &str) -> Result<Option<Oid>> {
+        match (self.tip(branch)?, self.remote(branch)) {
+            (None, Ok(remote)) => self.site().resolve(&format!("refs/remotes/{remote}/{branch}")),
+            (tip, _) => Ok(tip),
+        }
     }
 
     /// Pushes one branch to its namesake, without force, tags or prompts. Returns the remote.

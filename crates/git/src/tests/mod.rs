@@ -33,7 +33,7 @@ const FILES: &str =
 
 #[track_caller]
 fn shell(folder: &Path, script: &str, environment: &[(String, String)]) -> String {
-    let inherited = LOCATION_VARIABLES.iter().chain(&["GIT_COMMITTER_EMAIL"]);
+    let inherited = loopdex_process::GIT_LOCATION_VARIABLES.iter().chain(&["GIT_COMMITTER_EMAIL"]);
     let output = inherited
         .fold(Command::new("sh"), |command, name| command.env_remove(name))
         .args(["-ec", script])

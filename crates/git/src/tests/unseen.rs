@@ -52,6 +52,7 @@ fn a_secret_that_an_agent_commits_or_stashes_is_in_no_checkpoint() {
 fn allowed_secrets_are_ordinary_and_watched_files_are_private() {
     let scene = Scene::new("echo 1 > agent.log");
     let options = Options {
+        git_is_walled: false,
         allow_secret: std::sync::Arc::new(|path| path == "test.pem"),
         watch: std::sync::Arc::new(|path| path == "agent.log"),
         own: Vec::new(),

@@ -15,7 +15,7 @@ use super::submodules::{self, Submodule};
 use crate::checkpoint::Checkpoint;
 use crate::files::{Anchor, Look, Scanner};
 use crate::index::Index;
-use crate::objects::{Edits, edits_of};
+use crate::objects::Edits;
 use crate::repo::Watch;
 use crate::{Candidate, Error, Head, Oid, Result, Snapshot, disk, path};
 
@@ -68,6 +68,8 @@ pub(super) struct Attempt {
     /// The index's stamp when it last was as it should be, if it ever was.
     pub(super) index_stamp: Option<Option<u64>>,
     pub(super) notes: Vec<String>,
+    /// The git operation that was found half done, and cleared.
+    pub(super) abandoned: Option<&'static str>,
     /// Whether its run died, so that the user may have been at work since.
     pub(super) is_orphan: bool,
     _watch: Watch,
@@ -143,6 +145,7 @@ impl Attempt {
             hidden: BTreeSet::new(),
             index_stamp: None,
             notes: Vec::new(),
+            abandoned: None,
             is_orphan: false,
             _watch: watch,
         })
@@ -197,11 +200,16 @@ impl Attempt {
         let undo: Edits = own.iter().map(|it| (it.path.clone(), it.old.clone())).collect();
         let files = objects.edit(&found, &undo)?;
         let tree = objects.carry(&self.record.tree, &self.ground, &files)?;
-        self.checkpoint.save(
-            objects,
-            &edits_of(&objects.changes(&self.expected, &found)?),
-            Some(&tree),
-        )?;
+        // What a repair takes back stays at the tip, since it may have been the user's edit.
+        let mut news = Edits::new();
+        for change in objects.changes(&self.expected, &found)? {
+            if objects.entry(&self.record.tree, &change.path)? != change.new {
+                news.insert(change.path, change.new);
+            }
+        }
+        self.checkpoint.save(objects, &news, Some(&tree))?;
+        // No commit can hold an empty folder, so no gate may see one.
+        self.prune_empty_folders(place);
         (self.expected, self.frozen) = (found, Some((tree.clone(), files)));
         self.restore_index(place)?;
 
@@ -211,6 +219,8 @@ impl Attempt {
         self.hidden
             .extend(self.scanner.stirred.iter().filter(is_news).map(|(path, _)| path.clone()));
         self.hidden.retain(|path| self.scanner.ignored.contains(path));
+        let stirred = self.scanner.stirred.keys();
+        let ignored_edits = repo.show(stirred.filter(|it| self.record.left_alone.contains(*it)));
         let nested =
             self.new_repositories().into_iter().chain(self.changed_submodules(place)?.into_keys());
         Ok(Candidate {
@@ -221,6 +231,8 @@ impl Attempt {
             nested_repos: repo
                 .show(nested.map(|it| it.strip_suffix("/.git").unwrap_or(&it).to_owned())),
             hidden: repo.show(&self.hidden),
+            ignored_edits,
+            abandoned: self.abandoned,
         })
     }
 

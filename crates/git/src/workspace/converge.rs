@@ -59,6 +59,20 @@ impl Attempt {
         Err(Error::refused(cause, "stop the program that writes them, or have git ignore them"))
     }
 
+    /// Puts back the files of `target` that were changed or deleted, and returns them.
+    pub(super) fn undo_edits(&mut self, place: &Place, target: &Oid) -> Result<Vec<String>> {
+        self.scanner.look(&place.objects, Look::Step)?;
+        let mut changes = place.objects.changes(&self.scanner.tree, target)?;
+        changes.retain(|it| {
+            it.new.is_some() && (place.is_managed() || !place.rules.is_unseen(&it.path))
+        });
+        if !changes.is_empty() {
+            self.save_overwritten(place, &changes)?;
+            self.write(place, &changes, None)?;
+        }
+        Ok(changes.into_iter().map(|change| change.path).collect())
+    }
+
     fn save_overwritten(&mut self, place: &Place, changes: &[Change]) -> Result<()> {
         let mut unsaved = Edits::new();
         for Change { path, old, .. } in changes {

@@ -39,11 +39,18 @@ pub struct Options {
     pub allow_secret: PathTest,
     /// Ignored files to save privately and compare, as secret-like ones are.
     pub watch: PathTest,
+    /// Whether a sandbox keeps agents and commands from writing git's folder.
+    pub git_is_walled: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { own: Vec::new(), allow_secret: Arc::new(|_| false), watch: Arc::new(|_| false) }
+        Self {
+            own: Vec::new(),
+            allow_secret: Arc::new(|_| false),
+            watch: Arc::new(|_| false),
+            git_is_walled: false,
+        }
     }
 }
 
@@ -191,6 +198,13 @@ impl Workspace {
         let (place, attempt) = self.settled(snapshot)?;
         let target = attempt.on_disk(place, tree)?;
         Ok(place.repo.show(attempt.converge(place, &target, None, Look::Step)?))
+    }
+
+    /// Like [`materialize`](Self::materialize), but leaves new files for the next command to use.
+    pub fn undo_edits(&mut self, snapshot: &Snapshot, tree: &Oid) -> Result<Vec<String>> {
+        let (place, attempt) = self.settled(snapshot)?;
+        let target = attempt.on_disk(place, tree)?;
+        Ok(place.repo.show(attempt.undo_edits(place, &target)?))
     }
 
     /// The branch's tip, if somebody else has moved it since the snapshot.

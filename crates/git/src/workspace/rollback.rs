@@ -14,9 +14,7 @@ impl Attempt {
         self.settle(place)?;
         let mut paths = self.converge(place, &self.ground.clone(), None, Look::Final)?;
         paths.extend(self.restore_submodules(place)?);
-        for folder in self.scanner.empty_folders() {
-            place.files().prune(&folder, &|it| self.keeps_folder(place, it));
-        }
+        self.prune_empty_folders(place);
         self.restore_index(place)?;
         self.note_lost_files(place);
         let start = self.record.head.commit.as_ref();
@@ -33,6 +31,12 @@ impl Attempt {
         })
     }
 
+    pub(super) fn prune_empty_folders(&self, place: &Place) {
+        for folder in self.scanner.empty_folders() {
+            place.files().prune(&folder, &|it| self.keeps_folder(place, it));
+        }
+    }
+
     pub(super) fn keeps_folder(&self, place: &Place, folder: &str) -> bool {
         self.record.empty_folders.contains(folder) || folder == place.repo.prefix()
     }
@@ -47,7 +51,8 @@ impl Attempt {
             let more = if lost.len() > NAMED { ", …" } else { "" };
             let names = lost[..lost.len().min(NAMED)].join(", ");
             self.notes.push(format!(
-                "Ignored files that loopdex has no copy of are gone: {names}{more}."
+                "Ignored files are gone: {names}{more}. One that the attempt moved may be in the \
+                 checkpoint under its new name; of the rest, loopdex has no copy."
             ));
         }
     }

@@ -82,9 +82,11 @@ impl Attempt {
             }
             None => false,
         };
-        if is_users && !place.is_managed() {
+        // A merge that stops at a conflict logs nothing, so only a sandbox can tell whose it is.
+        if (is_users || place.rules.options.git_is_walled) && !place.is_managed() {
             return place.site.check_idle();
         }
+        self.abandoned = place.site.operation();
         for name in OPERATIONS.iter().map(|(name, _)| name).chain(TRACES) {
             let file = place.site.git_dir.join(name);
             if disk::lstat(&file).is_some() {
