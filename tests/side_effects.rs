@@ -1,6 +1,6 @@
 //! What commands, agents and the user do beside the diff must neither pass a task nor be lost.
 
-use crate::support::{NOTHING, Scene, contains, have};
+use crate::support::{NOTHING, Scene, contains, skip};
 
 const ONE_TRY: &str = "max_attempts: 1\nrepair_rounds: 0\n";
 
@@ -136,8 +136,11 @@ fn a_log_of_the_run_may_lie_in_the_project() {
 
 #[test]
 fn a_conflicted_merge_is_never_committed_and_under_the_sandbox_stays_the_users() {
-    for sandbox in ["off", "bwrap"].into_iter().filter(|it| *it == "off" || have(&["bwrap"])) {
+    for sandbox in ["off", "bwrap"] {
         let scene = Scene::with_tasks(&["a: files:"]);
+        if !scene.run(&format!("--dry-run --sandbox {sandbox}")).status.success() {
+            return skip("bubblewrap does not work here");
+        }
         scene.settings(ONE_TRY).git("switch -q -c theirs");
         scene.write("README.md", "Theirs.\n").commit("Theirs").git("switch -q work");
         scene.write("README.md", "Ours.\n").commit("Ours").implementer("pause work; work");

@@ -243,6 +243,10 @@ fn run_command(
     } else if output.stdout.truncated() && !matches!(call.role, Role::Planner | Role::Implementer) {
         // The part that was dropped may have held a verdict, or tasks.
         Err(Trouble::of(Class::Crash, "its reply is longer than 8 MB"))
+    } else if output.stdout.truncated() {
+        // Redacted before it is cut. A way out comes at the end, which is kept.
+        let reply = clean(&conditions.secrets, &output.stdout.text());
+        Ok(head_and_tail(&reply, LOG_BYTES).into_owned())
     } else {
         Ok(output.stdout.text().into_owned())
     };

@@ -158,6 +158,7 @@ impl Project {
             allow_secret: Arc::new(move |path| allowed.contains(path)),
             watch: Arc::new(loopdex_guard::is_agent_config),
             git_is_walled: false,
+            died_at: loopdex_journal::RunLock::gone_since(&self.layout),
         }
     }
 

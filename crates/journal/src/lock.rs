@@ -52,13 +52,13 @@ impl RunLock {
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Leaves a sign of life.
-    pub fn beat(&self) {
-        let _ = self.file.set_modified(SystemTime::now());
+    /// Promises that, short of another call, the run and its children are gone within `lease`.
+    pub fn renew(&self, lease: Duration) {
+        let _ = self.file.set_modified(SystemTime::now() + lease);
     }
 
-    /// The latest sign of life, which tells a dead run's edits from later ones.
-    pub fn last_beat(layout: &Layout) -> Option<SystemTime> {
+    /// The end of the last lease, which tells a dead run's edits from later ones.
+    pub fn gone_since(layout: &Layout) -> Option<SystemTime> {
         layout.vault().join(RUNNING).metadata().and_then(|metadata| metadata.modified()).ok()
     }
 }

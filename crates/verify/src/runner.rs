@@ -7,6 +7,7 @@ use loopdex_process::{Access, Cancel, Command, Ending, Flow, Kind, Sandbox};
 use loopdex_secrets::{PROVIDER_KEYS, Secrets, head_and_tail, one_line, printable};
 
 use crate::policy::Launch;
+use crate::shell::strict;
 use crate::tally::Tally;
 use crate::{Denied, Outcome, Policy, Verdict};
 
@@ -106,10 +107,13 @@ impl Runner {
     fn command<'a>(&self, text: &str, launch: &Launch) -> Command<'a> {
         let mut command = match launch {
             Launch::Shell { pipefail } => {
-                // As in a CI step, any line of a script can fail it, not just the last.
-                let errexit = if text.trim().contains('\n') { "set -e; " } else { "" };
-                let options = [if *pipefail { PIPEFAIL } else { "" }, errexit].concat();
-                Command::new("sh").args(["-c", LAUNCHER, "sh", &format!("{options}{text}")])
+                let options = if *pipefail { PIPEFAIL } else { "" };
+                Command::new("sh").args([
+                    "-c",
+                    LAUNCHER,
+                    "sh",
+                    &format!("{options}{}", strict(text)),
+                ])
             }
             Launch::Direct { program, args } => Command::new(program).args(args),
         };

@@ -1,7 +1,6 @@
 //! Tells the user's edits of loopdex's own files from an agent's, and undoes the agent's.
 
 use std::path::Path;
-use std::time::Duration;
 
 use loopdex_backlog::{Backlog, Problems};
 use loopdex_journal::{Event, Journal, Layout, Lock, RunLock};
@@ -10,9 +9,6 @@ use loopdex_secrets::Secrets;
 use super::Ledger;
 use super::own_files::{Content, OwnFiles, changed_at};
 use crate::Result;
-
-/// An agent outlives its runner's last sign of life by less than this.
-const DYING: Duration = Duration::from_millis(500);
 
 /// Who could have changed the files since they were last looked at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -97,7 +93,7 @@ pub(crate) fn undo_dying_edits(layout: &Layout, secrets: &Secrets) -> Result<()>
     let Ok(lock) = Lock::take(layout) else { return Ok(()) };
     let mut journal = Journal::open(layout, lock, secrets.clone())?;
     let mut own = OwnFiles::remembered(layout.project(), layout.vault());
-    let death = RunLock::last_beat(layout).map(|beat| beat + DYING);
+    let death = RunLock::gone_since(layout);
     for (path, content) in own.edited() {
         if death.is_some() && changed_at(&path) > death {
             own.accept(&path, content)?;

@@ -12,6 +12,8 @@ use crate::session::Session;
 use crate::{Result, Steer};
 
 const BEAT: Duration = Duration::from_millis(100);
+/// Longer than a beat plus the time that children take to follow a killed runner.
+const LEASE: Duration = Duration::from_millis(700);
 const GLANCE: Duration = Duration::from_millis(100);
 
 /// Ends the threads however the work ends.
@@ -31,10 +33,11 @@ pub(crate) fn attend<T>(session: &Session, cancel: &Cancel, work: impl FnOnce() 
         let _dismissal = Dismissal(done.clone());
         // On a thread of its own, since recovery takes a late beat for the time of death.
         scope.spawn(move || {
-            session.run_lock.beat();
+            session.run_lock.renew(LEASE);
             while done.sleep(BEAT) {
-                session.run_lock.beat();
+                session.run_lock.renew(LEASE);
             }
+            session.run_lock.renew(Duration::ZERO);
         });
         scope.spawn(move || {
             let mut shown = Live::default();

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::config::Config;
 use super::{Repo, lock};
@@ -78,9 +79,9 @@ impl Repo {
     }
 
     /// Takes over the watch of a run that died, and undoes what happened under it.
-    pub(crate) fn resume_watch(&self) -> Result<Watch> {
+    pub(crate) fn resume_watch(&self, died_at: Option<SystemTime>) -> Result<Watch> {
         let mut shared = lock(&self.0.guard);
-        shared.guard.load()?;
+        shared.guard.load(died_at)?;
         let undone = shared.guard.undo()?;
         shared.undone.extend(undone);
         self.reload_config()?;

@@ -126,10 +126,26 @@ impl Guard {
         Ok(())
     }
 
-    /// Goes back to the baseline of a run that died.
-    pub(crate) fn load(&mut self) -> Result<()> {
+    /// Goes back to the baseline of a run that died. What has changed since then is the user's.
+    pub(crate) fn load(&mut self, died_at: Option<SystemTime>) -> Result<()> {
         self.baseline = disk::load(&self.file)?.unwrap_or_default();
         self.checked.clear();
+        let Some(death) = died_at.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok())
+        else {
+            return Ok(());
+        };
+        let death = (death.as_secs().cast_signed(), i64::from(death.subsec_nanos()));
+        let mut todo: Vec<_> = self.baseline.roots.iter().map(|root| path::to_os(root)).collect();
+        while let Some(file) = todo.pop() {
+            let is_later =
+                disk::lstat(&file).is_some_and(|it| (it.ctime(), it.ctime_nsec()) > death);
+            if disk::is_folder(&file) {
+                todo.extend(watched_children(&file));
+            }
+            if let Some(item) = read_item(&file).filter(|_| is_later) {
+                self.baseline.items.insert(path::from_os(&file), item);
+            }
+        }
         Ok(())
     }
 

@@ -53,6 +53,7 @@ fn allowed_secrets_are_ordinary_and_watched_files_are_private() {
     let scene = Scene::new("echo 1 > agent.log");
     let options = Options {
         git_is_walled: false,
+        died_at: None,
         allow_secret: std::sync::Arc::new(|path| path == "test.pem"),
         watch: std::sync::Arc::new(|path| path == "agent.log"),
         own: Vec::new(),
@@ -201,5 +202,5 @@ fn changes_in_submodules_are_reported_and_only_a_clean_one_is_reset() {
 fn a_deleted_ignored_file_is_named() {
     let scene = Scene::new("echo 1 > old.log");
     let (snapshot, _) = scene.work(1, "rm old.log");
-    assert!(scene.ws().rollback(&snapshot).unwrap().notes[0].ends_with("gone: old.log."));
+    assert!(scene.ws().rollback(&snapshot).unwrap().notes[0].contains("gone: old.log."));
 }

@@ -244,6 +244,7 @@ impl Attempt {
     /// Saves content that is in git's objects but not on disk.
     pub(super) fn set_aside(&mut self, place: &Place, mut edits: Edits) -> Result<()> {
         edits.retain(|path, _| !place.rules.is_secret(path) && !crate::is_cache_path(path));
+        edits.retain(|path, _| !path::covers(&self.record.left_alone, path));
         self.checkpoint.set_aside(&place.objects, &edits)
     }
 }

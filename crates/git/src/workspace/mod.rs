@@ -17,6 +17,7 @@ mod worktree;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use crate::files::{Look, Scanner, lies_in_cache};
 use crate::objects::Prefer;
@@ -41,6 +42,8 @@ pub struct Options {
     pub watch: PathTest,
     /// Whether a sandbox keeps agents and commands from writing git's folder.
     pub git_is_walled: bool,
+    /// For recovery: when the last run and all its children were gone.
+    pub died_at: Option<SystemTime>,
 }
 
 impl Default for Options {
@@ -50,6 +53,7 @@ impl Default for Options {
             allow_secret: Arc::new(|_| false),
             watch: Arc::new(|_| false),
             git_is_walled: false,
+            died_at: None,
         }
     }
 }

@@ -6,7 +6,7 @@ use super::attempt::{Attempt, Record};
 use super::land::Landing;
 use super::place::{self, ATTEMPT, CHECKOUT, LANDING, Place};
 use super::worktree::Claim;
-use crate::tamper::Guard;
+
 use crate::{Options, Recovered, Repo, Result, RolledBack, disk};
 
 /// Ends every attempt that a dead run left, in any workspace: one whose commit reached the branch
@@ -28,6 +28,7 @@ fn recover_workspace(repo: &Repo, folder: &Path, options: Options) -> Result<Opt
     let number = record.as_ref().map(|it| it.number).or(landing.as_ref().map(|it| it.attempt));
     let Some(number) = number else { return Ok(None) };
 
+    let died_at = options.died_at;
     let is_checkout = folder.ends_with(CHECKOUT);
     let site = if is_checkout { None } else { Claim::read(folder)?.and_then(|it| it.site(repo)) };
     let is_there = is_checkout || site.is_some();
@@ -41,9 +42,9 @@ fn recover_workspace(repo: &Repo, folder: &Path, options: Options) -> Result<Opt
         )?,
         None => Place::checkout(repo, options)?.with_folder(folder),
     };
-    let watch = record.as_ref().map(|_| repo.resume_watch()).transpose()?;
+    let watch = record.as_ref().map(|_| repo.resume_watch(died_at)).transpose()?;
     if watch.is_some() {
-        place.local_guard(Guard::load)?;
+        place.local_guard(|guard| guard.load(died_at))?;
         place.undo_tampering()?;
     }
     place.index().remove_dead_lock()?;
@@ -66,5 +67,7 @@ fn recover_workspace(repo: &Repo, folder: &Path, options: Options) -> Result<Opt
     let note = |file| format!("A change to {file} was undone; it is saved in {}.", store.display());
     rolled_back.notes.extend(place.take_undone().into_iter().map(note));
     place.forget_attempt()?;
-    Ok((number != 0).then_some(Recovered { attempt: number, landed, rolled_back }))
+    // Number 0 is work outside any attempt, which is news only if files went back.
+    let is_news = number != 0 || rolled_back != RolledBack::default();
+    Ok(is_news.then_some(Recovered { attempt: number, landed, rolled_back }))
 }

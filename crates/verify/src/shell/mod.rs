@@ -7,6 +7,7 @@ mod parse;
 mod pieces;
 mod place;
 mod programs;
+mod strict;
 mod walk;
 mod wrappers;
 
@@ -14,6 +15,7 @@ pub(crate) use interpreters::is_shell;
 pub(crate) use parse::plain_words;
 pub(crate) use place::{Place, Root};
 pub(crate) use programs::{find_filters, find_starts, git_subcommand, is_downloader};
+pub(crate) use strict::strict;
 
 /// Stands in a word for text that is only known when the command runs.
 const UNKNOWN: &str = "${_}";
