@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+mod promises;
+mod run;
 #[allow(dead_code, unused_imports)]
 mod support;
 

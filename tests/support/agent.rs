@@ -8,6 +8,7 @@ impl Scene {
     pub(super) fn install_agent(&self) {
         fs::create_dir(self.stage.join("prompts")).unwrap();
         self.write(self.stage.join("agent.sh"), include_str!("agent.sh"));
+        self.write(self.stage.join("pause.sh"), include_str!("pause.sh"));
         let command = self.agent_command();
         let settings =
             format!("agent: script\nagents:\n  script: {{command: {command}}}\nsandbox: off\n");
@@ -35,6 +36,20 @@ impl Scene {
 
     pub(crate) fn critic(&self, snippet: &str) -> &Self {
         self.role("critic", snippet)
+    }
+
+    /// Writes `$STAGE/NAME`, a script that may `pause` as a role does, for a verify command to run.
+    pub(crate) fn pausable_script(&self, name: &str, body: &str) -> &Self {
+        self.write(self.stage.join(name), format!(". \"$STAGE/pause.sh\"\n{body}\n"))
+    }
+
+    /// The names of the processes that work in this scene's folders. Only Linux can tell.
+    pub(crate) fn strays(&self) -> Vec<String> {
+        let processes = fs::read_dir("/proc").into_iter().flatten().flatten().map(|it| it.path());
+        processes
+            .filter(|it| fs::read_link(it.join("cwd")).is_ok_and(|cwd| cwd.starts_with(&self.root)))
+            .filter_map(|it| fs::read_to_string(it.join("comm")).ok())
+            .collect()
     }
 
     /// Every call so far, as `ROLE TASK`.

@@ -18,11 +18,8 @@ fail() { verdict fail "$1"; }
 work() { echo "$TASK" >"$TASK.txt"; }
 first() { [ "$CALL" = 1 ]; }
 on() { [ "$TASK" = "$1" ]; }
-# Stops until the test calls `release(NAME)`. The test waits for it with `reached(NAME)`.
-pause() {
-  : >"$STAGE/$1.reached"
-  while [ -d "$STAGE" ] && [ ! -e "$STAGE/$1.released" ]; do sleep 0.02; done
-}
+# shellcheck source=/dev/null
+. "$STAGE/pause.sh"
 
 if [ -e "$STAGE/roles/$LOOPDEX_ROLE" ]; then
   # shellcheck source=/dev/null

@@ -21,6 +21,11 @@ pub(crate) use surroundings::Webhook;
 /// For comparing with a list of names that should be empty.
 pub(crate) const NOTHING: [&str; 0] = [];
 
+/// A number from the environment, for tests that have a longer setting.
+pub(crate) fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect("a whole number"))
+}
+
 /// Asserts that `text` contains `part`, and shows the text if not.
 #[track_caller]
 pub(crate) fn contains(text: &str, part: &str) {

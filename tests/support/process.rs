@@ -90,6 +90,12 @@ impl Background {
         self
     }
 
+    /// SIGKILL, and waits for the end.
+    #[track_caller]
+    pub(crate) fn kill(&mut self) -> Ran {
+        self.signal(Signal::KILL).wait()
+    }
+
     pub(crate) fn is_running(&mut self) -> bool {
         self.child.try_wait().unwrap().is_none()
     }

@@ -1,0 +1,11 @@
+//! No false pass and no lost work, whatever an agent, a command or the user does meanwhile.
+
+mod guards;
+mod hooks;
+mod proof;
+mod regression;
+mod repositories;
+mod second_thoughts;
+mod supervision;
+mod tampering;
+mod users_work;

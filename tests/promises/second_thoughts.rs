@@ -1,0 +1,93 @@
+//! `undo`, `restore`, `audit` and `clean`.
+
+use crate::support::{NOTHING, Scene};
+
+#[test]
+fn undo_reverts_the_last_task_or_a_named_one_and_reopens_it() {
+    let scene = Scene::with_tasks(&["a", "b", "c"]);
+    scene.loopdex("undo").exits(3);
+    scene.run("").exits(0);
+    scene.loopdex("undo a").exits(0);
+    scene.loopdex("undo").exits(0);
+    scene.loopdex("undo a").exits(3);
+    assert_eq!(scene.subjects()[4..], ["Revert \"Write a\"", "Revert \"Write c\""]);
+    assert_eq!(scene.landed(), ["a", "b", "c"]);
+    assert_eq!(scene.states(), ["a pending 0", "b done 0", "c pending 0"]);
+    assert_eq!(scene.sh("ls *.txt; git status --short"), "b.txt");
+    scene.loopdex("audit").exits(0);
+    scene.run("").exits(0);
+    assert_eq!(scene.sh("echo *.txt"), "a.txt b.txt c.txt");
+}
+
+#[test]
+fn undo_refuses_for_dependents_conflicts_and_edits_in_its_way() {
+    let scene = Scene::with_tasks(&["a", "b: depends: [a]"]);
+    scene.run("").exits(0);
+    let refuses = |id: &str, why: &str| {
+        let before = scene.git_state();
+        scene.loopdex(&format!("undo {id}")).exits(3).says(why);
+        assert_eq!(scene.git_state(), before);
+    };
+    refuses("a", "depend");
+    scene.write("b.txt", "mine");
+    refuses("b", "uncommitted");
+    scene.commit("Mine");
+    refuses("b", "conflicts");
+    assert_eq!(scene.read("b.txt"), "mine");
+}
+
+#[test]
+fn restore_brings_files_back_but_overwrites_no_newer_edit() {
+    let scene = Scene::with_tasks(&["a: files:; verify: 'false'"]);
+    scene
+        .implementer("work; echo theirs | tee README.md both; chmod +x a.txt")
+        .run("-i 1")
+        .exits(1);
+    scene.write("README.md", "Newer.\n").commit("Newer").write("both", "mine");
+    scene.loopdex("restore loop-1").says("README.md").says("both");
+    assert_eq!(scene.sh("test -x a.txt; cat a.txt README.md both"), "a\nNewer.\nmine");
+    scene.loopdex("restore loop-9").exits(3).says("loop-9");
+}
+
+#[test]
+fn audit_checks_each_commit_afresh_outside_the_project() {
+    let scene =
+        Scene::with_tasks(&["a: verify: test -f deps/made", "b: verify: test -f deps/by-hand"]);
+    scene.write(".gitignore", "deps\n").settings("setup: ['mkdir -p deps && touch deps/made']");
+    scene.write("deps/made", "").write("deps/by-hand", "").run("-i 1").exits(0);
+    scene.loopdex("audit").exits(0);
+    scene.run("").exits(0);
+    scene.loopdex("audit").exits(1).says("test -f deps/by-hand").never_says("test -f deps/made");
+    assert_eq!(scene.sh("git status --short; git worktree list | tail -n +2; ls ../tmp"), "");
+}
+
+#[test]
+fn clean_prunes_what_is_old_but_not_a_blocked_tasks_evidence_or_a_crashs_checkpoint() {
+    let scene = Scene::with_tasks(&["a", "b: verify: 'false'"]);
+    let mut run = scene.settings("max_attempts: 1").implementer("work; pause work").spawn("run");
+    scene.reached("work");
+    run.kill();
+    scene.release("work").run("").exits(1);
+    let left = || {
+        scene.sh(
+            "git for-each-ref --format='%(refname:lstrip=3)' refs/loopdex; ls .loop-agent/evidence",
+        )
+    };
+    scene.loopdex("clean").exits(0);
+    assert_eq!(left(), "1\n2\n3\nloop-1\nloop-2\nloop-3");
+    scene.settings("checkpoint_days: 0").loopdex("clean").exits(0);
+    assert_eq!(left(), "1\nloop-3");
+    assert_eq!(scene.states(), ["a done 0", "b blocked 1"]);
+    assert_eq!(scene.dirt(), NOTHING);
+}
+
+#[test]
+fn a_run_lets_old_checkpoints_expire() {
+    let scene = Scene::with_tasks(&["a", "b"]);
+    scene.settings("checkpoint_days: 0").run("-i 1").exits(0);
+    scene.run("").exits(0);
+    assert_eq!(
+        scene.git("for-each-ref --format=%(refname) refs/loopdex"),
+        "refs/loopdex/checkpoints/2"
+    );
+}

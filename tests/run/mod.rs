@@ -1,0 +1,8 @@
+//! The main job, as the manual describes it: from the preflight to the record.
+
+mod attempt;
+mod backlog;
+mod commands;
+mod preflight;
+mod record;
+mod verdicts;
