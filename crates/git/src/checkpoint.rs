@@ -170,8 +170,9 @@ impl Checkpoint {
             None => longer,
         };
         // Not a compare-and-swap: a ref that an agent deleted must come back.
-        let git = site.git().args(["update-ref", "--no-deref", &reference]);
-        disk::mutate("checkpoint", || git.args(tip.as_ref().map(Oid::as_str)).run())?;
+        disk::mutate("checkpoint", || {
+            tip.iter().try_for_each(|tip| site.set_own(&reference, tip))
+        })?;
         (self.written, self.tree, self.is_begun) =
             (tip.map(|tip| (reference, tip)), tree.clone(), true);
         Ok(())

@@ -117,6 +117,16 @@ impl Site {
         git.arg(from.cloned().unwrap_or_default().as_str()).run()
     }
 
+    /// Sets a ref that only loopdex writes. It has no log and no hook, so git need not be started.
+    pub(crate) fn set_own(&self, name: &str, to: &Oid) -> Result<()> {
+        let quick = self
+            .in_process(|repository| repository.reference(name, to.raw(), true, "").ok().map(drop));
+        quick.map_or_else(
+            || self.git().args(["update-ref", "--no-deref", name, to.as_str()]).run(),
+            Ok,
+        )
+    }
+
     /// Points `HEAD` at a branch or a commit, and touches no file.
     pub(crate) fn set_head(&self, head: &Head, why: &str) -> Result<()> {
         let git = match (&head.branch, &head.commit) {

@@ -47,7 +47,11 @@ impl Place {
             };
             // Git does not convert a file that is committed with CRLF, but `hash-object` cannot know.
             let stored = self.objects.blob(&old.oid)?;
-            let oid = if stored.windows(2).any(|pair| pair == b"\r\n") && !stored.contains(&0) {
+            let is_crlf = stored.windows(2).any(|pair| pair == b"\r\n") && !stored.contains(&0);
+            // Nor need git be asked about a file that it stores byte for byte.
+            let is_verbatim =
+                || !bytes.contains(&b'\r') && std::fs::read(file).is_ok_and(|it| it == stored);
+            let oid = if is_crlf || is_verbatim() {
                 self.objects.write_blob(bytes)?
             } else {
                 let git = self.site.git().set(["core.safecrlf=false"]);
