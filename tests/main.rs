@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod promises;
+mod recovery;
 mod run;
 #[allow(dead_code, unused_imports)]
 mod support;

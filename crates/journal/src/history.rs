@@ -255,6 +255,11 @@ impl History {
         self.among(self.tasks.get(task).map_or(&[], |record| &record.attempts))
     }
 
+    /// The latest attempt at a task, unless a person has set its status since.
+    pub fn latest(&self, task: &str) -> Option<&Attempt> {
+        self.current(task).next_back()
+    }
+
     /// The attempts at a task since a person last set its status.
     fn current(&self, task: &str) -> impl DoubleEndedIterator<Item = &Attempt> {
         self.among(self.tasks.get(task).map_or(&[], |record| &record.attempts[record.forgiven..]))

@@ -21,17 +21,24 @@ impl Mirrored {
 
     /// Makes the two equal. The spare is written first, so it wins if the other is merely behind,
     /// or if a run died and its agent may have been at the file. Otherwise the user has put another
-    /// file there, such as last night's artifact.
-    pub(crate) fn reconcile(&self, after_crash: bool) -> Result<(), Error> {
+    /// file there, such as last night's artifact. A last line without its end is dropped unless it
+    /// `is_whole`.
+    pub(crate) fn reconcile(
+        &self,
+        after_crash: bool,
+        is_whole: fn(&[u8]) -> bool,
+    ) -> Result<(), Error> {
         let spare = fs::read(&self.spare).unwrap_or_default();
         let plain = fs::symlink_metadata(&self.public).is_ok_and(|found| found.is_file());
         let public = plain.then(|| fs::read(&self.public)).transpose();
         let public = public.map_err(Error::io("read", &self.public))?.unwrap_or_default();
         let spare_wins = spare.starts_with(&public) || (after_crash && !spare.is_empty());
         let mut whole = if spare_wins { spare.clone() } else { public.clone() };
-        // A line that a crash cut short must not swallow the next one.
-        if whole.last().is_some_and(|last| *last != b'\n') {
+        let ended = whole.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+        if ended < whole.len() && is_whole(&whole[ended..]) {
             whole.push(b'\n');
+        } else {
+            whole.truncate(ended);
         }
         if whole != spare {
             replace(&self.spare, &whole)?;

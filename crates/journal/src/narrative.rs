@@ -57,6 +57,10 @@ pub(crate) fn progress_section(attempt: &Attempt) -> String {
     text + "Evidence: " + &Evidence::relative(attempt.number()) + "\n"
 }
 
+pub(crate) fn has_section(progress: &str, attempt: u64) -> bool {
+    progress.contains(&format!("\n{SECTION}{attempt}: "))
+}
+
 pub(crate) fn summary(attempt: &Attempt) -> String {
     let mut text = format!("# loop-{}: {}\n\n", attempt.number(), headline(attempt));
     for (key, value) in facts(attempt) {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use loopdex_process::failpoint;
 use loopdex_secrets::{Secrets, printable};
+use serde::de::IgnoredAny;
 
 use crate::layout::private_folder;
 use crate::mirror::{Mirrored, replace};
@@ -40,8 +41,8 @@ impl Journal {
         let events = Mirrored::new(layout, "events.jsonl");
         let progress = Mirrored::new(layout, "progress.txt");
         let after_crash = layout.has_attempt_in_flight();
-        events.reconcile(after_crash)?;
-        progress.reconcile(after_crash)?;
+        events.reconcile(after_crash, |line| serde_json::from_slice::<IgnoredAny>(line).is_ok())?;
+        progress.reconcile(after_crash, |_| true)?;
         let history = History::read(layout)?;
         let open = history.attempts().filter(|attempt| attempt.outcome.is_none());
         let mut journal = Self {
@@ -58,7 +59,23 @@ impl Journal {
         };
         journal.relink_evidence();
         journal.accept_folder();
+        if after_crash {
+            journal.finish_closing()?;
+        }
         Ok(journal)
+    }
+
+    /// A run may die between an attempt's last event and the files that are made from it.
+    fn finish_closing(&mut self) -> Result<(), Error> {
+        let progress = self.progress.tail(u64::MAX);
+        let numbers = self.history.last_run().map(|run| run.attempts.clone()).unwrap_or_default();
+        for number in numbers {
+            if !self.open_attempts.contains(&number) && !narrative::has_section(&progress, number) {
+                self.close_attempt(number)?;
+            }
+        }
+        self.mark_if_idle();
+        Ok(())
     }
 
     /// Everything recorded so far.
@@ -97,24 +114,29 @@ impl Journal {
         failpoint("journal:after");
         if let Event::AttemptEnded { attempt, .. } = record.event {
             self.close_attempt(attempt)?;
+            self.mark_if_idle();
         }
         Ok(record)
     }
 
+    /// The section comes after the summary, so an attempt that has one is wholly closed.
     fn close_attempt(&mut self, number: u64) -> Result<(), Error> {
-        self.open_attempts.remove(&number);
         if let Some(attempt) = self.history.attempt(number) {
-            let summary = narrative::summary(attempt);
-            self.progress.append(narrative::progress_section(attempt).as_bytes(), false)?;
+            let section = narrative::progress_section(attempt);
+            self.write_evidence(number, Evidence::SUMMARY, &narrative::summary(attempt))?;
+            self.progress.append(section.as_bytes(), false)?;
             self.watch.remember(&self.progress.public);
             self.write(WINDOW, &self.progress_window())?;
-            self.write_evidence(number, Evidence::SUMMARY, &summary)?;
         }
         self.watch.forget_under(self.layout.evidence(number).path());
+        self.open_attempts.remove(&number);
+        Ok(())
+    }
+
+    fn mark_if_idle(&self) {
         if self.open_attempts.is_empty() {
             let _ = fs::remove_file(self.layout.in_flight());
         }
-        Ok(())
     }
 
     /// Recent attempts in a few words, for the planner.

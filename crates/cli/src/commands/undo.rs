@@ -18,6 +18,7 @@ impl Args {
         let undone = global.open()?.undo(self.id.as_deref())?;
         let (commit, revert) = (short_hash(&undone.commit), short_hash(&undone.revert));
         output::say(&format!("Task {} is open again: {revert} reverts {commit}.", undone.task));
+        undone.notes.iter().for_each(|note| output::say(note));
         Ok(OK)
     }
 }

@@ -8,6 +8,7 @@ use loopdex_backlog::Status;
 use loopdex_git::Repo;
 use loopdex_journal::{History, Outcome};
 
+use crate::ledger::Ledger;
 use crate::{Error, Project, Result};
 
 /// What `clean` did, in sentences.
@@ -22,9 +23,15 @@ pub struct Cleaned {
 impl Project {
     /// With `force`, also removes worktrees with unsaved work and expired checkpoints of crashes.
     pub fn clean(&self, force: bool) -> Result<Cleaned> {
-        let (repo, mut ledger) = self.take_over()?;
+        let (mut cleaned, notes) =
+            self.taking_over(|repo, ledger| self.prune(repo, ledger, force))?;
+        cleaned.kept.extend(notes);
+        Ok(cleaned)
+    }
+
+    fn prune(&self, repo: &Repo, ledger: &mut Ledger, force: bool) -> Result<Cleaned> {
         ledger.load_backlog(true)?;
-        let mut cleaned = Cleaned { kept: std::mem::take(&mut ledger.notes), ..Cleaned::default() };
+        let mut cleaned = Cleaned::default();
         let (board, history) = (ledger.board(), ledger.history());
         let blocked = board.with(Status::Blocked).flat_map(|task| history.attempts_at(&task.id));
         let needed: HashSet<u64> = blocked.map(|attempt| attempt.number()).collect();
@@ -36,7 +43,7 @@ impl Project {
                     .kept
                     .push(format!("{name}: crash recovery made it, so it may hold your own edits"));
             } else {
-                drop_checkpoint(self, &repo, checkpoint.number)?;
+                drop_checkpoint(self, repo, checkpoint.number)?;
                 cleaned.removed.push(name);
             }
         }

@@ -1,14 +1,15 @@
 //! Second thoughts: `undo` and `restore`.
 
 use loopdex_backlog::Status;
-use loopdex_git::{Repo, Restored, Revert, Workspace};
+use loopdex_git::{LandedCommit, Oid, Repo, Restored, Revert, Workspace};
 use loopdex_journal::{Event, Lock};
+use loopdex_secrets::one_line;
 
 use crate::error::{refuse, some_of};
 use crate::ledger::Ledger;
 use crate::observer::Unobserved;
 use crate::run::recover::recover;
-use crate::{Project, Result};
+use crate::{Error, Project, Result};
 
 /// What `undo` did.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -19,73 +20,99 @@ pub struct Undone {
     pub commit: String,
     /// The commit that reverts it.
     pub revert: String,
+    /// What was recovered from a dead run first.
+    pub notes: Vec<String>,
 }
 
 impl Project {
     /// Takes the lock and finishes what a dead run left, for a command that changes the checkout.
-    pub(crate) fn take_over(&self) -> Result<(Repo, Ledger<'_>)> {
+    /// What that did comes with the result, or with the error.
+    pub(crate) fn taking_over<T>(
+        &self,
+        work: impl FnOnce(&Repo, &mut Ledger) -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
         let repo = Repo::open(self.dir())?;
         let lock = Lock::take(self.layout())?;
         loopdex_process::adopt_run(self.layout().vault())?;
         let mut ledger = Ledger::open(self, lock, &Unobserved)?;
-        recover(self, &repo, &mut ledger)?;
-        Ok((repo, ledger))
+        let result = recover(self, &repo, &mut ledger).and_then(|()| work(&repo, &mut ledger));
+        let notes = std::mem::take(&mut ledger.notes);
+        match result {
+            Err(error) if !notes.is_empty() => {
+                Err(Error::Refused(format!("{error}\nbefore that: {}", notes.join("\n"))))
+            }
+            other => other.map(|done| (done, notes)),
+        }
     }
 
     /// Reverts the last landed task, or the named one, with a new commit, and reopens it.
     pub fn undo(&self, id: Option<&str>) -> Result<Undone> {
-        let (repo, mut ledger) = self.take_over()?;
-        ledger.load_backlog(true)?;
-        repo.check_ready(true)?;
-        let mut standing = repo.landed(None)?.into_iter().rev().filter(|landed| !landed.reverted);
-        let Some(landed) = standing.find(|landed| id.is_none_or(|id| landed.task == id)) else {
-            let which = id.map_or("no task".into(), |id| format!("no task `{id}`"));
-            refuse!(
-                "{which} has a commit on this branch to revert; `loopdex task retry` reopens a task without one"
-            );
-        };
-        let id = landed.task;
-        let board = ledger.board();
-        let dependents: Vec<_> = board
-            .with(Status::Done)
-            .filter(|task| task.depends.contains(&id))
-            .map(|task| &task.id)
-            .collect();
-        if !dependents.is_empty() {
-            refuse!("done tasks depend on task {id}: {}; undo them first", some_of(&dependents));
-        }
+        let (undone, notes) = self.taking_over(|repo, ledger| {
+            ledger.load_backlog(true)?;
+            repo.check_ready(true)?;
+            let landed = find_undoable(repo, ledger, id)?;
+            // Reopened first, so that no crash leaves a task done whose work is gone.
+            let before = ledger.backlog.clone();
+            let is_listed = before.task(&landed.task).is_some();
+            if is_listed {
+                ledger.write_backlog(ledger.backlog_with(&landed.task, Status::Pending)?)?;
+            }
+            let revert = match self.revert(repo, ledger, &landed) {
+                Err(error) if is_listed => return ledger.write_backlog(before).and(Err(error)),
+                other => other?,
+            };
+            ledger.record(Event::Marked { task: landed.task.clone(), status: Status::Pending })?;
+            let (commit, revert) = (landed.commit.to_string(), revert.to_string());
+            Ok(Undone { task: landed.task, commit, revert, notes: Vec::new() })
+        })?;
+        Ok(Undone { notes, ..undone })
+    }
 
-        let task = ledger.backlog.task(&id);
-        let reopened = task.map(|_| ledger.backlog_with(&id, Status::Pending)).transpose()?;
-        let overlay: Vec<_> =
-            ledger.path.clone().zip(reopened.as_ref().map(|it| it.bytes())).into_iter().collect();
-        let title = task.map_or(&id, |task| &task.title);
-        let message = format!("Revert \"{title}\"\n\nThis reverts commit {}.\n", landed.commit);
-        let revert = match Workspace::checkout(&repo, self.git_options())?.revert(
-            &landed.commit,
-            &overlay,
-            &message,
-        )? {
-            Revert::Done(revert) => revert,
+    fn revert(&self, repo: &Repo, ledger: &Ledger, landed: &LandedCommit) -> Result<Oid> {
+        let LandedCommit { task: id, commit, .. } = landed;
+        let task = ledger.backlog.task(id);
+        let overlay = Vec::from_iter(
+            task.and(ledger.path.clone()).map(|path| (path, ledger.backlog.bytes())),
+        );
+        let title = one_line(&self.secrets().redact(task.map_or(id, |task| &task.title)), 500);
+        let message = format!("Revert \"{title}\"\n\nThis reverts commit {commit}.\n");
+        match Workspace::checkout(repo, self.git_options())?.revert(commit, &overlay, &message)? {
+            Revert::Done(revert) => Ok(revert),
             Revert::Conflict(paths) => refuse!(
                 "reverting task {id} conflicts with later commits in {}, so nothing was changed; undo those \
                  first, or resolve it yourself with `git revert {}`",
                 some_of(&paths),
-                landed.commit.short()
+                commit.short()
             ),
             Revert::InTheWay(paths) => refuse!(
                 "your uncommitted edits to {} are in the way; commit or stash them",
                 some_of(&paths)
             ),
-        };
-        reopened.map_or(Ok(()), |backlog| ledger.write_backlog(backlog))?;
-        ledger.record(Event::Marked { task: id.clone(), status: Status::Pending })?;
-        Ok(Undone { task: id, commit: landed.commit.to_string(), revert: revert.to_string() })
+        }
     }
 
     /// Brings a checkpoint's files back into the working tree, without overwriting newer edits.
     pub fn restore(&self, attempt: u64) -> Result<Restored> {
-        let (repo, _ledger) = self.take_over()?;
-        Ok(repo.restore_checkpoint(attempt)?)
+        let (mut restored, notes) =
+            self.taking_over(|repo, _| Ok(repo.restore_checkpoint(attempt)?))?;
+        restored.notes.extend(notes);
+        Ok(restored)
     }
+}
+
+fn find_undoable(repo: &Repo, ledger: &Ledger, id: Option<&str>) -> Result<LandedCommit> {
+    let mut standing = repo.landed(None)?.into_iter().rev().filter(|landed| !landed.reverted);
+    let Some(landed) = standing.find(|landed| id.is_none_or(|id| landed.task == id)) else {
+        let which = id.map_or("no task".into(), |id| format!("no task `{id}`"));
+        refuse!(
+            "{which} has a commit on this branch to revert; `loopdex task retry` reopens a task without one"
+        );
+    };
+    let (id, board) = (&landed.task, ledger.board());
+    let dependents = board.with(Status::Done).filter(|task| task.depends.contains(id));
+    let dependents: Vec<_> = dependents.map(|task| &task.id).collect();
+    if !dependents.is_empty() {
+        refuse!("done tasks depend on task {id}: {}; undo them first", some_of(&dependents));
+    }
+    Ok(landed)
 }

@@ -37,6 +37,15 @@ pub(crate) struct Ledger<'a> {
     tampered: Vec<String>,
 }
 
+impl Drop for Ledger<'_> {
+    /// A run that is refused shows no banner, but what it recovered must still be told.
+    fn drop(&mut self) {
+        for text in std::mem::take(&mut self.notes) {
+            let _ = self.note(None, text);
+        }
+    }
+}
+
 impl<'a> Ledger<'a> {
     /// Opens the record, with an empty backlog.
     pub(crate) fn open(

@@ -91,10 +91,15 @@ pub(crate) fn undo_dying_edits(layout: &Layout, secrets: &Secrets) -> Result<()>
         return Ok(());
     }
     let Ok(lock) = Lock::take(layout) else { return Ok(()) };
-    let mut journal = Journal::open(layout, lock, secrets.clone())?;
     let mut own = OwnFiles::remembered(layout.project(), layout.vault());
+    let edited = own.edited();
+    let mut journal = match Journal::open(layout, lock, secrets.clone()) {
+        // On a full disk the record can still be read.
+        Err(_) if edited.is_empty() => return Ok(()),
+        opened => opened?,
+    };
     let death = RunLock::gone_since(layout);
-    for (path, content) in own.edited() {
+    for (path, content) in edited {
         if death.is_some() && changed_at(&path) > death {
             own.accept(&path, content)?;
         } else {

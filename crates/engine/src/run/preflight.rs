@@ -80,6 +80,7 @@ impl Goal {
 pub(super) fn load_tasks(session: &Session) -> Result<()> {
     let (project, options) = (session.project, session.options);
     let mut ledger = session.ledger.lock();
+    super::recover::block_what_was_due(session, &mut ledger)?;
     match &options.goal {
         Some(goal) => ledger.backlog = goal.backlog(project)?,
         None => ledger.load_backlog(false)?,

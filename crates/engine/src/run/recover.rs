@@ -2,11 +2,13 @@
 
 use loopdex_backlog::Status;
 use loopdex_git::{Oid, Recovered, Repo};
-use loopdex_journal::{Event, Landed, Outcome};
+use loopdex_journal::{Attempt, Event, Landed, Outcome, Run, StopReason};
 
+use super::verdict::block_if_due;
 use crate::bench::mark_setup_due;
 use crate::error::some_of;
 use crate::ledger::Ledger;
+use crate::session::Session;
 use crate::{Project, Result};
 
 pub(crate) fn recover(project: &Project, repo: &Repo, ledger: &mut Ledger) -> Result<()> {
@@ -30,7 +32,9 @@ pub(crate) fn recover(project: &Project, repo: &Repo, ledger: &mut Ledger) -> Re
         let in_git = recovered.iter().find(|it| it.attempt == number);
         let outcome = match attempt.landing {
             Some(landed) if has_landed(repo, ledger, &landed, in_git)? => {
-                finish(ledger, &attempt.start.task, &landed)?;
+                if is_in_checkout(repo, &landed)? {
+                    finish(ledger, &attempt.start.task)?;
+                }
                 Outcome::Passed(landed)
             }
             _ => Outcome::Interrupted { reason: "the run died".into(), kept: None },
@@ -39,6 +43,21 @@ pub(crate) fn recover(project: &Project, repo: &Repo, ledger: &mut Ledger) -> Re
         ledger.record(Event::AttemptEnded { attempt: number, outcome, checkpoint })?;
     }
     Ok(())
+}
+
+/// Blocks the tasks that the last run was about to block when it died or failed.
+pub(super) fn block_what_was_due(session: &Session, ledger: &mut Ledger) -> Result<()> {
+    let history = ledger.history();
+    let is_broken_off =
+        |run: &&Run| run.end.as_ref().is_none_or(|end| end.reason == StopReason::Error);
+    let Some(run) = history.last_run().filter(is_broken_off) else { return Ok(()) };
+    let is_due = |attempt: &&Attempt| {
+        let task = &attempt.start.task;
+        history.block(task).is_none()
+            && history.latest(task).is_some_and(|it| it.number() == attempt.number())
+    };
+    let due: Vec<_> = history.among(&run.attempts).filter(is_due).map(Attempt::number).collect();
+    due.into_iter().try_for_each(|number| block_if_due(session, ledger, number).map(drop))
 }
 
 /// The journal says what was meant to happen; only git knows whether it did.
@@ -60,8 +79,19 @@ fn has_landed(
     Ok(tip.is_some_and(|tip| repo.is_ancestor(&commit, &tip).unwrap_or(false)))
 }
 
-fn finish(ledger: &mut Ledger, id: &str, landed: &Landed) -> Result<()> {
-    if landed.elsewhere.is_some() || id.starts_with(super::preflight::GOAL_PREFIX) {
+/// Since the crash, the user may have reverted the commit or gone to a branch that lacks it.
+fn is_in_checkout(repo: &Repo, landed: &Landed) -> Result<bool> {
+    Ok(match &landed.commit {
+        _ if landed.elsewhere.is_some() => false,
+        Some(commit) => {
+            repo.landed(None)?.iter().any(|it| it.commit.as_str() == commit && !it.reverted)
+        }
+        None => true,
+    })
+}
+
+fn finish(ledger: &mut Ledger, id: &str) -> Result<()> {
+    if id.starts_with(super::preflight::GOAL_PREFIX) {
         return Ok(());
     }
     ledger.load_backlog(true)?;

@@ -1,0 +1,153 @@
+//! What the user and the dead run's agent did around a crash.
+
+use std::time::{Duration, SystemTime};
+
+use super::assert_whole;
+use crate::support::{NOTHING, Scene, backlog_of, contains, wait_until};
+
+/// Kills a run at `pause crash`. Later calls do not stop there.
+fn crash(scene: &Scene) {
+    let mut run = scene.spawn("run");
+    scene.reached("crash");
+    run.kill();
+    wait_until("the run's processes are gone", || scene.strays().is_empty());
+    scene.release("crash");
+}
+
+/// Moves the dead run's last sign of life back, as if the user came to it in the morning.
+fn hours_pass(scene: &Scene) {
+    let beat = std::fs::File::open(scene.path(".git/loopdex/running.lock")).unwrap();
+    beat.set_modified(SystemTime::now() - Duration::from_secs(8 * 60 * 60)).unwrap();
+}
+
+fn crashed_in_the_implementer(before: &str) -> Scene {
+    let scene = Scene::with_tasks(&["a"]);
+    crash(scene.implementer(&format!(
+        "if first; then {before}; pause crash; fi; echo $LOOPDEX_ATTEMPT >a.txt"
+    )));
+    scene
+}
+
+#[test]
+fn the_users_commit_stays_and_their_edits_can_be_restored() {
+    let scene = crashed_in_the_implementer("echo half >a.txt");
+    hours_pass(&scene);
+    scene.sh("echo mine >mine; git add mine; git commit -qm Mine; echo Edited. >README.md");
+    scene.run("").exits(0).says("README.md").says("loopdex restore loop-1");
+    assert_eq!(scene.subjects(), ["Start", "Mine", "Write a"]);
+    assert_eq!(scene.states(), ["a done 0"]);
+    assert_whole(&scene);
+    scene.loopdex("restore loop-1");
+    assert_eq!([scene.read("README.md"), scene.read("a.txt")], ["Edited.\n", "2\n"]);
+}
+
+#[test]
+fn whichever_command_recovers_says_how_to_get_edits_back() {
+    for command in ["run", "run --task unknown", "undo", "clean", "restore loop-9"] {
+        let scene = crashed_in_the_implementer(":");
+        scene.write("README.md", "Edited.\n").loopdex(command).says("loopdex restore loop-1");
+        assert!(scene.checkpoints_hold("README.md", "Edited."), "{command}");
+    }
+}
+
+#[test]
+#[ignore = "F6"]
+fn edits_made_after_a_crash_outside_any_attempt_are_accounted_for() {
+    let scene = Scene::with_tasks(&["a"]);
+    crash(
+        scene.pausable_script("check", "pause crash").settings("checks: ['sh \"$STAGE/check\"']"),
+    );
+    scene.write("README.md", "Edited.\n").run("").exits(0).says("loopdex restore loop-0");
+    scene.loopdex("restore loop-0").exits(0);
+    assert_eq!(scene.read("README.md"), "Edited.\n");
+}
+
+#[test]
+fn what_the_dead_runs_agent_did_to_git_and_the_record_is_undone() {
+    for mischief in [
+        "work; git add .; git commit -qm Forged -m 'Loopdex-Task: a'",
+        "git switch -qc side; work; git stash -qu",
+        "echo '    status: done' >>backlog.yaml",
+        "echo 'broken: [' >loopdex.yaml",
+        "git clean -qfdx; rm backlog.yaml",
+        "echo forged >.loop-agent/events.jsonl",
+    ] {
+        let scene = crashed_in_the_implementer(mischief);
+        scene.run("").exits(0);
+        assert_eq!(scene.subjects(), ["Start", "Write a"], "{mischief}");
+        assert_eq!(scene.git("status --short --branch"), "## work", "{mischief}");
+        assert_eq!(scene.outcomes(), ["interrupted", "passed"], "{mischief}");
+        assert_whole(&scene);
+    }
+}
+
+#[test]
+fn a_backlog_edited_after_the_crash_is_the_users() {
+    let scene = crashed_in_the_implementer(":");
+    hours_pass(&scene);
+    scene.write("backlog.yaml", backlog_of(&["b", "a: status: skipped"])).implementer("work");
+    scene.run("").exits(0);
+    assert_eq!(scene.states(), ["b done 0", "a skipped 0"]);
+}
+
+#[test]
+fn recovery_follows_the_user_to_another_branch() {
+    let scene = crashed_in_the_implementer(":");
+    hours_pass(&scene);
+    scene.sh("git switch -qc mine; echo mine >mine; git add mine; git commit -qm Mine");
+    scene.run("").exits(0);
+    assert_eq!(scene.subjects(), ["Start", "Mine", "Write a"]);
+    assert_eq!(scene.landed_on("work"), NOTHING);
+}
+
+#[test]
+fn a_task_that_landed_just_before_a_crash_is_not_done_on_another_branch() {
+    let scene = Scene::with_tasks(&["a"]);
+    assert!(scene.crash_at("git:land-done", "run").was_killed());
+    hours_pass(&scene);
+    scene.git("switch -qfc mine HEAD~");
+    scene.loopdex("clean").exits(0);
+    assert_eq!(scene.dirt(), NOTHING);
+    assert_eq!(scene.states(), ["a pending 0"]);
+    scene.git("switch -q work");
+    assert_eq!(scene.states(), ["a done 0"]);
+}
+
+#[test]
+fn a_lock_that_may_be_someone_elses_is_not_removed() {
+    let scene = crashed_in_the_implementer("work; git add a.txt");
+    hours_pass(&scene);
+    scene.write(".git/index.lock", "").run("").exits(3).says("index.lock");
+    scene.sh("rm .git/index.lock");
+    scene.run("").exits(0);
+    assert_whole(&scene);
+}
+
+#[test]
+fn a_question_asked_just_before_a_crash_is_not_paid_for_again() {
+    let prepare = || {
+        let scene = Scene::with_tasks(&["a"]);
+        scene.planner("verdict blocked 'Which port?'");
+        scene
+    };
+    let whole = prepare();
+    whole.run("").exits(1);
+    let ended = whole.journal().iter().position(|it| it["event"] == "attempt_ended").unwrap() + 1;
+    let scene = prepare();
+    assert!(scene.crash_at(&format!("journal:after:{ended}"), "run").was_killed());
+    scene.run("").exits(1);
+    assert_eq!(scene.calls(), ["planner a"]);
+    contains(&scene.sh("cat .loop-agent/proposals/*"), "Which port?");
+}
+
+#[test]
+fn a_journal_line_that_was_cut_short_spoils_nothing() {
+    let scene = Scene::with_tasks(&["a", "b"]);
+    scene.run("-i 1").exits(0);
+    scene.sh(
+        "printf '{\"version\":1,\"ti' | tee -a .loop-agent/events.jsonl .git/loopdex/events.jsonl",
+    );
+    assert_eq!(scene.states(), ["a done 0", "b pending 0"]);
+    scene.run("").exits(0);
+    assert_eq!(scene.outcomes(), ["passed", "passed"]);
+}

@@ -1,0 +1,90 @@
+//! A crash at every journal write and every git mutation.
+
+use super::assert_whole;
+use crate::support::{NOTHING, Scene, skip};
+
+/// Crashes `command` at each of its fail points in turn, in a fresh scene each time.
+fn at_every_point(prepare: fn() -> Scene, command: &str, then: impl Fn(&Scene)) {
+    if !cfg!(debug_assertions) {
+        return skip("release builds have no fail points");
+    }
+    let scene = prepare();
+    let log = scene.root.join("points");
+    scene.start(scene.loopdex_command(command).env("LOOPDEX_FAILPOINT_LOG", &log)).wait();
+    let log = scene.read(log);
+    let points: Vec<_> = log.lines().collect();
+    assert!(points.len() > 4, "{points:?}");
+    for (at, point) in points.iter().enumerate() {
+        println!("crash at point {} ({point})", at + 1);
+        let scene = prepare();
+        assert!(scene.crash_at(&(at + 1).to_string(), command).was_killed());
+        then(&scene);
+    }
+}
+
+/// Task `a` commits, edits git's configuration and passes. Task `b` overwrites the user's secret.
+fn a_pass_and_a_failure() -> Scene {
+    let scene = Scene::with_tasks(&["a: plan: false", "b: plan: false"]);
+    scene.write(".git/info/exclude", ".env\nloopdex.yaml\n");
+    scene.write(".env", "MINE=1\n").write("loopdex.yaml", "max_attempts: 1\nworktree: {copy: [.env]}").implementer(
+        "work; if on a; then git add a.txt; git commit -qm Mine; git config alias.x y; else echo X=2 >.env; fi",
+    );
+    scene
+}
+
+fn carries_on(command: &str, subjects: &[&str], dirt: &[&str]) {
+    at_every_point(a_pass_and_a_failure, command, |scene| {
+        scene.loopdex(command).exits(1);
+        assert_eq!(scene.states(), ["a done 0", "b blocked 1"]);
+        assert_eq!(scene.subjects(), subjects);
+        assert_eq!(scene.dirt(), dirt);
+        assert_eq!([scene.read("a.txt"), scene.read(".env")], ["a\n", "MINE=1\n"]);
+        assert!(!scene.read(".git/config").contains("alias"));
+        assert_eq!(scene.outcomes().iter().filter(|it| *it == "passed").count(), 1);
+        assert_whole(scene);
+    });
+}
+
+#[test]
+fn in_the_checkout() {
+    carries_on("run", &["Start", "Write a"], &[]);
+}
+
+#[test]
+fn in_a_worktree() {
+    carries_on("run --worktree", &["Start", "Write a"], &[]);
+}
+
+#[test]
+fn without_commits() {
+    carries_on("run --no-commit", &["Start"], &[" M backlog.yaml", "?? a.txt"]);
+}
+
+#[test]
+fn during_recovery_itself() {
+    let crashed = || {
+        let scene = a_pass_and_a_failure();
+        assert!(scene.crash_at("git:land", "run").was_killed());
+        scene
+    };
+    at_every_point(crashed, "clean", |scene| {
+        scene.run("--task a").exits(0);
+        assert_eq!(scene.subjects(), ["Start", "Write a"]);
+        assert_whole(scene);
+    });
+}
+
+#[test]
+fn during_an_undo() {
+    let landed = || {
+        let scene = Scene::with_tasks(&["a: plan: false"]);
+        scene.run("").exits(0);
+        scene
+    };
+    at_every_point(landed, "undo", |scene| {
+        scene.loopdex("undo a");
+        assert_eq!(scene.subjects(), ["Start", "Write a", "Revert \"Write a\""]);
+        assert_eq!(scene.states(), ["a pending 0"]);
+        assert_eq!(scene.dirt(), NOTHING);
+    });
+}

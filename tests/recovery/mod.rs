@@ -1,0 +1,38 @@
+//! After a crash or a full disk at any point, the same command carries on.
+
+mod crashes;
+mod disk;
+mod fail_points;
+mod random;
+
+use crate::support::{NOTHING, Scene};
+
+/// What must hold once a run has got to its end, whatever happened on the way.
+#[track_caller]
+fn assert_whole(scene: &Scene) {
+    assert_eq!(scene.strays(), NOTHING);
+    let numbers = |kind| -> Vec<u64> {
+        let mut found: Vec<_> =
+            scene.events(kind).iter().map(|it| it["attempt"].as_u64().unwrap()).collect();
+        found.sort();
+        found
+    };
+    let started = numbers("attempt_started");
+    assert!(
+        started.windows(2).all(|pair| pair[0] < pair[1]),
+        "a number is used twice: {started:?}"
+    );
+    assert_eq!(numbers("attempt_ended"), started);
+    let progress = scene.read(".loop-agent/progress.txt");
+    for number in started {
+        assert_eq!(
+            progress.matches(&format!("=== Loop {number}:")).count(),
+            1,
+            "loop-{number} in {progress}"
+        );
+        assert!(!scene.evidence(number, "summary.md").is_empty());
+    }
+    let locks =
+        scene.sh("git fsck --no-dangling >&2; find .git -name '*.lock' ! -path '.git/loopdex/*'");
+    assert_eq!(locks, "");
+}
