@@ -5,7 +5,6 @@
 mod promises;
 mod recovery;
 mod run;
-#[allow(dead_code, unused_imports)]
 mod support;
 
 mod authoring;

@@ -68,7 +68,6 @@ fn a_required_clean_filter() {
 }
 
 #[test]
-#[ignore = "F4"]
 fn a_required_filter_that_fails_lands_nothing_and_loses_nothing() {
     let scene = Scene::with_tasks(&["a"]);
     scene.write(".gitattributes", "a.txt filter=broken\n").commit("Filter");

@@ -41,7 +41,6 @@ fn a_verify_command_that_hangs_fails() {
 
 /// `LOOPDEX_TEST_FLOOD_MB=1000` makes it a gigabyte.
 #[test]
-#[ignore = "F5"]
 fn a_flood_of_output_costs_little_memory_and_disk() {
     if !cfg!(target_os = "linux") {
         return skip("peak memory is read from /proc");

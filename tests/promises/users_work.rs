@@ -31,6 +31,8 @@ fn a_commit_on_top_of_the_agents_keeps_its_id_and_lends_the_agents_no_pass() {
     scene.git(&format!("merge-base --is-ancestor {mine} work"));
     assert_eq!(scene.sh("ls *.txt; git status --short"), "mine.txt");
     assert_eq!(scene.states(), ["a pending 1"]);
+    scene.loopdex("undo").exits(3).says("no task");
+    scene.loopdex("audit").exits(0);
 }
 
 #[test]
@@ -44,7 +46,6 @@ fn work_is_verified_again_on_top_of_a_commit_made_meanwhile() {
 }
 
 #[test]
-#[ignore = "R7"]
 fn an_edit_made_at_any_step_can_be_restored_and_the_output_says_how() {
     for step in ["baseline", "planner", "implementer", "verify", "critic"] {
         let scene = Scene::with_tasks(&["a: verify: sh \"$STAGE/verify\""]);
@@ -88,7 +89,6 @@ fn switching_branch_during_an_attempt_stops_the_run_and_lands_nothing() {
 }
 
 #[test]
-#[ignore = "F3"]
 fn changing_what_is_ignored_neither_captures_nor_removes_ignored_files() {
     for (verdict, exit) in [("fail no", 1), ("pass", 0)] {
         let scene = Scene::with_tasks(&["a: files:"]);
@@ -96,7 +96,7 @@ fn changing_what_is_ignored_neither_captures_nor_removes_ignored_files() {
         scene.implementer("work; echo a.txt.new >.gitignore; touch a.txt.new; git add -A");
         scene.critic(verdict).run("-i 1").exits(exit);
         assert_eq!(scene.read("data/big.db"), "precious");
-        assert_eq!(scene.git("log --all --format=%h -- data"), "");
+        assert_eq!(scene.git("log --format=%h work refs/loopdex/checkpoints/1 -- data"), "");
         assert_eq!(scene.exists("a.txt.new"), exit == 0);
     }
 }

@@ -51,7 +51,6 @@ fn whichever_command_recovers_says_how_to_get_edits_back() {
 }
 
 #[test]
-#[ignore = "F6"]
 fn edits_made_after_a_crash_outside_any_attempt_are_accounted_for() {
     let scene = Scene::with_tasks(&["a"]);
     crash(
@@ -133,11 +132,13 @@ fn a_question_asked_just_before_a_crash_is_not_paid_for_again() {
     let whole = prepare();
     whole.run("").exits(1);
     let ended = whole.journal().iter().position(|it| it["event"] == "attempt_ended").unwrap() + 1;
-    let scene = prepare();
-    assert!(scene.crash_at(&format!("journal:after:{ended}"), "run").was_killed());
-    scene.run("").exits(1);
-    assert_eq!(scene.calls(), ["planner a"]);
-    contains(&scene.sh("cat .loop-agent/proposals/*"), "Which port?");
+    for write in [ended, ended + 1] {
+        let scene = prepare();
+        assert!(scene.crash_at(&format!("journal:after:{write}"), "run").was_killed());
+        scene.run("").exits(1);
+        assert_eq!(scene.calls(), ["planner a"]);
+        contains(&scene.sh("cat .loop-agent/proposals/*"), "Which port?");
+    }
 }
 
 #[test]

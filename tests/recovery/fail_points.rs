@@ -1,10 +1,21 @@
 //! A crash at every journal write and every git mutation.
 
 use super::assert_whole;
-use crate::support::{NOTHING, Scene, skip};
+use crate::support::{NOTHING, Scene, setting, skip};
 
-/// Crashes `command` at each of its fail points in turn, in a fresh scene each time.
-fn at_every_point(prepare: fn() -> Scene, command: &str, then: impl Fn(&Scene)) {
+const ALL: fn(&str) -> bool = |_| true;
+/// The journal's points are the same in every mode, so one mode tries them, unless
+/// `LOOPDEX_TEST_EVERY_POINT=1`.
+const MUTATIONS: fn(&str) -> bool =
+    |point| !point.starts_with("journal:") || setting("LOOPDEX_TEST_EVERY_POINT", 0) == 1;
+
+/// Crashes `command` at each `wanted` fail point in turn, in a fresh scene each time.
+fn at_every_point(
+    wanted: fn(&str) -> bool,
+    prepare: fn() -> Scene,
+    command: &str,
+    then: impl Fn(&Scene),
+) {
     if !cfg!(debug_assertions) {
         return skip("release builds have no fail points");
     }
@@ -14,7 +25,7 @@ fn at_every_point(prepare: fn() -> Scene, command: &str, then: impl Fn(&Scene)) 
     let log = scene.read(log);
     let points: Vec<_> = log.lines().collect();
     assert!(points.len() > 4, "{points:?}");
-    for (at, point) in points.iter().enumerate() {
+    for (at, point) in points.iter().enumerate().filter(|(_, point)| wanted(point)) {
         println!("crash at point {} ({point})", at + 1);
         let scene = prepare();
         assert!(scene.crash_at(&(at + 1).to_string(), command).was_killed());
@@ -32,8 +43,8 @@ fn a_pass_and_a_failure() -> Scene {
     scene
 }
 
-fn carries_on(command: &str, subjects: &[&str], dirt: &[&str]) {
-    at_every_point(a_pass_and_a_failure, command, |scene| {
+fn carries_on(wanted: fn(&str) -> bool, command: &str, subjects: &[&str], dirt: &[&str]) {
+    at_every_point(wanted, a_pass_and_a_failure, command, |scene| {
         scene.loopdex(command).exits(1);
         assert_eq!(scene.states(), ["a done 0", "b blocked 1"]);
         assert_eq!(scene.subjects(), subjects);
@@ -47,17 +58,17 @@ fn carries_on(command: &str, subjects: &[&str], dirt: &[&str]) {
 
 #[test]
 fn in_the_checkout() {
-    carries_on("run", &["Start", "Write a"], &[]);
+    carries_on(ALL, "run", &["Start", "Write a"], &[]);
 }
 
 #[test]
 fn in_a_worktree() {
-    carries_on("run --worktree", &["Start", "Write a"], &[]);
+    carries_on(MUTATIONS, "run --worktree", &["Start", "Write a"], &[]);
 }
 
 #[test]
 fn without_commits() {
-    carries_on("run --no-commit", &["Start"], &[" M backlog.yaml", "?? a.txt"]);
+    carries_on(MUTATIONS, "run --no-commit", &["Start"], &[" M backlog.yaml", "?? a.txt"]);
 }
 
 #[test]
@@ -67,7 +78,7 @@ fn during_recovery_itself() {
         assert!(scene.crash_at("git:land", "run").was_killed());
         scene
     };
-    at_every_point(crashed, "clean", |scene| {
+    at_every_point(ALL, crashed, "clean", |scene| {
         scene.run("--task a").exits(0);
         assert_eq!(scene.subjects(), ["Start", "Write a"]);
         assert_whole(scene);
@@ -81,7 +92,7 @@ fn during_an_undo() {
         scene.run("").exits(0);
         scene
     };
-    at_every_point(landed, "undo", |scene| {
+    at_every_point(ALL, landed, "undo", |scene| {
         scene.loopdex("undo a");
         assert_eq!(scene.subjects(), ["Start", "Write a", "Revert \"Write a\""]);
         assert_eq!(scene.states(), ["a pending 0"]);

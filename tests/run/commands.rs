@@ -8,7 +8,6 @@ fn verified_by(script: &str) -> Scene {
 }
 
 #[test]
-#[ignore = "F1"]
 fn no_failing_line_of_a_script_goes_unnoticed() {
     for script in [
         "test -f missing\ntest -f a.txt",
@@ -81,7 +80,6 @@ fn huge_output_reaches_the_next_prompt_as_head_and_tail() {
 }
 
 #[test]
-#[ignore = "F2"]
 fn a_run_started_from_a_git_hook_does_not_pass_that_repository_on() {
     let scene = verified_by("git ls-files --error-unmatch README.md");
     scene.implementer("git ls-files --error-unmatch README.md && work");

@@ -168,7 +168,7 @@ impl Agent {
     fn answer(&self, Ended { output, turn, result }: Ended, conditions: &Conditions) -> Answer {
         let secrets = &conditions.secrets;
         let [stdout, stderr] =
-            [&output.stdout, &output.stderr].map(|it| clean(secrets, &it.text()));
+            [&output.stdout, &output.stderr].map(|it| clean_and_cut(secrets, &it.text()));
         let mut sandbox_hint = None;
         let result = result.map(|reply| clean(secrets, &reply)).map_err(|trouble| {
             let message = clean(secrets, &trouble.message);
@@ -184,10 +184,8 @@ impl Agent {
                 remedy: self.remedy(class),
             }
         });
-        let mut log = head_and_tail(&stdout, LOG_BYTES).into_owned();
-        if !stderr.is_empty() {
-            log = format!("{log}\n--- stderr ---\n{}", head_and_tail(&stderr, LOG_BYTES));
-        }
+        let log =
+            if stderr.is_empty() { stdout } else { format!("{stdout}\n--- stderr ---\n{stderr}") };
         Answer {
             overage: turn.overage.filter(|_| result.is_ok()),
             result,
@@ -236,17 +234,19 @@ fn run_command(
         Flow::Continue
     };
     let command = command.stdin(call.prompt.into()).confine(&conditions.sandbox, &access_for(call));
-    let output = command.on_line(follow).run()?;
+    let mut output = command.on_line(follow).run()?;
+    let is_flood = output.stdout.truncated();
+    if is_flood {
+        // A way out comes at the end, which is kept.
+        let text = std::mem::take(&mut output.stdout).into_text();
+        output.stdout = clean_and_cut(&conditions.secrets, &text).into_bytes().into();
+    }
     let result = if !output.success() {
         let stderr = clean(&conditions.secrets, &output.stderr.text());
         Err(command_trouble(output.ending, &stderr, Timestamp::now()))
-    } else if output.stdout.truncated() && !matches!(call.role, Role::Planner | Role::Implementer) {
+    } else if is_flood && !matches!(call.role, Role::Planner | Role::Implementer) {
         // The part that was dropped may have held a verdict, or tasks.
         Err(Trouble::of(Class::Crash, "its reply is longer than 8 MB"))
-    } else if output.stdout.truncated() {
-        // Redacted before it is cut. A way out comes at the end, which is kept.
-        let reply = clean(&conditions.secrets, &output.stdout.text());
-        Ok(head_and_tail(&reply, LOG_BYTES).into_owned())
     } else {
         Ok(output.stdout.text().into_owned())
     };
@@ -293,6 +293,11 @@ fn set<'a>(command: Command<'a>, name: &str, value: &Option<String>) -> Command<
 
 fn clean(secrets: &Secrets, text: &str) -> String {
     secrets.redact(&printable(text)).into_owned()
+}
+
+/// Redacted before it is cut, so that no cut leaves half of a credential.
+fn clean_and_cut(secrets: &Secrets, text: &str) -> String {
+    head_and_tail(&secrets.redact(&printable(text)), LOG_BYTES).into_owned()
 }
 
 fn never_started(failure: Failure) -> Answer {

@@ -25,14 +25,24 @@ impl Captured {
 
     /// The output as text, with a marker on its own line where a part was left out.
     pub fn text(&self) -> Cow<'_, str> {
-        if !self.truncated() {
-            return String::from_utf8_lossy(&self.bytes);
+        if self.truncated() {
+            self.clone().into_text().into()
+        } else {
+            String::from_utf8_lossy(&self.bytes)
         }
-        let (head, tail) = self.bytes.split_at(self.gap);
-        let (head, tail) = (String::from_utf8_lossy(head), String::from_utf8_lossy(tail));
-        let marker = format!("\n[… {} bytes omitted …]\n", self.omitted);
-        let cut = char::REPLACEMENT_CHARACTER;
-        [head.trim_end_matches(cut), &marker, tail.trim_start_matches(cut)].concat().into()
+    }
+
+    /// Like [`text`](Self::text), without a copy.
+    pub fn into_text(mut self) -> String {
+        if self.truncated() {
+            let (head, tail) = self.bytes.split_at(self.gap);
+            let half_before = head.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+            let half_after = tail.iter().take(3).take_while(|byte| *byte & 0xc0 == 0x80).count();
+            let marker = format!("\n[… {} bytes omitted …]\n", self.omitted);
+            self.bytes.splice(self.gap - half_before..self.gap + half_after, marker.into_bytes());
+        }
+        String::from_utf8(self.bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
     /// Whether a part was left out.

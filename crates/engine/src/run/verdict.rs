@@ -67,11 +67,12 @@ pub(super) fn block_if_due(
     };
     let is_parked = attempt.failure().is_none();
     let block = Block { task, hash, reason, attempt: Some(number), proposal };
-    ledger.record(Event::Blocked(block.clone()))?;
+    // The file comes first, since recovery only makes up for a block that is not on record.
     if is_parked {
         let (name, text) = proposal_file(&block, number);
         ledger.journal.write(&name, &text)?;
     }
+    ledger.record(Event::Blocked(block))?;
     Ok(Consequence::Blocked)
 }
 

@@ -125,14 +125,28 @@ impl Repo {
         };
         let Some(tip) = tip else { return Ok(Vec::new()) };
         let git = self.site().git().args(["log", "-z", "--topo-order", "--encoding=UTF-8", "-F"]);
-        let git =
-            git.args(["--format=%H%n%b", "--grep", TASK_TRAILER, "--grep", REVERTS, tip.as_str()]);
+        let git = git.args([
+            "--format=%H%n%ce%n%b",
+            "--grep",
+            TASK_TRAILER,
+            "--grep",
+            REVERTS,
+            tip.as_str(),
+        ]);
         // Projects that share a repository may use the same ids.
         let git = git.args(["--full-history", "--"]).env("GIT_LITERAL_PATHSPECS", "1");
         let git = if self.prefix().is_empty() { git } else { git.name(self.prefix()) };
         let (mut landed, mut undone) = (Vec::new(), HashSet::new());
         for record in path::from_list(&git.bytes()?) {
             let Some(commit) = record.lines().next().and_then(Oid::parse) else { continue };
+            // An attempt's own commit stays if somebody built on it, and its message may say anything.
+            if record
+                .lines()
+                .nth(1)
+                .is_some_and(|by| by.starts_with("loop-") && by.ends_with("@loopdex.invalid"))
+            {
+                continue;
+            }
             let reverted = undone.contains(&commit);
             let target = |line: &str| Oid::parse(line.strip_prefix(REVERTS)?.get(..40)?);
             undone.extend(record.lines().filter_map(target).filter(|_| !reverted));
