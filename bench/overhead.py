@@ -58,16 +58,17 @@ def per_task(folder: Path, binary: str, sizes: list[int], count: int, rounds: in
     print("| Files | Runner | ms | Times the floor | Peak MB |\n|---|---|---|---|---|")
     for files in sizes:
         world = World(folder / f"files-{files}", files)
+        world.plan([])
+        backends = [it for it in ("off", "landlock", "auto") if world.has_sandbox(binary, it)]
         runs: dict[str, list[Measured]] = {}
         for _ in range(rounds):
             runs.setdefault("floor", []).append(floor(world, count))
             if shutil.which("ralphy"):
                 runs.setdefault("ralphy", []).append(ralphy(world, count))
-            unconfined = loopdex(world, binary, count, "--sandbox", "off")
-            runs.setdefault("loopdex, no sandbox", []).append(unconfined)
-            default = loopdex(world, binary, count)
-            sandbox = world.events()[0]["sandbox"]
-            runs.setdefault(f"loopdex, default: {sandbox}", []).append(default)
+            for backend in backends:
+                run = loopdex(world, binary, count, "--sandbox", backend)
+                found = f" ({world.events()[0]['sandbox']})" if backend == "auto" else ""
+                runs.setdefault(f"loopdex, `sandbox: {backend}`{found}", []).append(run)
         medians = {name: statistics.median(it.seconds for it in runs[name]) for name in runs}
         for name, seconds in medians.items():
             peak = max(it.peak_megabytes for it in runs[name])

@@ -125,6 +125,11 @@ class World:
                 raise SystemExit(f"{' '.join(command)} exited with {child.returncode}:\n{said}")
         return Measured(seconds, peak, log.read_text())
 
+    def has_sandbox(self, binary: str, backend: str) -> bool:
+        probe = [binary, "run", "--dry-run", "--goal=probe", "--verify=true", "--sandbox", backend]
+        tried = subprocess.run(probe, cwd=self.project, env=self.env, capture_output=True)
+        return tried.returncode == 0
+
     def require_commits(self, count: int) -> None:
         """A runner that did not do the work must not look fast."""
         written = len(self.git("ls-tree", "--name-only", "HEAD", "out/").splitlines()) - 1
