@@ -142,6 +142,15 @@ fn a_question_asked_just_before_a_crash_is_not_paid_for_again() {
 }
 
 #[test]
+fn a_half_written_backlog_does_not_dirty_the_tree() {
+    let scene = Scene::with_tasks(&["a", "b"]);
+    assert!(scene.crash_at("backlog:write", "run").was_killed());
+    scene.write(".loopdex-6cKoq2.tmp", "version: 1\nta").run("").exits(0);
+    assert_eq!(scene.landed(), ["a", "b"]);
+    assert_eq!(scene.dirt(), NOTHING);
+}
+
+#[test]
 fn a_journal_line_that_was_cut_short_spoils_nothing() {
     let scene = Scene::with_tasks(&["a", "b"]);
     scene.run("-i 1").exits(0);

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;
+const PREFIX: &str = ".loopdex-";
+const SUFFIX: &str = ".tmp";
 
 /// Replaces the file at `path`, or creates it. Keeps its mode, and writes through a symlink.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -16,7 +18,7 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return Err(io::Error::other(format!("{} is not a regular file", target.display())));
     }
     let mut builder = tempfile::Builder::new();
-    builder.prefix(".loopdex-").suffix(".tmp");
+    builder.prefix(PREFIX).suffix(SUFFIX);
     #[cfg(unix)]
     if existing.is_none() {
         // Left to the umask, as for any new file.
@@ -36,6 +38,16 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.as_file().sync_data()?;
     file.persist(&target)?;
     Ok(())
+}
+
+/// Removes what a killed [`write_atomic`] left in a folder. Call it only while nothing writes there.
+pub fn remove_unfinished(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        if name.to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX)) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 /// Unlike `canonicalize`, this also follows a link whose target does not exist yet.

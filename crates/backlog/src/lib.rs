@@ -18,7 +18,7 @@ mod scope;
 mod task;
 pub mod yaml;
 
-pub use atomic::write_atomic;
+pub use atomic::{remove_unfinished, write_atomic};
 pub use backlog::{Backlog, MAX_TASKS};
 pub use diagnostic::{Diagnostic, Problems, Severity};
 pub use duration::{format_duration, parse_duration};

@@ -1,6 +1,6 @@
 //! The backlog and the settings as loopdex last knew them, with spare copies for after a crash.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Read;
@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use loopdex_backlog::write_atomic;
+use loopdex_backlog::{remove_unfinished, write_atomic};
 
 use crate::{Error, Result};
 
@@ -81,9 +81,11 @@ impl Content {
 }
 
 impl OwnFiles {
-    /// Takes the files as they are.
+    /// Takes the files as they are, and clears away a write that a crash cut short.
     pub(crate) fn open(paths: Vec<PathBuf>, vault: &Path) -> Result<Self> {
         let mut own = Self { known: BTreeMap::new(), spares: vault.join(SPARES) };
+        let folders: BTreeSet<_> = paths.iter().filter_map(|path| path.parent()).collect();
+        folders.into_iter().for_each(remove_unfinished);
         let _ = fs::remove_dir_all(&own.spares);
         fs::create_dir_all(&own.spares).map_err(Error::io("create", &own.spares))?;
         paths.iter().try_for_each(|path| own.accept(path, Content::at(path)))?;
