@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::assert_whole;
+use super::assert_spotless;
 use crate::support::{NOTHING, Scene, backlog_of, contains, wait_until};
 
 /// Kills a run at `pause crash`. Later calls do not stop there.
@@ -36,7 +36,7 @@ fn the_users_commit_stays_and_their_edits_can_be_restored() {
     scene.run("").exits(0).says("README.md").says("loopdex restore loop-1");
     assert_eq!(scene.subjects(), ["Start", "Mine", "Write a"]);
     assert_eq!(scene.states(), ["a done 0"]);
-    assert_whole(&scene);
+    assert_spotless(&scene);
     scene.loopdex("restore loop-1");
     assert_eq!([scene.read("README.md"), scene.read("a.txt")], ["Edited.\n", "2\n"]);
 }
@@ -76,7 +76,7 @@ fn what_the_dead_runs_agent_did_to_git_and_the_record_is_undone() {
         assert_eq!(scene.subjects(), ["Start", "Write a"], "{mischief}");
         assert_eq!(scene.git("status --short --branch"), "## work", "{mischief}");
         assert_eq!(scene.outcomes(), ["interrupted", "passed"], "{mischief}");
-        assert_whole(&scene);
+        assert_spotless(&scene);
     }
 }
 
@@ -119,7 +119,16 @@ fn a_lock_that_may_be_someone_elses_is_not_removed() {
     scene.write(".git/index.lock", "").run("").exits(3).says("index.lock");
     scene.sh("rm .git/index.lock");
     scene.run("").exits(0);
-    assert_whole(&scene);
+    assert_spotless(&scene);
+}
+
+#[test]
+fn a_lock_in_a_managed_worktree_can_only_be_the_dead_runs() {
+    let scene = Scene::with_tasks(&["a"]);
+    scene.implementer("work; first || exit 0; git add .; : >\"$(git rev-parse --git-dir)/index.lock\"; pause crash");
+    crash(scene.settings("jobs: 2"));
+    scene.run("").exits(0);
+    assert_eq!(scene.outcomes(), ["interrupted", "passed"]);
 }
 
 #[test]

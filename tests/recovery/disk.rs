@@ -1,6 +1,6 @@
 //! A disk that fills, and writes that are cut short.
 
-use super::assert_whole;
+use super::assert_spotless;
 use crate::support::{NOTHING, Scene, have, setting, skip};
 
 const TASKS: [&str; 2] = ["a: plan: false", "b: plan: false"];
@@ -42,7 +42,7 @@ fn a_full_disk_is_a_clear_error_and_the_same_command_carries_on() {
         assert_eq!(scene.landed(), ["a", "b"]);
         assert_eq!(scene.states(), ["a done 0", "b done 0"]);
         assert_eq!(scene.dirt(), NOTHING);
-        assert_whole(&scene);
+        assert_spotless(&scene);
         if !said.lines().any(|line| line.starts_with("exit ")) {
             return assert!(pages > 0);
         }
@@ -61,6 +61,6 @@ fn a_write_past_the_file_size_limit_is_an_error_that_loses_nothing() {
         scene.status();
         scene.run("").exits(0);
         assert_eq!(scene.landed(), ["a", "b"]);
-        assert_whole(&scene);
+        assert_spotless(&scene);
     }
 }

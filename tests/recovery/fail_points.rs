@@ -1,6 +1,6 @@
 //! A crash at every journal write and every git mutation.
 
-use super::assert_whole;
+use super::assert_spotless;
 use crate::support::{NOTHING, Scene, setting, skip};
 
 const ALL: fn(&str) -> bool = |_| true;
@@ -52,7 +52,7 @@ fn carries_on(wanted: fn(&str) -> bool, command: &str, subjects: &[&str], dirt: 
         assert_eq!([scene.read("a.txt"), scene.read(".env")], ["a\n", "MINE=1\n"]);
         assert!(!scene.read(".git/config").contains("alias"));
         assert_eq!(scene.outcomes().iter().filter(|it| *it == "passed").count(), 1);
-        assert_whole(scene);
+        assert_spotless(scene);
     });
 }
 
@@ -81,7 +81,7 @@ fn during_recovery_itself() {
     at_every_point(ALL, crashed, "clean", |scene| {
         scene.run("--task a").exits(0);
         assert_eq!(scene.subjects(), ["Start", "Write a"]);
-        assert_whole(scene);
+        assert_spotless(scene);
     });
 }
 

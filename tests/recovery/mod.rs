@@ -30,9 +30,20 @@ fn assert_whole(scene: &Scene) {
             1,
             "loop-{number} in {progress}"
         );
-        assert!(!scene.evidence(number, "summary.md").is_empty());
     }
-    let locks =
-        scene.sh("git fsck --no-dangling >&2; find .git -name '*.lock' ! -path '.git/loopdex/*'");
-    assert_eq!(locks, "");
+    scene.git("fsck --no-dangling");
+}
+
+/// What holds as well when no agent deletes evidence or is killed inside git.
+#[track_caller]
+fn assert_spotless(scene: &Scene) {
+    assert_whole(scene);
+    for started in scene.events("attempt_started") {
+        assert!(!scene.evidence(started["attempt"].as_u64().unwrap(), "summary.md").is_empty());
+    }
+    assert_eq!(git_locks(scene), "");
+}
+
+fn git_locks(scene: &Scene) -> String {
+    scene.sh("find .git -name '*.lock' ! -path '.git/loopdex/*'")
 }

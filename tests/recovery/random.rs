@@ -1,14 +1,14 @@
 //! Seeded nights that mix an agent's mischief with crashes, then check the six promises.
 //!
-//! `LOOPDEX_TEST_KILLS=N` goes on until each test has killed N runs, and `LOOPDEX_TEST_SEED` picks
-//! the first night. A seed fixes the mischief and the fail points; a timed kill lands where it may.
+//! `LOOPDEX_TEST_KILLS=N` goes on until each test has killed N runs at a random moment, and
+//! `LOOPDEX_TEST_SEED` picks the first night. A seed fixes the mischief and the fail points.
 
 use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use super::assert_whole;
+use super::{assert_whole, git_locks};
 use crate::support::{NOTHING, Scene, lacks, setting, wait_until};
 
 const TASKS: [&str; 4] = ["w", "x", "y", "z"];
@@ -71,12 +71,20 @@ fn prepare(dice: &mut Dice) -> Scene {
     scene
 }
 
-/// Returns how many runs were killed, and how many of them at a random moment.
-fn night(seed: u64, jobs: usize) -> (u64, u64) {
+#[derive(Debug, Default)]
+struct Tally {
+    nights: u64,
+    kills_at_a_random_moment: u64,
+    kills_at_a_fail_point: u64,
+    /// A git that is ended just as it takes a lock leaves it, and nothing says whose it is.
+    locks_removed_by_hand: u64,
+}
+
+fn night(seed: u64, jobs: usize, tally: &mut Tally) {
     let dice =
         &mut Dice(TestRng::from_seed(RngAlgorithm::ChaCha, &[seed.to_le_bytes(); 4].concat()));
     let (scene, command) = (prepare(dice), format!("run --jobs {jobs}"));
-    let (mut kills, mut timed, mut mine) = (0, 0, Vec::new());
+    let mut mine = Vec::new();
     println!("LOOPDEX_TEST_SEED={seed}");
     for round in 0.. {
         assert!(round < 60, "the night does not end");
@@ -94,24 +102,31 @@ fn night(seed: u64, jobs: usize) -> (u64, u64) {
         match ran.status.code() {
             Some(0) => break,
             Some(2) => continue,
+            Some(3) => {
+                let locks = git_locks(&scene);
+                let named = locks.lines().find(|lock| ran.text().contains(lock));
+                std::fs::remove_file(scene.path(named.expect("only a git lock may stop a run")))
+                    .unwrap();
+                tally.locks_removed_by_hand += 1;
+                continue;
+            }
             _ => assert!(ran.was_killed(), "seed {seed}: {}", ran.status),
         }
-        (kills, timed) = (kills + 1, timed + u64::from(is_timed));
+        tally.kills_at_a_random_moment += u64::from(is_timed);
+        tally.kills_at_a_fail_point += u64::from(!is_timed);
         wait_until("the dead run's processes are gone", || scene.strays().is_empty());
         if dice.below(4) == 0 {
             mine.extend(commit_as_the_user(&scene, round));
         }
     }
     check_promises(&scene, &mine);
-    (kills, timed)
+    tally.nights += 1;
 }
 
 /// Commits a new file on the run's branch, if git lets them. Returns its name.
 fn commit_as_the_user(scene: &Scene, round: u64) -> Option<String> {
     let name = format!("mine-{round}");
-    let is_free =
-        "[ $(git branch --show-current) = work ]; ! find .git -name '*.lock' | grep -v /loopdex/";
-    scene.try_sh(is_free).status.success().then(|| {
+    (scene.git("branch --show-current") == "work" && git_locks(scene).is_empty()).then(|| {
         scene.sh(&format!("echo precious >{name}; git add {name}; git commit -qm Mine {name}"));
         name
     })
@@ -147,16 +162,12 @@ fn check_promises(scene: &Scene, mine: &[String]) {
 }
 
 fn nights(jobs: usize) {
-    let (wanted, first) = (setting("LOOPDEX_TEST_KILLS", 15), setting("LOOPDEX_TEST_SEED", 1));
-    let (mut kills, mut timed, mut seed) = (0, 0, first);
-    while kills < wanted {
-        let killed = night(seed, jobs);
-        (kills, timed, seed) = (kills + killed.0, timed + killed.1, seed + 1);
+    let (wanted, first) = (setting("LOOPDEX_TEST_KILLS", 8), setting("LOOPDEX_TEST_SEED", 1));
+    let mut tally = Tally::default();
+    while tally.kills_at_a_random_moment < wanted {
+        night(first + tally.nights, jobs, &mut tally);
     }
-    println!(
-        "held with --jobs {jobs}: {kills} kills, {timed} of them timed, in {} nights",
-        seed - first
-    );
+    println!("held with --jobs {jobs}: {tally:?}");
 }
 
 #[test]

@@ -47,6 +47,13 @@ fn recover_workspace(repo: &Repo, folder: &Path, options: Options) -> Result<Opt
         place.local_guard(|guard| guard.load(died_at))?;
         place.undo_tampering()?;
     }
+    if place.is_managed() {
+        // Only the run's own processes work in a managed worktree, and they are gone.
+        let files = disk::children(&place.site.git_dir).into_iter();
+        files
+            .filter(|it| it.extension().is_some_and(|it| it == "lock"))
+            .try_for_each(|lock| disk::remove(&lock))?;
+    }
     place.index().remove_dead_lock()?;
     place.checkout_index().remove_dead_lock()?;
     repo.remove_checkpoint_locks(number)?;
