@@ -77,7 +77,10 @@ impl<'s> Attempt<'s, '_> {
         taken_back.retain(|path| !self.touched.contains(path));
         if !taken_back.is_empty() {
             let (paths, number) = (some_of(&taken_back), self.given.number);
-            self.bench.note(format!("the repair took back changes to {paths}; if any were yours, `loopdex restore loop-{number}` brings them back"))?;
+            self.bench.note(format!(
+                "the repair took back changes to {paths}; if any were yours, `loopdex restore \
+                 loop-{number}` brings them back"
+            ))?;
         }
         Ok(())
     }
@@ -178,7 +181,8 @@ impl<'s> Attempt<'s, '_> {
         let dirt = self.uncommitted_edits();
         if !dirt.is_empty() && self.session.settings.commit {
             flags.push(format!(
-                "it was checked beside your uncommitted edits to {}, which the commit lacks; `loopdex audit` checks it alone",
+                "it was checked beside your uncommitted edits to {}, which the commit lacks; \
+                 `loopdex audit` checks it alone",
                 some_of(&dirt)
             ));
         }

@@ -139,7 +139,8 @@ impl Project {
         }
         if paths.is_empty() {
             refuse!(
-                "found no planning document to draft tasks from; name one with `--from`, or add tasks with `loopdex task add`"
+                "found no planning document to draft tasks from; name one with `--from`, or add \
+                 tasks with `loopdex task add`"
             );
         }
         paths

@@ -216,7 +216,8 @@ fn agent(findings: &mut Findings, project: &Project, agent: &Agent) {
 pub(crate) fn worktree_hazards(project: &Path) -> Vec<String> {
     let mut hazards = Vec::new();
     if std::env::var_os("CARGO_TARGET_DIR").is_some_and(|folder| Path::new(&folder).is_absolute()) {
-        hazards.push("CARGO_TARGET_DIR makes all worktrees share one build output; unset it for `--worktree` and `--jobs`".into());
+        let cause = "CARGO_TARGET_DIR makes all worktrees share one build output";
+        hazards.push(format!("{cause}; unset it for `--worktree` and `--jobs`"));
     }
     let environments = std::env::var_os("VIRTUAL_ENV")
         .map(PathBuf::from)
