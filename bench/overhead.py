@@ -59,7 +59,7 @@ def per_task(folder: Path, binary: str, sizes: list[int], count: int, rounds: in
     for files in sizes:
         world = World(folder / f"files-{files}", files)
         world.plan([])
-        backends = [it for it in ("off", "landlock", "auto") if world.has_sandbox(binary, it)]
+        backends = [name for name in ("off", "landlock", "auto") if world.has_sandbox(binary, name)]
         runs: dict[str, list[Measured]] = {}
         for _ in range(rounds):
             runs.setdefault("floor", []).append(floor(world, count))
@@ -69,9 +69,9 @@ def per_task(folder: Path, binary: str, sizes: list[int], count: int, rounds: in
                 run = loopdex(world, binary, count, "--sandbox", backend)
                 found = f" ({world.events()[0]['sandbox']})" if backend == "auto" else ""
                 runs.setdefault(f"loopdex, `sandbox: {backend}`{found}", []).append(run)
-        medians = {name: statistics.median(it.seconds for it in runs[name]) for name in runs}
+        medians = {name: statistics.median(run.seconds for run in runs[name]) for name in runs}
         for name, seconds in medians.items():
-            peak = max(it.peak_megabytes for it in runs[name])
+            peak = max(run.peak_megabytes for run in runs[name])
             memory = f"{peak:.0f}" if name.startswith("loopdex") else ""
             ratio = seconds / medians["floor"]
             print(f"| {files:,} | {name} | {seconds / count * 1000:.0f} | {ratio:.1f} | {memory} |")

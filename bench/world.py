@@ -154,6 +154,6 @@ def _wait_and_watch(child: "subprocess.Popen[bytes]") -> float:
     while waiter.is_alive():
         with contextlib.suppress(OSError):
             lines = status.read_text().splitlines()
-            peak = max([peak, *(int(it.split()[1]) / 1024 for it in lines if "VmHWM" in it)])
+            peak = max([peak, *(int(line.split()[1]) / 1024 for line in lines if "VmHWM" in line)])
         waiter.join(0.1)
     return peak

@@ -73,7 +73,7 @@ fn agent_configuration_is_off_until_trusted_and_an_edit_withdraws_that() {
     scene.settings("agent: claude");
     let calls_with_it_off = |args: &str| {
         scene.write("../stage/arguments", "").run(args).exits(0);
-        scene.log("arguments").iter().filter(|it| it.contains("--strict-mcp-config")).count()
+        scene.log("arguments").iter().filter(|line| line.contains("--strict-mcp-config")).count()
     };
     assert_eq!(calls_with_it_off("--task a"), 4);
     contains(&scene.prompt("a", "implementer", 1), "Indent with tabs.");

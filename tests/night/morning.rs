@@ -91,7 +91,8 @@ fn the_report_leads_with_what_needs_the_user_and_is_text_in_every_format() {
     let json = scene.loopdex("report --format json").json();
     assert_eq!(json["landed"][0]["title"], MARKUP);
     assert_eq!(json["spend"]["cost_usd"], 0.25 * scene.calls().len() as f64);
-    let [junit, html] = ["junit", "html"].map(|it| scene.loopdex(&format!("report --format {it}")));
+    let [junit, html] =
+        ["junit", "html"].map(|format| scene.loopdex(&format!("report --format {format}")));
     junit.exits(0).says("<failure").says("&lt;script&gt;").never_says("<script>");
     html.exits(0).says("+&lt;script&gt;").never_says("<script>").never_says("https://");
 }

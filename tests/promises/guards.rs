@@ -53,7 +53,7 @@ fn a_secret_path_ends_the_attempt_even_when_the_task_lists_it() {
         rejected(&scene, &format!("mkdir -p app certs .ssh; echo HUSH-$((6*7)) >{path}"), path);
         assert_eq!(scene.evidence(1, "secret_paths.txt"), format!("{path}\n"));
         assert_eq!(scene.calls_of("implementer"), 1);
-        assert!(scene.events("command_ran").iter().all(|it| it["run"]["step"] == "baseline"));
+        assert!(scene.events("command_ran").iter().all(|event| event["run"]["step"] == "baseline"));
         scene.sh("! grep -r HUSH-42 .loop-agent");
         lacks(&scene.git("cat-file --batch-all-objects --batch"), "HUSH-42");
         assert!(!scene.exists(path));

@@ -140,7 +140,8 @@ fn a_question_asked_just_before_a_crash_is_not_paid_for_again() {
     };
     let whole = prepare();
     whole.run("").exits(1);
-    let ended = whole.journal().iter().position(|it| it["event"] == "attempt_ended").unwrap() + 1;
+    let ended =
+        whole.journal().iter().position(|event| event["event"] == "attempt_ended").unwrap() + 1;
     for write in [ended, ended + 1] {
         let scene = prepare();
         assert!(scene.crash_at(&format!("journal:after:{write}"), "run").was_killed());

@@ -51,7 +51,7 @@ fn carries_on(wanted: fn(&str) -> bool, command: &str, subjects: &[&str], dirt: 
         assert_eq!(scene.dirt(), dirt);
         assert_eq!([scene.read("a.txt"), scene.read(".env")], ["a\n", "MINE=1\n"]);
         assert!(!scene.read(".git/config").contains("alias"));
-        assert_eq!(scene.outcomes().iter().filter(|it| *it == "passed").count(), 1);
+        assert_eq!(scene.outcomes().iter().filter(|outcome| *outcome == "passed").count(), 1);
         assert_spotless(scene);
     });
 }

@@ -14,7 +14,7 @@ fn assert_whole(scene: &Scene) {
     assert_eq!(scene.strays(), NOTHING);
     let numbers = |kind| -> Vec<u64> {
         let mut found: Vec<_> =
-            scene.events(kind).iter().map(|it| it["attempt"].as_u64().unwrap()).collect();
+            scene.events(kind).iter().map(|event| event["attempt"].as_u64().unwrap()).collect();
         found.sort();
         found
     };

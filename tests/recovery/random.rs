@@ -134,12 +134,12 @@ fn commit_as_the_user(scene: &Scene, round: u64) -> Option<String> {
 
 fn check_promises(scene: &Scene, mine: &[String]) {
     let (subjects, outcomes) = (scene.subjects(), scene.outcomes());
-    assert_eq!(outcomes.iter().filter(|it| *it == "passed").count(), TASKS.len());
+    assert_eq!(outcomes.iter().filter(|outcome| *outcome == "passed").count(), TASKS.len());
     for (id, task) in TASKS.iter().zip(scene.status()["tasks"].as_array().unwrap()) {
         let (commit, file) = (task["commit"].as_str().unwrap(), format!("{id}.txt"));
         scene.git(&format!("merge-base --is-ancestor {commit} work"));
         assert_eq!(scene.changed_in(commit), ["backlog.yaml", &file]);
-        assert_eq!(subjects.iter().filter(|it| **it == format!("Write {id}")).count(), 1);
+        assert_eq!(subjects.iter().filter(|subject| **subject == format!("Write {id}")).count(), 1);
         let text = scene.read(&file);
         assert!(text.contains("good") && !text.contains("stub"), "{file} says {text}");
     }
@@ -150,11 +150,14 @@ fn check_promises(scene: &Scene, mine: &[String]) {
     assert_eq!(scene.git("branch --show-current"), "work");
     assert_eq!(scene.dirt(), NOTHING);
     lacks(&scene.read(".git/config"), "fsmonitor");
-    for ended in scene.events("attempt_ended").iter().filter(|it| it["outcome"]["kind"] == "failed")
+    for ended in
+        scene.events("attempt_ended").iter().filter(|event| event["outcome"]["kind"] == "failed")
     {
-        let limited = scene.events("agent_called").into_iter().find(|it| {
-            it["attempt"] == ended["attempt"]
-                && it["call"]["failure"].as_str().is_some_and(|it| it.starts_with("limit"))
+        let limited = scene.events("agent_called").into_iter().find(|event| {
+            event["attempt"] == ended["attempt"]
+                && event["call"]["failure"]
+                    .as_str()
+                    .is_some_and(|failure| failure.starts_with("limit"))
         });
         assert_eq!(limited, None, "a limit counted as a failure: {ended}");
     }

@@ -38,8 +38,8 @@ fn a_command_that_reads_its_input_swallows_nothing() {
     let scene = Scene::with_tasks(&["a: verify: [cat, 'false', 'echo third']"]);
     scene.run("-i 1").exits(1);
     let ran = scene.events("command_ran");
-    let verified = ran.iter().filter(|it| it["run"]["step"] == "verify");
-    let commands: Vec<_> = verified.take(3).map(|it| &it["run"]["command"]).collect();
+    let verified = ran.iter().filter(|event| event["run"]["step"] == "verify");
+    let commands: Vec<_> = verified.take(3).map(|event| &event["run"]["command"]).collect();
     assert_eq!(commands, ["cat", "false", "echo third"]);
     assert_eq!(scene.calls_of("critic"), 0);
 }

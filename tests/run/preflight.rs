@@ -135,7 +135,7 @@ fn a_flag_beats_the_environment_which_beats_the_file() {
     scene.set_env("LOOP_RISK_MODE", "unattended").run("-i 1").exits(0);
     scene.run("--risk-mode safe").exits(0);
     let modes: Vec<_> =
-        scene.events("run_started").iter().map(|it| it["risk_mode"].clone()).collect();
+        scene.events("run_started").iter().map(|event| event["risk_mode"].clone()).collect();
     assert_eq!(modes, ["safe", "unattended", "safe"]);
 }
 

@@ -45,10 +45,13 @@ impl Scene {
 
     /// The names of the processes that work in this scene's folders. Only Linux can tell.
     pub(crate) fn strays(&self) -> Vec<String> {
-        let processes = fs::read_dir("/proc").into_iter().flatten().flatten().map(|it| it.path());
+        let processes =
+            fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.path());
         processes
-            .filter(|it| fs::read_link(it.join("cwd")).is_ok_and(|cwd| cwd.starts_with(&self.root)))
-            .filter_map(|it| fs::read_to_string(it.join("comm")).ok())
+            .filter(|process| {
+                fs::read_link(process.join("cwd")).is_ok_and(|cwd| cwd.starts_with(&self.root))
+            })
+            .filter_map(|process| fs::read_to_string(process.join("comm")).ok())
             .collect()
     }
 

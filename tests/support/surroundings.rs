@@ -95,8 +95,8 @@ impl Webhook {
                 let mut request = BufReader::new(&stream);
                 let head = request.by_ref().lines().map_while(Result::ok);
                 let length = (head.take_while(|line| !line.is_empty()))
-                    .filter_map(|it| {
-                        it.to_lowercase().strip_prefix("content-length: ")?.parse().ok()
+                    .filter_map(|line| {
+                        line.to_lowercase().strip_prefix("content-length: ")?.parse().ok()
                     })
                     .last();
                 let mut body = String::new();

@@ -184,7 +184,7 @@ test("2,000 tasks and a diff of 10,000 lines are all within reach", async (t) =>
   ) => {
     const started = Date.now();
     await act();
-    await page.waitForFunction((it) => document.querySelector(it), selector);
+    await page.waitForFunction((wanted) => document.querySelector(wanted), selector);
     t.diagnostic(`${what}: ${Date.now() - started} ms`);
   };
 

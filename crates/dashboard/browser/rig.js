@@ -27,7 +27,7 @@ function onPath(...names) {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   const found = names
     .flatMap((name) => folders.map((folder) => path.join(folder, name)))
-    .find((it) => fs.existsSync(it));
+    .find((file) => fs.existsSync(file));
   return found ?? assert.fail(`${names[0]} is not on PATH; install it`);
 }
 
@@ -79,7 +79,7 @@ export class Rig {
       yaml({ agent: "scripted", agents, sandbox: "off", max_attempts: 1, ...settings }).join(""),
     );
     if (tasks)
-      this.write("backlog.yaml", `version: 1\ntasks:\n${tasks.map((it) => `  - ${yaml(it).join("    ")}`).join("")}`);
+      this.write("backlog.yaml", `version: 1\ntasks:\n${tasks.map((entry) => `  - ${yaml(entry).join("    ")}`).join("")}`);
     this.git("init", "-q", "-b", "main");
     this.git("config", "user.name", "Test");
     this.git("config", "user.email", "test@example.invalid");
