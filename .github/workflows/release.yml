@@ -16,6 +16,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: cargo package --workspace --locked
       - run: cargo install --locked cargo-semver-checks
       # Cargo.toml says which changes are allowed.
       - run: cargo semver-checks --workspace --release-type minor --baseline-rev 2b40bbd --exclude loopdex-probe --exclude loopdex-role
