@@ -44,7 +44,8 @@ impl<'a> Tools<'a> {
         let settings = project.settings();
         let installed = || Cli::first_installed().unwrap_or(Cli::Codex).name().to_owned();
         let prompts = settings.prompts.as_ref().map(|folder| project.dir().join(folder));
-        let deadline = settings.until.as_ref().map(|it| it.deadline(&jiff::ZonedDateTime::now()));
+        let deadline =
+            settings.until.as_ref().map(|until| until.deadline(&jiff::ZonedDateTime::now()));
         Ok(Self {
             lineups: Lineups {
                 settings,

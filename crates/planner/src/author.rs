@@ -98,7 +98,8 @@ mod tests {
 
     #[test]
     fn a_large_project_is_listed_by_folder() {
-        let paths: Vec<_> = (0..4_000).map(|n| format!("src/m{}/deep/{n}.rs", n % 2)).collect();
+        let paths: Vec<_> =
+            (0..4_000).map(|number| format!("src/m{}/deep/{number}.rs", number % 2)).collect();
         assert_eq!(listing(&paths), "src/m0/: 2000 files\nsrc/m1/: 2000 files\n");
     }
 }

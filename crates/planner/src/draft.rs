@@ -15,11 +15,12 @@ pub fn read_backlog(reply: &str, prompt: &str) -> Result<Backlog, String> {
         return Err("the reply repeats the prompt".to_owned());
     }
     let lines: Vec<&str> = reply.trim_start_matches('\u{feff}').lines().collect();
-    let text = if lines.iter().take_while(|line| !opens_tasks(line)).any(|l| fence(l).is_some()) {
-        fenced(&lines)?
-    } else {
-        bare(&lines)
-    };
+    let text =
+        if lines.iter().take_while(|line| !opens_tasks(line)).any(|line| fence(line).is_some()) {
+            fenced(&lines)?
+        } else {
+            bare(&lines)
+        };
     let text = text.ok_or("the reply holds no backlog: give one YAML block with a `tasks` list")?;
     let backlog = Backlog::parse(NAME, text.as_bytes()).map_err(|problems| problems.to_string())?;
     // A draft that could not be read must not look like "nothing is missing".
@@ -39,7 +40,7 @@ fn opens_tasks(line: &str) -> bool {
 /// The indentation and the run of backticks or tildes, if the line is a code fence.
 fn fence(line: &str) -> Option<(usize, &str)> {
     let text = line.trim_start_matches(' ');
-    let mark = text.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+    let mark = text.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
     let run = &text[..text.len() - text.trim_start_matches(mark).len()];
     (run.len() >= 3).then_some((line.len() - text.len(), run))
 }
@@ -51,8 +52,9 @@ fn fenced(mut lines: &[&str]) -> Result<Option<String>, String> {
         lines = rest;
         let Some((indent, run)) = fence(line) else { continue };
         // A deeper fence is part of a task's description.
-        let closes =
-            |line: &&str| fence(line).is_some_and(|(i, r)| i <= indent && r.starts_with(run));
+        let closes = |line: &&str| {
+            fence(line).is_some_and(|(depth, marks)| depth <= indent && marks.starts_with(run))
+        };
         let end = rest.iter().position(closes).ok_or("the reply ends inside a code block")?;
         let block = &rest[..end];
         lines = &rest[end + 1..];

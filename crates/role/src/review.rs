@@ -103,5 +103,7 @@ pub(crate) fn is_grave(severity: &str) -> bool {
     const GRAVE: [&str; 9] =
         ["critical", "high", "blocker", "blocking", "major", "severe", "fatal", "p0", "p1"];
     !severity.starts_with("non")
-        && severity.split(|c: char| !c.is_alphanumeric()).any(|word| GRAVE.contains(&word))
+        && severity
+            .split(|letter: char| !letter.is_alphanumeric())
+            .any(|word| GRAVE.contains(&word))
 }

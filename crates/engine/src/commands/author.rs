@@ -189,7 +189,8 @@ impl Author<'_, '_> {
             })?;
             let mut merged = self.backlog.clone();
             let usable = planner::read_backlog(&reply.text, &reply.prompt).and_then(|draft| {
-                let found = merge(&mut merged, &draft, complete).map_err(|it| it.to_string())?;
+                let found =
+                    merge(&mut merged, &draft, complete).map_err(|error| error.to_string())?;
                 Ok((draft, found))
             });
             let why = match usable {
@@ -279,7 +280,7 @@ fn merge(
     let (mut ids, mut problems) = (Vec::new(), Vec::new());
     // One that the user has edited or approved meanwhile is theirs.
     let untouched: Vec<_> =
-        incomplete.iter().filter(|it| backlog.task(&it.id) == Some(it)).collect();
+        incomplete.iter().filter(|task| backlog.task(&task.id) == Some(task)).collect();
     for task in untouched {
         let Some(proposed) = draft.task(&task.id) else {
             problems.push(format!("task {} is missing from the reply", task.id));

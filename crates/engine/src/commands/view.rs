@@ -45,7 +45,7 @@ impl Project {
         let mut overview = self.overview(backlog.as_ref(), &history);
         self.find_commits(&mut overview);
         Ok(View {
-            tasks: backlog.map(|it| it.tasks().to_vec()).unwrap_or_default(),
+            tasks: backlog.map(|backlog| backlog.tasks().to_vec()).unwrap_or_default(),
             history,
             overview,
         })

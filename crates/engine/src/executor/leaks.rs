@@ -81,14 +81,15 @@ impl Leaks<'_> {
     fn named_in<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t Path> {
         let (checkout, workspace) =
             (self.checkout.to_string_lossy(), self.workspace.to_string_lossy());
-        let is_in_name = |c: char| c.is_alphanumeric() || "_-./".contains(c);
+        let is_in_name = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
         let starts = text.match_indices(&*checkout).map(|(start, _)| start);
         let starts = starts.filter(|start| !text[..*start].ends_with(is_in_name));
         let is_nested =
             self.workspace != self.checkout && self.workspace.starts_with(self.checkout);
         let starts = starts.filter(|start| !(is_nested && text[*start..].starts_with(&*workspace)));
-        let rests = starts
-            .filter_map(|start| text[start + checkout.len()..].split(|c| !is_in_name(c)).next());
+        let rests = starts.filter_map(|start| {
+            text[start + checkout.len()..].split(|letter| !is_in_name(letter)).next()
+        });
         let rests = rests.filter(|rest| rest.is_empty() || rest.starts_with('/'));
         rests.map(|rest| Path::new(rest.trim_start_matches('/'))).collect::<Vec<_>>().into_iter()
     }

@@ -72,7 +72,8 @@ impl Deliveries {
     }
 
     pub(crate) fn selection(&self) -> Option<Selection> {
-        let tasks = self.0.as_ref()?.attempts.iter().map(|it| it.attempt.start.task.clone());
+        let tasks =
+            self.0.as_ref()?.attempts.iter().map(|foreign| foreign.attempt.start.task.clone());
         Some(Selection::only(tasks))
     }
 

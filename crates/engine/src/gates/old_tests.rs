@@ -59,7 +59,8 @@ fn stem(path: &str) -> &str {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).filter(|word| word.len() > 1)
+    text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
+        .filter(|word| word.len() > 1)
 }
 
 impl Bench {

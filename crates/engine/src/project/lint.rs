@@ -52,7 +52,8 @@ impl Project {
             commands.iter().flat_map(|(key, list)| list.iter().map(move |command| (*key, command)));
         let mut findings: Vec<_> = commands
             .filter_map(|(key, command)| {
-                self.refusal(command).map(|it| settings.locate(key, command, it.message, it.hint))
+                self.refusal(command)
+                    .map(|refusal| settings.locate(key, command, refusal.message, refusal.hint))
             })
             .collect();
         findings.extend(backlog.missing_spec(|path| self.dir().join(path).is_file()));

@@ -218,7 +218,8 @@ fn log_files() -> impl Iterator<Item = PathBuf> {
 pub(crate) fn named_file(project: &Path, path: &Path) -> PathBuf {
     let in_project = project.join(path);
     let chosen = if !in_project.exists() && path.exists() { path } else { &in_project };
-    let parent = chosen.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let parent =
+        chosen.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     match (parent.canonicalize(), chosen.file_name()) {
         (Ok(parent), Some(name)) => parent.join(name),
         _ => in_project,

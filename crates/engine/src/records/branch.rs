@@ -26,11 +26,11 @@ pub(crate) fn compare(
     let theirs = project.backlog_on(repo, branch)?;
     let open = || tasks.iter().filter(|task| task.effective_status() == Status::Pending);
     let is_done_there =
-        |task: &&Task| twin(theirs.as_ref(), task).is_some_and(|it| it.status == Status::Done);
+        |task: &&Task| twin(theirs.as_ref(), task).is_some_and(|twin| twin.status == Status::Done);
     let mut done: HashSet<_> = open().filter(is_done_there).map(|task| task.id.clone()).collect();
 
     let claimed: Vec<_> = open()
-        .filter(|it| !done.contains(&it.id) && status_of(it, history) == Status::Done)
+        .filter(|task| !done.contains(&task.id) && status_of(task, history) == Status::Done)
         .collect();
     let exists = branch.map(|name| repo.tip(name)).transpose()?.flatten().is_some();
     let commits =

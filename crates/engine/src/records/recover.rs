@@ -30,7 +30,7 @@ pub(crate) fn recover(project: &Project, repo: &Repo, records: &mut Records) -> 
         records
             .notes
             .extend(attempt.notes.iter().filter(|note| note.starts_with("put back")).cloned());
-        let in_git = recovered.iter().find(|it| it.attempt == number);
+        let in_git = recovered.iter().find(|recovered| recovered.attempt == number);
         let outcome = match attempt.landing {
             Some(landed) if has_landed(repo, records, &landed, in_git)? => {
                 if is_in_checkout(repo, &landed)? {
@@ -40,7 +40,7 @@ pub(crate) fn recover(project: &Project, repo: &Repo, records: &mut Records) -> 
             }
             _ => Outcome::Interrupted { reason: "the run died".into(), kept: None },
         };
-        let checkpoint = repo.checkpoints()?.iter().any(|it| it.number == number);
+        let checkpoint = repo.checkpoints()?.iter().any(|checkpoint| checkpoint.number == number);
         records.record(Event::AttemptEnded { attempt: number, outcome, checkpoint })?;
     }
     Ok(())
@@ -55,7 +55,7 @@ pub(crate) fn block_what_was_due(context: &Context, records: &mut Records) -> Re
     let is_due = |attempt: &&Attempt| {
         let task = &attempt.start.task;
         history.block(task).is_none()
-            && history.latest(task).is_some_and(|it| it.number() == attempt.number())
+            && history.latest(task).is_some_and(|latest| latest.number() == attempt.number())
     };
     let due: Vec<_> = history.among(&run.attempts).filter(is_due).map(Attempt::number).collect();
     due.into_iter().try_for_each(|number| block_if_due(context, records, number).map(drop))

@@ -14,8 +14,9 @@ pub(crate) const BLOCKS_IN_A_ROW: usize = 3;
 /// Why a task with these failures is blocked, if it is.
 pub(crate) fn give_up(failures: &[&Failure], max_attempts: u32, escalates: bool) -> Option<String> {
     let (last, earlier) = failures.split_last()?;
-    let same =
-        |it: &&Failure| (it.step, &it.reason, &it.tree) == (last.step, &last.reason, &last.tree);
+    let same = |failure: &&Failure| {
+        (failure.step, &failure.reason, &failure.tree) == (last.step, &last.reason, &last.tree)
+    };
     match failures.len() {
         1 if max_attempts <= 1 => Some(last.reason.clone()),
         count if count >= max_attempts as usize => {
@@ -30,7 +31,8 @@ pub(crate) fn give_up(failures: &[&Failure], max_attempts: u32, escalates: bool)
 
 /// The cap that forbids another agent call, if one does.
 pub(crate) fn cap_reached(caps: &Caps, spend: &Spend, now: Timestamp) -> Option<Stop> {
-    let (cost, tokens) = (spend.cost_usd.unwrap_or(0.0), spend.tokens.map_or(0, |it| it.total()));
+    let (cost, tokens) =
+        (spend.cost_usd.unwrap_or(0.0), spend.tokens.map_or(0, |tokens| tokens.total()));
     if caps.deadline.is_some_and(|deadline| now >= deadline) {
         return Some(Stop::new(StopReason::Deadline, "the time given by `until` is up"));
     }
@@ -50,7 +52,7 @@ pub(crate) fn exhausted(
     named: bool,
 ) -> Stop {
     let blocked: Vec<_> =
-        board.with(Status::Blocked).filter(|it| wanted(it)).map(|it| &it.id).collect();
+        board.with(Status::Blocked).filter(|task| wanted(task)).map(|task| &task.id).collect();
     if !blocked.is_empty() {
         let message = format!("blocked: {}; `loopdex review` shows why", some_of(&blocked));
         return Stop::new(StopReason::Blocked, message);
@@ -110,7 +112,7 @@ mod tests {
         let now = Timestamp::UNIX_EPOCH;
         let reason = |caps, cost| {
             cap_reached(&caps, &Spend { cost_usd: Some(cost), ..Spend::default() }, now)
-                .map(|it| it.reason)
+                .map(|stop| stop.reason)
         };
         let budget = Caps { budget_usd: Some(1.0), ..Caps::default() };
         assert_eq!((reason(budget, 0.99), reason(budget, 1.0)), (None, Some(StopReason::Budget)));
@@ -122,7 +124,7 @@ mod tests {
         let end = |status, idle| {
             let tasks = [Task { status, ..task("a", &[], &[]) }];
             exit_code(
-                exhausted(&Board::new(&tasks, |it| it.status), |_| true, idle, false).reason,
+                exhausted(&Board::new(&tasks, |task| task.status), |_| true, idle, false).reason,
                 false,
             )
         };

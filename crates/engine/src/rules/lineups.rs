@@ -82,8 +82,8 @@ impl Lineups<'_> {
             let roles = self.roles(task, failures).into_iter();
             agents.extend(roles.flat_map(|role| self.lineup(role, Some(task), failures)));
         }
-        agents.sort_by(|a, b| a.name.cmp(&b.name));
-        agents.dedup_by(|a, b| a.name == b.name);
+        agents.sort_by(|one, other| one.name.cmp(&other.name));
+        agents.dedup_by(|one, other| one.name == other.name);
         agents
     }
 
@@ -143,7 +143,9 @@ mod tests {
         let task = Task { model: Some("own".into()), ..Task::default() };
         let cast = |role, failures| -> Vec<String> {
             let lineup = lineups.lineup(role, Some(&task), failures).into_iter();
-            lineup.map(|it| format!("{}:{}", it.name, it.model.unwrap_or_default())).collect()
+            lineup
+                .map(|agent| format!("{}:{}", agent.name, agent.model.unwrap_or_default()))
+                .collect()
         };
         assert_eq!(cast(Role::Planner, 0), ["codex:flag", "gemini:"]);
         assert_eq!(cast(Role::Implementer, 1), ["codex:own", "gemini:"]);

@@ -39,17 +39,17 @@ impl Providers {
     pub(crate) fn limit(&mut self, mut wait: Wait, now: Timestamp) -> Wait {
         let earlier = self.limits.get(&wait.agent);
         // Calls that were under way together are refused together, which is one strike at most.
-        let strikes = earlier.map_or(0, |it| it.strikes + u32::from(it.retry_at <= now));
+        let strikes = earlier.map_or(0, |limit| limit.strikes + u32::from(limit.retry_at <= now));
         let pause = FIRST_PROBE.saturating_mul(3u32.saturating_pow(strikes.saturating_sub(1)));
         let probe = after(now, pause.min(LONGEST_PROBE));
         wait.until = match wait.until {
             Some(reset) if strikes == 0 && reset > now => Some(reset),
             Some(reset) => Some(reset.max(probe)),
-            None => earlier.and_then(|it| it.wait.until).map(|reset| reset.max(probe)),
+            None => earlier.and_then(|limit| limit.wait.until).map(|reset| reset.max(probe)),
         };
         let limit = Limit {
             wait: wait.clone(),
-            since: earlier.map_or(now, |it| it.since),
+            since: earlier.map_or(now, |limit| limit.since),
             retry_at: wait.until.unwrap_or(probe),
             strikes,
         };
@@ -74,7 +74,8 @@ impl Providers {
         agents: impl IntoIterator<Item = &'n str>,
         now: Timestamp,
     ) -> Option<&Limit> {
-        let limits: Option<Vec<_>> = agents.into_iter().map(|it| self.blocking(it, now)).collect();
+        let limits: Option<Vec<_>> =
+            agents.into_iter().map(|agent| self.blocking(agent, now)).collect();
         limits?.into_iter().min_by_key(|limit| limit.retry_at)
     }
 

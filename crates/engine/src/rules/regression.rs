@@ -77,8 +77,14 @@ mod tests {
         };
         let tasks =
             [done("a", "build one passed"), done("b", "build denied two"), done("c", "build")];
-        let due = left_to_run(&tasks, None, |_| true, |it| it != "denied", |it| it == "passed");
-        let lists: Vec<_> = due.iter().map(|it| it.commands.join(" ")).collect();
+        let due = left_to_run(
+            &tasks,
+            None,
+            |_| true,
+            |command| command != "denied",
+            |command| command == "passed",
+        );
+        let lists: Vec<_> = due.iter().map(|task| task.commands.join(" ")).collect();
         assert_eq!(lists, ["build one", "build two"]);
     }
 }

@@ -17,7 +17,7 @@ impl<'a> Board<'a> {
 
     pub(crate) fn with(&self, status: Status) -> impl DoubleEndedIterator<Item = &'a Task> {
         let all = self.tasks.iter().zip(&self.statuses);
-        all.filter(move |(_, it)| **it == status).map(|(task, _)| task)
+        all.filter(move |(_, own)| **own == status).map(|(task, _)| task)
     }
 
     fn done(&self) -> HashSet<&'a str> {

@@ -168,10 +168,12 @@ fn is_troubled(records: &Records, selection: &Selection) -> bool {
     let judged = history
         .among(&run.attempts)
         .rev()
-        .filter(|it| !matches!(it.outcome, Some(Outcome::Interrupted { .. })));
-    let mut latest =
-        judged.filter(|it| seen.insert(&it.start.task) && open.contains(&it.start.task));
+        .filter(|attempt| !matches!(attempt.outcome, Some(Outcome::Interrupted { .. })));
+    let mut latest = judged
+        .filter(|attempt| seen.insert(&attempt.start.task) && open.contains(&attempt.start.task));
     !run.faults.is_empty()
         || board.with(Status::Blocked).any(|task| selection.has(task))
-        || latest.any(|it| matches!(it.outcome, Some(Outcome::Failed(_) | Outcome::Held { .. })))
+        || latest.any(|attempt| {
+            matches!(attempt.outcome, Some(Outcome::Failed(_) | Outcome::Held { .. }))
+        })
 }

@@ -191,7 +191,9 @@ pub(crate) fn banner(
     let settings = project.settings();
     let branch = options.branch.clone().or(repo.head()?.branch);
     let mut warnings = check_branch(project, branch.as_deref())?;
-    warnings.extend(project.warnings.iter().map(|it| format!("{}: {}", it.file, it.message)));
+    warnings.extend(
+        project.warnings.iter().map(|warning| format!("{}: {}", warning.file, warning.message)),
+    );
     warnings.extend(tools.sandbox().warnings());
 
     let mut agents = BTreeMap::new();
@@ -202,8 +204,11 @@ pub(crate) fn banner(
         for role in tools.lineups.roles(&Task::default(), 0) {
             agents.insert(role.name().into(), describe(&tools.lineups.lead(role, None, 0)));
         }
-        let has_cli =
-            tools.lineups.everyone(order).iter().any(|it| matches!(it.program, Program::Cli(_)));
+        let has_cli = tools
+            .lineups
+            .everyone(order)
+            .iter()
+            .any(|agent| matches!(agent.program, Program::Cli(_)));
         let trust = has_cli.then(|| project.trust_state()).transpose()?;
         if trust.is_some_and(|trust| !trust.files.is_empty() && !trust.trusted) {
             warnings.push("the repository's own agent configuration is off until you read it in `loopdex trust`".into());
@@ -254,7 +259,7 @@ pub(crate) fn check_branch(project: &Project, branch: Option<&str>) -> Result<Ve
 fn check_agent(project: &Project, tools: &Tools, agent: &Agent) -> Result<Vec<String>> {
     let mut warnings = agent.try_out(&tools.conditions, project.dir()).map_err(Error::Refused)?;
     let (settings, name) = (project.settings(), &agent.name);
-    let has_prices = settings.agents.get(name).is_some_and(|it| it.prices.is_some());
+    let has_prices = settings.agents.get(name).is_some_and(|own| own.prices.is_some());
     if settings.budget_usd.is_some()
         && !agent.reports_cost()
         && !(has_prices && agent.reports_tokens())
@@ -346,8 +351,13 @@ fn backlog_warnings(context: &Context, records: &mut Records) -> Result<Vec<Stri
 /// Red checks would fail every task, and be paid for every time.
 fn check_checks(coordinator: &mut Coordinator, next: &Task) -> Result<()> {
     let context = coordinator.context;
-    let checks: Vec<_> =
-        context.settings.checks.iter().filter(|it| !next.verify.contains(it)).cloned().collect();
+    let checks: Vec<_> = context
+        .settings
+        .checks
+        .iter()
+        .filter(|check| !next.verify.contains(check))
+        .cloned()
+        .collect();
     if checks.is_empty() || context.options.allow_red_checks || coordinator.records.was_left_red() {
         return Ok(());
     }

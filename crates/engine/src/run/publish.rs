@@ -87,7 +87,7 @@ fn commit_records(coordinator: &mut Coordinator) -> Result<()> {
     let mut ids = Vec::new();
     for task in records.board().with(Status::Blocked) {
         let is_written =
-            backlog.task(&task.id).is_none_or(|it| it.effective_status() == Status::Blocked);
+            backlog.task(&task.id).is_none_or(|task| task.effective_status() == Status::Blocked);
         if let Some(block) = records.history().block(&task.id).filter(|_| !is_written) {
             backlog.set_blocked(
                 &task.id,
@@ -124,10 +124,10 @@ fn save_unpushed(context: &Context, records: &Records) -> Option<String> {
     let history = records.history();
     let attempts = history.among(&history.last_run()?.attempts);
     let landed: Vec<_> =
-        attempts.filter_map(|it| Oid::parse(it.landed()?.commit.as_ref()?)).collect();
-    let first = landed
-        .iter()
-        .find(|a| landed.iter().all(|b| context.repo.is_ancestor(a, b).unwrap_or(false)))?;
+        attempts.filter_map(|attempt| Oid::parse(attempt.landed()?.commit.as_ref()?)).collect();
+    let first = landed.iter().find(|one| {
+        landed.iter().all(|other| context.repo.is_ancestor(one, other).unwrap_or(false))
+    })?;
     let base = context.repo.parent_of(first).ok()??;
     let tip = context.repo.tip(&branch_name(context).ok()?).ok()??;
     let file = context.project.layout().folder().join("unpushed.bundle");

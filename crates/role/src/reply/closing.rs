@@ -72,7 +72,8 @@ fn shorthand(line: &str) -> Option<(Word, &str)> {
 
 /// What comes before the object that ends a reply, and that object.
 pub(super) fn split_off_object(reply: &str) -> Option<(&str, &str)> {
-    let reply = reply.trim_end_matches(|c: char| c.is_whitespace() || matches!(c, '`' | '~'));
+    let reply = reply
+        .trim_end_matches(|letter: char| letter.is_whitespace() || matches!(letter, '`' | '~'));
     Some(reply.split_at(object_start(reply)?))
 }
 
@@ -84,7 +85,8 @@ fn object_start(text: &str) -> Option<usize> {
     for (at, byte) in bytes.iter().enumerate().rev() {
         match byte {
             b'"' => {
-                let backslashes = bytes[..at].iter().rev().take_while(|b| **b == b'\\').count();
+                let backslashes =
+                    bytes[..at].iter().rev().take_while(|byte| **byte == b'\\').count();
                 in_string ^= backslashes % 2 == 0;
             }
             _ if in_string => {}

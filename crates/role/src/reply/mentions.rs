@@ -54,14 +54,16 @@ pub(super) fn values_of<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item =
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric())
+    text.split(|letter: char| !letter.is_alphanumeric())
 }
 
 /// What comes before the next word, the word, and the rest. Nothing, once the sentence has ended.
 fn next_word(text: &str) -> (&str, &str, &str) {
     // No verdict is longer, and the bound keeps the whole scan linear.
     const LONGEST_WORD: usize = 32;
-    let start = text.find(|c: char| c.is_alphanumeric() || ".<".contains(c)).unwrap_or(text.len());
+    let start = text
+        .find(|letter: char| letter.is_alphanumeric() || ".<".contains(letter))
+        .unwrap_or(text.len());
     let (gap, rest) = text.split_at(start);
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
     let (word, rest) = rest.split_at(rest.bytes().take(LONGEST_WORD).take_while(in_word).count());

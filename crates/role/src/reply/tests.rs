@@ -203,7 +203,7 @@ proptest! {
 
     #[test]
     fn only_a_reply_that_says_pass_passes(reply in noise(), prompt in noise()) {
-        let passes = read_review(&reply, &prompt).is_ok_and(|r| r.verdict == Verdict::Pass);
+        let passes = read_review(&reply, &prompt).is_ok_and(|review| review.verdict == Verdict::Pass);
         prop_assert!(!passes || reply.to_lowercase().contains("pass"));
         prop_assert!(!passes || read_way_out(&reply, &prompt).is_none());
     }
