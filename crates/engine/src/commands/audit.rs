@@ -15,6 +15,7 @@ use crate::executor::Executor;
 use crate::gates::{self, Case, Occasion};
 use crate::halt::{Flow, Halt, Rejection};
 use crate::link::Link;
+use crate::project::commits::{tip_of, unreverted};
 use crate::rules::regression::checks_of;
 use crate::run::preflight::check_can_ask;
 use crate::{Observer, Project, Result, RunOptions};
@@ -65,8 +66,7 @@ impl Project {
         check_can_ask(self, observer)?;
         let context = &Context::new(self, Repo::open(self.dir())?, &options, observer, cancel)?;
         let backlog = self.backlog_or_empty()?;
-        let mut standing = context.repo.landed(branch)?;
-        standing.retain(|landed| !landed.reverted);
+        let mut standing = unreverted(&context.repo, branch)?;
         standing.extend(self.done_without_commit(&context.repo, branch, &standing)?);
         scratch::without_record(context, |link| {
             let auditor = Auditor { context, link, backlog };
@@ -85,16 +85,10 @@ impl Project {
         branch: Option<&str>,
         standing: &[LandedCommit],
     ) -> Result<Vec<LandedCommit>> {
-        let Some(tip) = branch.map_or_else(|| Ok(repo.head()?.commit), |name| repo.tip(name))?
-        else {
+        let Some(tip) = tip_of(repo, branch)? else {
             return Ok(Vec::new());
         };
-        let name = self.relative(&self.backlog_path());
-        let committed = repo.read(&repo.tree_of(&tip)?, &name).unwrap_or_default();
-        let backlog = match committed.and_then(|bytes| Backlog::parse(&name, &bytes).ok()) {
-            Some(committed) => committed,
-            None => self.backlog_or_empty()?,
-        };
+        let backlog = self.backlog_at(repo, &tip)?.map_or_else(|| self.backlog_or_empty(), Ok)?;
         let done = || backlog.tasks().iter().filter(|task| task.status == Status::Done);
         let spared: HashSet<_> = done()
             .flat_map(|task| &task.supersedes)
@@ -146,15 +140,13 @@ impl Auditor<'_> {
     /// The task as its own commit has it, since the backlog may have moved on.
     fn task_of(&self, landed: &LandedCommit) -> Result<Option<Task>> {
         let Context { project, repo, .. } = self.context;
-        let name = project.relative(&project.backlog_path());
-        let then = repo.read(&repo.tree_of(&landed.commit)?, &name).unwrap_or_default();
-        let then = then.and_then(|bytes| Backlog::parse(&name, &bytes).ok());
-        let reviewed =
+        let then = project.backlog_at(repo, &landed.commit)?;
+        let mut reviewed =
             then.iter().chain([&self.backlog]).filter_map(|backlog| backlog.task(&landed.task));
         let goal = || History::read(project.layout()).ok()?.verified_by(landed.commit.as_str());
         let goal =
             || goal().map(|verify| Task { id: landed.task.clone(), verify, ..Task::default() });
-        Ok(reviewed.into_iter().find(|task| task.status != Status::Draft).cloned().or_else(goal))
+        Ok(reviewed.find(|task| task.status != Status::Draft).cloned().or_else(goal))
     }
 }
 

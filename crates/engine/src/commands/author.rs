@@ -136,9 +136,7 @@ impl Project {
         if merged.tasks().is_empty() || merged.add_to_spec(&spec).is_err() {
             spec.clear();
         }
-        if merged.text() != records.backlog.text() {
-            records.write_backlog(merged)?;
-        }
+        records.write_backlog_if_changed(merged)?;
         let spend = coordinator.spend();
         Ok(Drafted {
             documents: documents.into_iter().map(|(name, _)| name).collect(),

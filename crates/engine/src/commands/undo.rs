@@ -9,6 +9,7 @@ use loopdex_secrets::{one_line, printable};
 
 use crate::error::{refuse, some_of};
 use crate::observer::Unobserved;
+use crate::project::commits::unreverted;
 use crate::records::Records;
 use crate::records::recover::recover;
 use crate::{Error, Project, Result};
@@ -146,7 +147,7 @@ fn reopened(mut backlog: Backlog, id: &str, reason: &str) -> Result<Backlog> {
 }
 
 fn find_undoable(repo: &Repo, records: &Records, id: Option<&str>) -> Result<LandedCommit> {
-    let mut standing = repo.landed(None)?.into_iter().rev().filter(|landed| !landed.reverted);
+    let mut standing = unreverted(repo, None)?.into_iter().rev();
     let Some(landed) = standing.find(|landed| id.is_none_or(|id| landed.task == id)) else {
         let is_done = |id: &&str| records.board().with(Status::Done).any(|task| task.id == *id);
         if let Some(id) = id.filter(is_done) {

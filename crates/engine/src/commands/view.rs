@@ -7,6 +7,7 @@ use loopdex_git::Repo;
 use loopdex_journal::{Event, History, Overview, Record, RunLock, TaskView, status_of};
 
 use crate::options::GOAL_PREFIX;
+use crate::project::commits::unreverted;
 use crate::rules::message::evidence_in;
 use crate::rules::schedule::{Board, side_by_side};
 use crate::{Error, Project, Result};
@@ -80,9 +81,9 @@ impl Project {
         let branches: HashSet<_> =
             history.runs().iter().map(|run| run.start.branch.as_deref()).chain([None]).collect();
         let landed =
-            branches.into_iter().flat_map(|branch| repo.landed(branch).unwrap_or_default());
+            branches.into_iter().flat_map(|branch| unreverted(&repo, branch).unwrap_or_default());
         // By task and not by commit, which a rebase changes.
-        let held: HashSet<_> = landed.filter(|it| !it.reverted).map(|it| it.task).collect();
+        let held: HashSet<_> = landed.map(|landed| landed.task).collect();
         for task in claimed {
             let commit = history.pass(&task.id).and_then(|pass| pass.landed()?.commit.as_ref());
             let is_there = match commit {
@@ -104,9 +105,9 @@ impl Project {
         if !overview.tasks.iter().any(is_unplaced) {
             return;
         }
-        let landed = Repo::open(self.dir()).and_then(|repo| repo.landed(None)).unwrap_or_default();
-        let standing = landed.iter().filter(|landed| !landed.reverted);
-        let commits: HashMap<_, _> = standing.map(|landed| (&landed.task, landed)).collect();
+        let Ok(repo) = Repo::open(self.dir()) else { return };
+        let standing = unreverted(&repo, None).unwrap_or_default();
+        let commits: HashMap<_, _> = standing.iter().map(|landed| (&landed.task, landed)).collect();
         for task in overview.tasks.iter_mut().filter(|task| is_unplaced(task)) {
             let Some(landed) = commits.get(&task.id) else { continue };
             task.commit = Some(landed.commit.to_string());
@@ -126,8 +127,8 @@ impl Project {
             task.is_some_and(|task| status_of(task, history) == Status::Done)
         };
         let holds_claimed_work = |branch: &String| {
-            let landed = repo.landed(Some(branch)).unwrap_or_default();
-            landed.iter().any(|landed| !landed.reverted && is_claimed(&landed.task))
+            let landed = unreverted(&repo, Some(branch)).unwrap_or_default();
+            landed.iter().any(|landed| is_claimed(&landed.task))
         };
         let branches = history.runs().iter().rev().map(|run| run.start.branch.clone());
         branches.filter(|branch| seen.insert(branch.clone())).flatten().find(holds_claimed_work)

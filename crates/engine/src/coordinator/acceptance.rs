@@ -4,7 +4,7 @@ use std::sync::mpsc::channel;
 
 use jiff::Timestamp;
 use loopdex_agent::Role;
-use loopdex_backlog::{Acceptance, Backlog, Task};
+use loopdex_backlog::{Acceptance, Backlog, Status, Task};
 use loopdex_journal::{AcceptanceState, Event, StopReason, Wait};
 
 use super::Coordinator;
@@ -25,8 +25,7 @@ impl Coordinator<'_> {
 
     /// One round. Returns whether it has given the run something to do.
     pub(crate) fn accept(&mut self) -> Flow<bool> {
-        let context = self.context;
-        let Coordinator { records, .. } = self;
+        let (context, records) = (self.context, &self.records);
         let round = records.acceptance().map_or(0, |view| view.rounds).saturating_add(1);
         let subject = context.project.subject(
             &context.repo,
@@ -59,21 +58,16 @@ impl Coordinator<'_> {
             }
         };
         let records = &mut self.records;
-        records.review_edits(Suspect::User, &mut |_, _| true)?;
+        records.review_edits(Suspect::User, None)?;
         records.stop_if_broken().map_or(Ok(()), |stop| Err(Halt::Stop(stop)))?;
         let is_sound = |backlog: &Backlog| context.project.lint_errors(backlog).is_ok();
         let is_done = |id: &str| {
-            records
-                .backlog
-                .task(id)
-                .is_some_and(|task| records.status(task) == loopdex_backlog::Status::Done)
+            records.backlog.task(id).is_some_and(|task| records.status(task) == Status::Done)
         };
         let (requirements, backlog) =
             settle(&tested, records.backlog.clone(), context.settings, is_done, is_sound);
         // The tasks come first: after a crash between the two, the next round finds them covered.
-        if backlog.text() != records.backlog.text() {
-            records.write_backlog(backlog)?;
-        }
+        records.write_backlog_if_changed(backlog)?;
         records.record(Event::AcceptanceEnded(Acceptance {
             hash: subject.hash,
             round,

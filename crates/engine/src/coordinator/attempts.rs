@@ -107,7 +107,7 @@ impl<'a: 'env, 'env> Attempts<'_, 'a, '_, 'env> {
 
     fn catch_up(&mut self) -> Result<()> {
         if self.jobs.is_empty() {
-            self.coordinator.records.review_edits(Suspect::User, &mut |_, _| true)?;
+            self.coordinator.records.review_edits(Suspect::User, None)?;
         }
         self.approve_proposals()
     }

@@ -16,14 +16,9 @@ impl Coordinator<'_> {
         self.require_wanted(task)?;
         self.is_landing = true;
         let Some(path) = self.records.path.clone() else { return Ok(Vec::new()) };
-        // Another branch has a copy of its own.
-        let on_branch = self.context.options.branch.is_some();
-        let mut backlog = match on_branch {
-            true => backlog_to_commit(self.context, &self.records)?,
-            false => self.records.backlog.clone(),
-        };
+        let mut backlog = backlog_to_commit(self.context, &self.records)?;
         backlog.set_status(&task.id, Status::Done)?;
-        if lacks_edits && !on_branch {
+        if lacks_edits && self.context.options.branch.is_none() {
             self.reopen_uncommitted_passes(&mut backlog)?;
         }
         Ok(vec![(path, backlog.bytes())])
@@ -34,7 +29,7 @@ impl Coordinator<'_> {
         if self.records.has_edits() {
             let is_alone = self.records.journal.open_attempts().len() == 1;
             let suspect = if is_alone { Suspect::User } else { self.context.suspect() };
-            self.records.review_edits(suspect, &mut |_, _| false)?;
+            self.records.review_edits(suspect, None)?;
         }
         self.records.finish(&task.id, landed)
     }

@@ -19,7 +19,6 @@ mod simulation;
 mod state;
 mod steering;
 
-use std::path::Path;
 use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -154,7 +153,7 @@ impl<'a> Coordinator<'a> {
             Store::Record(event, reply) => reply.answer(self.records.record(*event)),
             Store::Evidence { attempt, name, text, reply } => {
                 let written = self.records.journal.write_evidence(attempt, &name, &text);
-                reply.answer(written.map(drop).map_err(Into::into));
+                reply.answer(written.map_err(Into::into));
             }
             Store::Progress(task, reply) => {
                 let backlog = &self.records.backlog;
@@ -178,13 +177,7 @@ impl<'a> Coordinator<'a> {
             Moved::NotAsked => None,
             Moved::To(tip) => tip.as_ref(),
         };
-        let Context { project, repo, .. } = self.context;
-        let mut is_committed = |path: &Path, bytes: &[u8]| {
-            let tree = tip.and_then(|tip| repo.tree_of(tip).ok());
-            let committed = tree.and_then(|tree| repo.read(&tree, &project.relative(path)).ok()?);
-            committed.is_some_and(|committed| committed == bytes)
-        };
-        self.records.review_edits(suspect, &mut is_committed)?;
+        self.records.review_edits(suspect, tip.map(|tip| (&self.context.repo, tip)))?;
         Ok(Some(self.records.take_tampered()))
     }
 }

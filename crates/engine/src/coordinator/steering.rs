@@ -31,10 +31,8 @@ impl Coordinator<'_> {
             }
             _ => {
                 let is_idle = records.journal.open_attempts().is_empty();
-                records.review_edits(
-                    if is_idle { Suspect::User } else { context.suspect() },
-                    &mut |_, _| false,
-                )?;
+                let suspect = if is_idle { Suspect::User } else { context.suspect() };
+                records.review_edits(suspect, None)?;
                 if let Some(stop) = records.stop_if_broken() {
                     refuse!("{}", stop.message);
                 }

@@ -61,9 +61,12 @@ impl Project {
         findings
     }
 
+    pub(crate) fn errors_in(&self, backlog: &Backlog) -> Vec<Diagnostic> {
+        self.findings(backlog).into_iter().filter(Diagnostic::is_error).collect()
+    }
+
     pub(crate) fn lint_errors(&self, backlog: &Backlog) -> Result<(), Problems> {
-        let mut errors = self.findings(backlog);
-        errors.retain(Diagnostic::is_error);
+        let errors = self.errors_in(backlog);
         if errors.is_empty() { Ok(()) } else { Err(Problems(errors)) }
     }
 

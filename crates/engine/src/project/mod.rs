@@ -1,6 +1,7 @@
 //! A project's folder, settings and backlog: what every command starts from.
 
 pub(crate) mod checkpoints;
+pub(crate) mod commits;
 pub(crate) mod lint;
 pub(crate) mod secret_paths;
 pub(crate) mod spec;

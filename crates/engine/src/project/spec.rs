@@ -8,6 +8,7 @@ use loopdex_backlog::Backlog;
 use loopdex_git::{Oid, Repo};
 use loopdex_journal::{AcceptanceView, History};
 
+use super::commits::tip_of;
 use crate::digest::digest;
 use crate::error::refuse;
 use crate::{Error, Project, Result};
@@ -45,8 +46,7 @@ impl Project {
         backlog: &Backlog,
         history: &History,
     ) -> Result<Subject> {
-        let Some(tip) = branch.map_or_else(|| Ok(repo.head()?.commit), |name| repo.tip(name))?
-        else {
+        let Some(tip) = tip_of(repo, branch)? else {
             refuse!("there is no commit to hold against the spec");
         };
         let last = history.attempts().rev().find_map(|attempt| attempt.landed());
@@ -83,15 +83,5 @@ impl Project {
         let rounds: Vec<_> = recorded.chain(history.acceptance().cloned()).collect();
         let subject = repo.and_then(|repo| self.subject(&repo, branch, backlog, history).ok());
         Some(AcceptanceView::new(&rounds, &subject.map_or("none".into(), |subject| subject.hash)))
-    }
-
-    /// A branch's own copy of the backlog, if it has one.
-    pub(crate) fn backlog_on(&self, repo: &Repo, branch: Option<&str>) -> Result<Option<Backlog>> {
-        let Some(tip) = branch.map(|name| repo.tip_or_remote(name)).transpose()?.flatten() else {
-            return Ok(None);
-        };
-        let name = self.relative(&self.backlog_path());
-        let bytes = repo.read(&repo.tree_of(&tip)?, &name).unwrap_or_default();
-        Ok(bytes.and_then(|bytes| Backlog::parse(&name, &bytes).ok()))
     }
 }

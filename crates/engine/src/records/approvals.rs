@@ -3,7 +3,7 @@
 use loopdex_backlog::{Backlog, Proposal, Status, Task};
 
 use super::Records;
-use super::edit::{accepted, refuse_new_errors};
+use super::edit::{accepted, proposal_of, refuse_new_errors};
 use crate::Result;
 use crate::context::Context;
 use crate::rules::approval::Approver;
@@ -38,8 +38,7 @@ impl Records<'_> {
 
     fn open_proposal(&self, context: &Context, id: &str) -> Option<(Task, Proposal)> {
         let (task, options) = (self.backlog.task(id)?, context.options);
-        let block = self.history().block(id).filter(|block| block.hash == task.content_hash())?;
-        let proposal = block.proposal.clone()?;
+        let proposal = proposal_of(task, self.history())?.clone();
         // A run of named tasks would not run the new ones, and another machine knows no change.
         let can_follow = (options.tasks.is_empty()
             || matches!(proposal, Proposal::ScopeExpand { .. }))

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use loopdex_backlog::{Backlog, Status, Task};
+use loopdex_backlog::{Backlog, BlockRecord, Status, Task};
 use loopdex_git::Repo;
-use loopdex_journal::{Event, History, status_of};
+use loopdex_journal::{Block, Event, History, status_of};
 
 use crate::context::Context;
+use crate::project::commits::unreverted;
 use crate::records::Records;
 use crate::{Project, Result};
 
@@ -34,9 +35,8 @@ pub(crate) fn compare(
         .collect();
     let exists = branch.map(|name| repo.tip(name)).transpose()?.flatten().is_some();
     let commits =
-        if claimed.is_empty() { Vec::new() } else { repo.landed(branch.filter(|_| exists))? };
-    let here: HashSet<_> =
-        commits.iter().filter(|it| !it.reverted).map(|it| it.commit.as_str()).collect();
+        if claimed.is_empty() { Vec::new() } else { unreverted(repo, branch.filter(|_| exists))? };
+    let here: HashSet<_> = commits.iter().map(|landed| landed.commit.as_str()).collect();
     let piles_up = !project.settings().commit && project.has_uncommitted_work();
     let mut missing = Vec::new();
     for task in claimed {
@@ -74,23 +74,19 @@ pub(crate) fn reconcile(context: &Context, records: &mut Records) -> Result<()> 
         .filter(|twin| twin.effective_status() == Status::Blocked)
         .filter_map(|twin| Some((twin.id.clone(), twin.blocked.clone()?)))
         .collect();
-    for (task, record) in blocks {
-        let (hash, reason) = (record.hash, record.reason);
-        records.record(Event::Blocked(loopdex_journal::Block {
-            task,
-            hash,
-            reason,
-            attempt: None,
-            proposal: None,
-        }))?;
+    for (task, BlockRecord { hash, reason }) in blocks {
+        let block = Block { task, hash, reason, attempt: None, proposal: None };
+        records.record(Event::Blocked(block))?;
     }
     Ok(())
 }
 
-/// The branch's backlog if it has the checkout's tasks, so that nothing but statuses changes there.
-/// Otherwise the checkout's edits ride along, with what the branch has finished marked done.
+/// Under `--branch`, that branch's backlog if it has the checkout's tasks, so that nothing but
+/// statuses changes there. Otherwise the checkout's edits ride along, with what the branch has
+/// finished marked done.
 pub(crate) fn backlog_to_commit(context: &Context, records: &Records) -> Result<Backlog> {
-    let theirs = context.project.backlog_on(&context.repo, context.options.branch.as_deref())?;
+    let Some(branch) = &context.options.branch else { return Ok(records.backlog.clone()) };
+    let theirs = context.project.backlog_on(&context.repo, Some(branch))?;
     let has_all = |theirs: &Backlog| {
         records.backlog.tasks().iter().all(|task| twin(Some(theirs), task).is_some())
     };

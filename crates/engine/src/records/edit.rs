@@ -56,9 +56,7 @@ pub(crate) struct Edited {
 impl Records<'_> {
     pub(crate) fn steer(&mut self, steer: &Steer) -> Result<String> {
         let edited = edit(self.project, &self.backlog, self.history(), steer)?;
-        if edited.backlog.text() != self.backlog.text() {
-            self.write_backlog(edited.backlog)?;
-        }
+        self.write_backlog_if_changed(edited.backlog)?;
         edited.events.into_iter().try_for_each(|event| self.record(event))?;
         Ok(edited.message)
     }
@@ -72,11 +70,10 @@ pub(crate) fn edit(
     steer: &Steer,
 ) -> Result<Edited> {
     let find = |id: &str| before.task(id).ok_or_else(|| Error::unknown_task(id));
-    let open_proposal = |task: &Task| {
-        let block = history.block(&task.id).filter(|block| block.hash == task.content_hash());
+    let require_proposal = |task: &Task| {
         let hint = "`loopdex review` shows what waits for you";
         let missing = || Error::Refused(format!("task {} has no open proposal; {hint}", task.id));
-        block.and_then(|block| block.proposal.as_ref()).ok_or_else(missing)
+        proposal_of(task, history).ok_or_else(missing)
     };
     let mut backlog = before.clone();
     let mut events = Vec::new();
@@ -111,14 +108,14 @@ pub(crate) fn edit(
         }
         Steer::Accept(id) => {
             let task = find(id)?;
-            let proposal = open_proposal(task)?;
+            let proposal = require_proposal(task)?;
             backlog.apply(id, proposal)?;
             events.extend(accepted(&backlog, id, proposal, false));
             format!("applied the {} proposal of task {id}", proposal.kind())
         }
         Steer::Decline { id, text } => {
             let task = find(id)?;
-            let kind = open_proposal(task)?.kind();
+            let kind = require_proposal(task)?.kind();
             let answer = format!("Your {kind} proposal is declined: {text}");
             events.push(answer_and_reopen(&mut backlog, task, history, &answer)?);
             format!("declined the {kind} proposal of task {id}, and reopened it with your answer")
@@ -149,6 +146,11 @@ pub(crate) fn edit(
         refuse_new_errors(project, before, &backlog)?;
     }
     Ok(Edited { backlog, events, message })
+}
+
+/// The proposal that a task is blocked on, unless the task has been edited since.
+pub(super) fn proposal_of<'h>(task: &Task, history: &'h History) -> Option<&'h Proposal> {
+    history.block(&task.id).filter(|block| block.hash == task.content_hash())?.proposal.as_ref()
 }
 
 /// What the journal is told once a proposal has been applied to `backlog`.
@@ -190,7 +192,7 @@ fn approve(project: &Project, backlog: &mut Backlog, ids: &[String]) -> Result<S
     }
     backlog.set_statuses(&drafts, Status::Pending)?;
     let asked: HashSet<_> = drafts.iter().collect();
-    let mut errors = project.lint_errors(backlog).err().map_or(Vec::new(), |problems| problems.0);
+    let mut errors = project.errors_in(backlog);
     errors.retain(|error| error.task.as_ref().is_some_and(|id| asked.contains(id)));
     if errors.is_empty() {
         Ok(format!("approved {}", some_of(&drafts)))
@@ -223,7 +225,7 @@ pub(super) fn refuse_new_errors(
     after: &Backlog,
 ) -> Result<()> {
     let Err(Problems(mut errors)) = project.lint_errors(after) else { return Ok(()) };
-    let old = project.lint_errors(before).err().map_or(Vec::new(), |problems| problems.0);
+    let old = project.errors_in(before);
     let old: HashSet<_> = old.iter().map(|error| (&error.task, &error.message)).collect();
     errors.retain(|error| !old.contains(&(&error.task, &error.message)));
     // Their lines are of a text that is never written.

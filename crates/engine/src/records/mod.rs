@@ -1,6 +1,6 @@
 //! The journal and the backlog under one owner, so that they never tell two stories.
 
-pub(crate) mod approvals;
+mod approvals;
 pub(crate) mod blocks;
 pub(crate) mod branch;
 pub(crate) mod edit;
@@ -158,6 +158,10 @@ impl<'a> Records<'a> {
         }
         self.backlog = backlog;
         Ok(())
+    }
+
+    pub(crate) fn write_backlog_if_changed(&mut self, backlog: Backlog) -> Result<()> {
+        if backlog.text() == self.backlog.text() { Ok(()) } else { self.write_backlog(backlog) }
     }
 
     /// Marks a task done, unless the user has dropped it or broken the file this very moment.

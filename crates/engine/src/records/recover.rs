@@ -8,6 +8,7 @@ use super::blocks::block_if_due;
 use crate::context::Context;
 use crate::error::some_of;
 use crate::executor::{discard_copies, mark_setup_due};
+use crate::project::commits::{tip_of, unreverted};
 use crate::records::Records;
 use crate::{Project, Result};
 
@@ -73,11 +74,7 @@ fn has_landed(
         return Ok(in_git.is_none());
     };
     let branch = records.history().last_run().and_then(|run| run.start.branch.as_deref());
-    let tip = match branch {
-        Some(name) => repo.tip(name)?,
-        None => repo.head()?.commit,
-    };
-    Ok(tip.is_some_and(|tip| repo.is_ancestor(&commit, &tip).unwrap_or(false)))
+    Ok(tip_of(repo, branch)?.is_some_and(|tip| repo.is_ancestor(&commit, &tip).unwrap_or(false)))
 }
 
 /// Since the crash, the user may have reverted the commit or gone to a branch that lacks it.
@@ -85,7 +82,7 @@ fn is_in_checkout(repo: &Repo, landed: &Landed) -> Result<bool> {
     Ok(match &landed.commit {
         _ if landed.elsewhere.is_some() => false,
         Some(commit) => {
-            repo.landed(None)?.iter().any(|it| it.commit.as_str() == commit && !it.reverted)
+            unreverted(repo, None)?.iter().any(|standing| standing.commit.as_str() == commit)
         }
         None => true,
     })

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use loopdex_backlog::{Backlog, Problems};
+use loopdex_git::{Oid, Repo};
 
 use super::Records;
 use crate::Result;
@@ -10,12 +11,12 @@ use crate::error::some_of;
 use crate::own_files::{Content, Suspect, put_back};
 
 impl Records<'_> {
-    /// Adopts the user's edits and puts back the rest. `committed` says whether the user has
-    /// committed this content, which makes it theirs.
+    /// Adopts the user's edits and puts back the rest. `moved_to` is a commit that someone else
+    /// has made meanwhile: content that it holds is the user's.
     pub(crate) fn review_edits(
         &mut self,
         suspect: Suspect,
-        committed: &mut dyn FnMut(&Path, &[u8]) -> bool,
+        moved_to: Option<(&Repo, &Oid)>,
     ) -> Result<()> {
         if suspect == Suspect::User {
             self.journal.accept_folder();
@@ -27,7 +28,8 @@ impl Records<'_> {
         for (path, content) in self.own.edited() {
             let is_users = suspect == Suspect::User
                 || (suspect == Suspect::Either && self.is_harmless(&path, &content))
-                || content.bytes().is_some_and(|bytes| committed(&path, bytes));
+                || moved_to
+                    .is_some_and(|(repo, tip)| self.is_committed(repo, tip, &path, &content));
             if is_users {
                 self.adopt(&path, content)?;
             } else {
@@ -69,6 +71,12 @@ impl Records<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_committed(&self, repo: &Repo, tip: &Oid, path: &Path, content: &Content) -> bool {
+        let committed =
+            repo.tree_of(tip).and_then(|tree| repo.read(&tree, &self.project.relative(path)));
+        committed.ok().flatten().is_some_and(|bytes| content.bytes() == Some(&bytes[..]))
     }
 
     /// An edit that leaves every known task as it was cannot make one pass.

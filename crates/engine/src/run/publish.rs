@@ -78,12 +78,7 @@ fn commit_records(coordinator: &mut Coordinator) -> Result<()> {
     let Some(path) = records.path.clone().filter(|_| records.broken.is_none()) else {
         return Ok(());
     };
-    let on_branch = context.options.branch.is_some();
-    let mut backlog = if on_branch {
-        branch::backlog_to_commit(context, records)?
-    } else {
-        records.backlog.clone()
-    };
+    let mut backlog = branch::backlog_to_commit(context, records)?;
     let mut ids = Vec::new();
     for task in records.board().with(Status::Blocked) {
         let is_written =
@@ -110,7 +105,7 @@ fn commit_records(coordinator: &mut Coordinator) -> Result<()> {
     };
     let message = context.settings.commit_message.replace("{id}", id).replace("{title}", &title);
     let (overlay, message) = ([(path, backlog.bytes())], format!("{message}\n"));
-    if on_branch {
+    if context.options.branch.is_some() {
         coordinator.first_slot()?.workspace.commit_own(&overlay, &message)?;
         return Ok(());
     }

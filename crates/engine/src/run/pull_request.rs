@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use loopdex_backlog::{Backlog, Status};
-use loopdex_git::{LandedCommit, Oid};
+use loopdex_backlog::Status;
+use loopdex_git::LandedCommit;
 use loopdex_journal::Landed;
 use loopdex_process::Command;
 use loopdex_report::Report;
 use loopdex_secrets::{head_and_tail, one_line};
 
 use crate::context::Context;
+use crate::project::commits::unreverted;
 use crate::records::Records;
 use crate::rules::message::evidence_in;
 use crate::{Error, Result};
@@ -71,11 +72,7 @@ pub(super) fn update(
 fn unmerged(context: &Context, branch: &str) -> Result<Vec<LandedCommit>> {
     let Context { project, repo, .. } = context;
     let base = repo.default_tip(branch).unwrap_or_default();
-    let name = project.relative(&project.backlog_path());
-    let backlog_at = |base: &Oid| {
-        Backlog::parse(&name, &repo.read(&repo.tree_of(base).ok()?, &name).ok()??).ok()
-    };
-    let merged = base.as_ref().and_then(backlog_at);
+    let merged = base.as_ref().and_then(|base| project.backlog_at(repo, base).ok()?);
     let is_merged = |landed: &LandedCommit| {
         let there = merged.as_ref().and_then(|backlog| backlog.task(&landed.task));
         there.is_some_and(|task| task.status == Status::Done)
@@ -83,8 +80,8 @@ fn unmerged(context: &Context, branch: &str) -> Result<Vec<LandedCommit>> {
                 .as_ref()
                 .is_some_and(|base| repo.is_ancestor(&landed.commit, base).unwrap_or(false))
     };
-    let mut landed = repo.landed(Some(branch))?;
-    landed.retain(|landed| !landed.reverted && !is_merged(landed));
+    let mut landed = unreverted(repo, Some(branch))?;
+    landed.retain(|landed| !is_merged(landed));
     Ok(landed)
 }
 

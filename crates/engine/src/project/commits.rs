@@ -1,0 +1,34 @@
+//! What a branch's commits say about the tasks.
+
+use loopdex_backlog::Backlog;
+use loopdex_git::{LandedCommit, Oid, Repo};
+
+use crate::{Project, Result};
+
+/// With no `branch`, the checkout's.
+pub(crate) fn tip_of(repo: &Repo, branch: Option<&str>) -> Result<Option<Oid>> {
+    Ok(match branch {
+        Some(name) => repo.tip(name)?,
+        None => repo.head()?.commit,
+    })
+}
+
+/// The tasks' commits that still stand, oldest first.
+pub(crate) fn unreverted(repo: &Repo, branch: Option<&str>) -> Result<Vec<LandedCommit>> {
+    Ok(repo.landed(branch)?.into_iter().filter(|landed| !landed.reverted).collect())
+}
+
+impl Project {
+    /// A commit's own copy of the backlog, if it has one that can be read.
+    pub(crate) fn backlog_at(&self, repo: &Repo, commit: &Oid) -> Result<Option<Backlog>> {
+        let name = self.relative(&self.backlog_path());
+        let bytes = repo.read(&repo.tree_of(commit)?, &name).unwrap_or_default();
+        Ok(bytes.and_then(|bytes| Backlog::parse(&name, &bytes).ok()))
+    }
+
+    /// The same at the tip of a branch, here or on the remote. None unless one is named.
+    pub(crate) fn backlog_on(&self, repo: &Repo, branch: Option<&str>) -> Result<Option<Backlog>> {
+        let tip = branch.map(|name| repo.tip_or_remote(name)).transpose()?.flatten();
+        tip.map_or(Ok(None), |tip| self.backlog_at(repo, &tip))
+    }
+}
