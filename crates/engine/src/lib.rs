@@ -30,6 +30,7 @@ mod own_files;
 mod rules;
 
 mod digest;
+mod files;
 mod halt;
 mod observer;
 mod options;

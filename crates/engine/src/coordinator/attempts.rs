@@ -12,7 +12,7 @@ use super::jobs::Jobs;
 use super::state::{Effect, Facts, Message, State, Terms, Wishes};
 use super::{Coordinator, Notifier};
 use crate::Result;
-use crate::exports::Delivery;
+use crate::exports::Foreign;
 use crate::halt::{Halt, Stop};
 use crate::job::{self, Assignment};
 use crate::link::{Decide, Reply, Turn};
@@ -25,7 +25,7 @@ struct Attempts<'c, 'a, 'scope, 'env> {
     notifier: &'c mut Notifier,
     state: State<'c>,
     jobs: Jobs<'scope, 'env, Result<Option<Stop>>>,
-    deliveries: HashMap<String, Delivery>,
+    deliveries: HashMap<String, Foreign>,
     /// Blocked tasks that `auto_approve` has not looked at, and whether the user is still to be told.
     to_approve: Vec<(String, bool)>,
     next_number: u64,
@@ -40,7 +40,7 @@ impl Coordinator<'_> {
     pub(crate) fn work_through(
         &mut self,
         selection: &Selection,
-        deliveries: Option<HashMap<String, Delivery>>,
+        deliveries: Option<HashMap<String, Foreign>>,
         notifier: &mut Notifier,
     ) -> Result<Stop> {
         let (context, jobs) = (self.context, self.slots.len());
@@ -214,7 +214,7 @@ impl<'a: 'env, 'env> Attempts<'_, 'a, '_, 'env> {
             failures: history.failures(&task.id, &hash).into_iter().map(retell).collect(),
             kept: history.kept(&task.id, &hash).cloned(),
             notes: history.notes_for(&task),
-            bundle: delivery.as_ref().map(|delivery| delivery.bundle.clone()),
+            bundle: delivery.as_ref().map(Foreign::bundle),
             task,
         };
         self.next_number += 1;
@@ -226,7 +226,7 @@ impl<'a: 'env, 'env> Attempts<'_, 'a, '_, 'env> {
             ordinal: given.ordinal,
             slot,
         }))?;
-        delivery.map_or(Ok(()), |delivery| delivery.attempt.copy_record(records, number))?;
+        delivery.map_or(Ok(()), |delivery| delivery.copy_record(records, number))?;
         self.numbers.insert(slot, number);
         let context = *context;
         self.jobs.start(slot, slots, move |link, slot| job::attempt(context, link, slot, &given));

@@ -10,6 +10,7 @@ use loopdex_verify::{CommandResult, Executor as _};
 
 use super::{Executor, Leaks, Slot};
 use crate::context::Context;
+use crate::files::write_file;
 use crate::halt::{Flow, Halt};
 use crate::link::Link;
 use crate::{Project, Result};
@@ -70,9 +71,7 @@ impl Executor<'_> {
         let mut slot =
             owner.copy.take().map_or_else(|| Slot::copy(context, index).map(Box::new), Ok)?;
         let sign = context.project.tools_of(&format!("{NAME}{index}"))?.with_extension("in-use");
-        std::fs::create_dir_all(sign.parent().unwrap_or(&sign))
-            .and_then(|()| std::fs::write(&sign, ""))
-            .map_err(crate::Error::io("write", &sign))?;
+        write_file(&sign, "")?;
         let checkpoint = FIRST_CHECKPOINT + index as u64;
         let snapshot = slot.workspace.snapshot(checkpoint, false)?;
         let mut copy = Executor::on(context, link, &mut slot, attempt, snapshot);

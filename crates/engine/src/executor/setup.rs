@@ -9,8 +9,9 @@ use loopdex_journal::{Step, StopReason};
 
 use super::packages::{Difference, Listing};
 use super::{Executor, Leaks};
+use crate::Result;
+use crate::files::write_file;
 use crate::halt::{Flow, Halt, Rejection, Stop};
-use crate::{Error, Result};
 
 const MARKERS: &str = "installed-v1";
 
@@ -52,9 +53,7 @@ impl Installed {
 
     fn set(&mut self, state: State) -> Result<()> {
         let text = if let State::For(tree) = &state { tree.as_str() } else { "" };
-        fs::create_dir_all(self.marker.parent().unwrap_or(&self.marker))
-            .and_then(|()| fs::write(&self.marker, text))
-            .map_err(Error::io("write", &self.marker))?;
+        write_file(&self.marker, text)?;
         self.state = state;
         Ok(())
     }

@@ -8,15 +8,19 @@ mod write;
 
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub(crate) use self::read::{Deliveries, Delivery};
+pub(crate) use self::read::{Deliveries, Foreign};
 pub(crate) use self::write::{export, prepare_export};
 use crate::context::Context;
 
 const MANIFEST: &str = "export.json";
 const VERSION: u64 = 1;
 const EVENTS: &str = "events.jsonl";
+
+fn bundle_in(folder: &Path, attempt: u64) -> PathBuf {
+    folder.join(format!("loop-{attempt}.bundle"))
+}
 
 /// An export inside the checkout must not make it dirty. It may share its folder with other files.
 fn hide_from_git(context: &Context, folder: &Path) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use loopdex_backlog::Status;
 use loopdex_journal::{Attempt, AttemptStart, Event, Evidence, History, Layout, Outcome, Record};
 
-use super::{EVENTS, MANIFEST, VERSION, hide_from_git};
+use super::{EVENTS, MANIFEST, VERSION, bundle_in, hide_from_git};
 use crate::Result;
 use crate::context::Context;
 use crate::error::refuse;
@@ -19,35 +19,26 @@ const MAX_EVENTS_BYTES: u64 = 64 << 20;
 const MAX_EVIDENCE_FILES: usize = 500;
 
 /// An attempt that another machine made.
-#[derive(Debug, Clone)]
 pub(crate) struct Foreign {
     attempt: Attempt,
     folder: PathBuf,
 }
 
-/// One that it says has passed.
-#[derive(Debug, Clone)]
-pub(crate) struct Delivery {
-    pub(crate) attempt: Foreign,
-    pub(crate) bundle: PathBuf,
-}
-
-/// Everything that `land` was given; none in any other run.
-pub(crate) struct Deliveries(Option<Received>);
-
+/// Everything that `land` was given.
 #[derive(Default)]
-struct Received {
+pub(crate) struct Deliveries {
     attempts: Vec<Foreign>,
     notes: Vec<String>,
 }
 
 impl Deliveries {
-    pub(crate) fn read(context: &Context) -> Result<Self> {
+    /// None in any run but that of `land`.
+    pub(crate) fn read(context: &Context) -> Result<Option<Self>> {
         let folders = &context.options.deliveries;
         if folders.is_empty() {
-            return Ok(Self(None));
+            return Ok(None);
         }
-        let (mut received, mut found) = (Received::default(), 0);
+        let (mut received, mut found) = (Self::default(), 0);
         for folder in folders.iter().flat_map(|folder| exports_in(folder)) {
             if is_export(&folder) {
                 hide_from_git(context, &folder);
@@ -68,26 +59,25 @@ impl Deliveries {
                 received.notes.join("\n")
             );
         }
-        Ok(Self(Some(received)))
+        Ok(Some(received))
     }
 
-    pub(crate) fn selection(&self) -> Option<Selection> {
-        let tasks =
-            self.0.as_ref()?.attempts.iter().map(|foreign| foreign.attempt.start.task.clone());
-        Some(Selection::only(tasks))
+    pub(crate) fn selection(&self) -> Selection {
+        Selection::only(self.attempts.iter().map(|foreign| foreign.attempt.start.task.clone()))
     }
 
-    /// Copies in the attempts that did not pass, and returns the bundles of those that claim to.
+    /// Copies in the attempts that did not pass, and returns by task those that claim to.
     pub(crate) fn merge_journals(
         self,
         context: &Context,
         records: &mut Records,
-    ) -> Result<Option<HashMap<String, Delivery>>> {
-        let Some(Received { attempts, notes }) = self.0 else { return Ok(None) };
-        notes.into_iter().try_for_each(|note| records.note(None, note))?;
-        let mut bundles = HashMap::new();
-        for foreign in attempts {
+    ) -> Result<HashMap<String, Foreign>> {
+        self.notes.into_iter().try_for_each(|note| records.note(None, note))?;
+        let mut passes = HashMap::new();
+        for foreign in self.attempts {
             let (id, theirs) = (foreign.attempt.start.task.clone(), &foreign.attempt);
+            let is_repeat = passes.contains_key(&id)
+                || records.history().attempts_at(&id).any(|own| own.started == theirs.started);
             let obstacle = match records.backlog.task(&id) {
                 None => Some("the backlog has no such task".into()),
                 Some(task) if task.content_hash() != theirs.start.hash => {
@@ -96,33 +86,21 @@ impl Deliveries {
                 Some(task) if records.status(task) != Status::Pending => {
                     Some(format!("it is {} already", records.status(task)))
                 }
-                Some(_) if bundles.contains_key(&id) => Some("it was delivered twice".into()),
-                Some(_)
-                    if records
-                        .history()
-                        .attempts_at(&id)
-                        .any(|it| it.started == theirs.started) =>
-                {
-                    Some("it was delivered twice".into())
-                }
-                Some(_) => None::<String>,
+                Some(_) => is_repeat.then(|| "it was delivered twice".into()),
             };
             if let Some(why) = obstacle {
+                let folder = foreign.folder.display();
                 records.note(
                     None,
-                    format!(
-                        "passed over an attempt at task {id} in {}: {why}",
-                        foreign.folder.display()
-                    ),
+                    format!("passed over an attempt at task {id} in {folder}: {why}"),
                 )?;
             } else if theirs.landed().is_some() {
-                let bundle = foreign.folder.join(format!("loop-{}.bundle", theirs.number()));
-                bundles.insert(id, Delivery { attempt: foreign, bundle });
+                passes.insert(id, foreign);
             } else {
                 foreign.replay(context, records)?;
             }
         }
-        Ok(Some(bundles))
+        Ok(passes)
     }
 }
 
@@ -159,10 +137,9 @@ fn read_export(folder: &Path) -> Result<Vec<Foreign>, String> {
         ));
     }
     let mut history = History::default();
-    Record::read_all(&plain(EVENTS)?)
-        .map_err(|error| error.to_string())?
-        .into_iter()
-        .for_each(|it| history.apply(it));
+    for record in Record::read_all(&plain(EVENTS)?).map_err(|error| error.to_string())? {
+        history.apply(record);
+    }
     if manifest["attempts"] != history.attempts().count() {
         return Err(format!("its {EVENTS} is damaged"));
     }
@@ -171,6 +148,10 @@ fn read_export(folder: &Path) -> Result<Vec<Foreign>, String> {
 }
 
 impl Foreign {
+    pub(crate) fn bundle(&self) -> PathBuf {
+        bundle_in(&self.folder, self.attempt.number())
+    }
+
     /// Adds what the job spent, heard and saved to a local attempt.
     pub(crate) fn copy_record(&self, records: &mut Records, attempt: u64) -> Result<()> {
         let local = |name: &str| format!("job-{name}");
@@ -180,11 +161,8 @@ impl Foreign {
         {
             let text = evidence.read(&name).unwrap_or_default();
             let is_ours = name == Evidence::DIFF && self.attempt.landed().is_none();
-            records.journal.write_evidence(
-                attempt,
-                &if is_ours { name } else { local(&name) },
-                &text,
-            )?;
+            let name = if is_ours { name } else { local(&name) };
+            records.journal.write_evidence(attempt, &name, &text)?;
         }
         for mut call in self.attempt.calls.iter().cloned() {
             call.reply = call.reply.as_deref().map(local);

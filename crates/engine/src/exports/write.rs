@@ -1,14 +1,15 @@
 //! Writes an export.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use loopdex_git::Oid;
-use loopdex_journal::{History, Record};
+use loopdex_journal::{Evidence, History, Record};
 
-use super::{EVENTS, MANIFEST, VERSION, hide_from_git};
+use super::{EVENTS, MANIFEST, VERSION, bundle_in, hide_from_git};
 use crate::context::Context;
 use crate::error::refuse;
+use crate::files::write_file;
 use crate::{Error, Result};
 
 /// Finds out in the evening what would otherwise lose the work in the morning.
@@ -26,44 +27,28 @@ pub(crate) fn prepare_export(context: &Context, folder: &Path) -> Result<()> {
 }
 
 pub(crate) fn export(context: &Context, history: &History, folder: &Path) -> Result<()> {
-    let write = |path: PathBuf, text: &str| {
-        fs::create_dir_all(path.parent().unwrap_or(folder))
-            .and_then(|()| fs::write(&path, text))
-            .map_err(Error::io("write", &path))
-    };
     let layout = context.project.layout();
     let numbers = history.last_run().map_or(&[][..], |run| &run.attempts);
     let mut records = Record::read_all(&layout.events())?;
     records.retain(|record| record.event.attempt().is_some_and(|number| numbers.contains(&number)));
-    write(
-        folder.join(EVENTS),
-        &records
-            .iter()
-            .map(|record| format!("{}\n", serde_json::json!(record)))
-            .collect::<String>(),
-    )?;
+    let lines = records.iter().map(|record| format!("{}\n", serde_json::json!(record)));
+    write_file(&folder.join(EVENTS), &lines.collect::<String>())?;
     for attempt in history.among(numbers) {
-        let (evidence, name) =
-            (layout.evidence(attempt.number()), format!("loop-{}", attempt.number()));
-        for file in evidence.files() {
-            write(
-                folder.join("evidence").join(&name).join(&file),
-                &evidence.read(&file).unwrap_or_default(),
-            )?;
+        let number = attempt.number();
+        let (evidence, copy) = (layout.evidence(number), Evidence::under(folder, number));
+        for name in evidence.files() {
+            write_file(&copy.path().join(&name), &evidence.read(&name).unwrap_or_default())?;
         }
         if let Some(commit) =
             attempt.landed().and_then(|landed| Oid::parse(landed.commit.as_ref()?))
             && let Some(parent) = context.repo.parent_of(&commit)?
         {
-            let file = std::path::absolute(folder.join(name).with_extension("bundle"));
-            context.repo.write_bundle(
-                &parent,
-                &commit,
-                &file.map_err(Error::io("write", folder))?,
-            )?;
+            let file = std::path::absolute(bundle_in(folder, number));
+            let file = file.map_err(Error::io("write", folder))?;
+            context.repo.write_bundle(&parent, &commit, &file)?;
         }
     }
     // Last, so that a job that died while exporting counts as lost.
     let manifest = serde_json::json!({"version": VERSION, "attempts": numbers.len()});
-    write(folder.join(MANIFEST), &format!("{manifest}\n"))
+    write_file(&folder.join(MANIFEST), &format!("{manifest}\n"))
 }

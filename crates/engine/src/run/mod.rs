@@ -54,9 +54,10 @@ fn conduct(coordinator: &mut Coordinator, notifier: &mut Notifier) -> Result<Run
         exports::prepare_export(context, folder)?;
     }
     let deliveries = Deliveries::read(context)?;
-    let selection = match options.acceptance {
-        true => Selection::only(std::iter::empty()),
-        false => deliveries.selection().unwrap_or_else(|| Selection::named(&options.tasks)),
+    let selection = match &deliveries {
+        _ if options.acceptance => Selection::only(std::iter::empty()),
+        Some(deliveries) => deliveries.selection(),
+        None => Selection::named(&options.tasks),
     };
     let start = preflight::preflight(coordinator, &selection)?;
     coordinator.records.record(Event::RunStarted(start))?;
@@ -67,7 +68,7 @@ fn conduct(coordinator: &mut Coordinator, notifier: &mut Notifier) -> Result<Run
 fn work(
     coordinator: &mut Coordinator,
     selection: &Selection,
-    deliveries: Deliveries,
+    deliveries: Option<Deliveries>,
     notifier: &mut Notifier,
 ) -> Flow<Stop> {
     let context = coordinator.context;
@@ -75,8 +76,8 @@ fn work(
         coordinator.accept()?;
         return Ok(Stop::new(StopReason::Done, ""));
     }
-    let bundles = deliveries.merge_journals(context, &mut coordinator.records)?;
-    let stop = coordinator.work_through(selection, bundles, notifier)?;
+    let passes = deliveries.map(|given| given.merge_journals(context, &mut coordinator.records));
+    let stop = coordinator.work_through(selection, passes.transpose()?, notifier)?;
     // After an error the workspace may be mid-attempt, which is for recovery to settle.
     if stop.reason == StopReason::Error || context.cancel.is_cancelled() {
         return Ok(stop);
