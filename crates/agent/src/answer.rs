@@ -9,12 +9,11 @@ use jiff::Timestamp;
 pub struct Answer {
     /// The reply of a finished turn, or why there is none.
     pub result: Result<String, Failure>,
-    /// Tokens, if the agent reported them. A failed call can have used some.
+    /// Tokens, as reported, or estimated for a call that ended unreported. A failed call can have
+    /// used some.
     pub usage: Option<Usage>,
-    /// Dollars, if the agent reported them.
+    /// Dollars, likewise, if the agent knows them.
     pub cost_usd: Option<f64>,
-    /// Whether `usage` and `cost_usd` are loopdex's estimate, for a call that ended unreported.
-    pub estimated: bool,
     /// Whether it answers a follow-up in an earlier conversation, and not the whole prompt.
     pub resumed: bool,
     /// How long the call took.

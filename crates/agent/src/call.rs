@@ -118,8 +118,9 @@ impl Agent {
             .timeout(call.timeout)
             .idle_timeout(conditions.idle_timeout)
             .cancel(call.cancel);
-        let choices = [("LOOPDEX_MODEL", &self.model), ("LOOPDEX_EFFORT", &self.effort)];
-        choices.into_iter().fold(command, |command, (name, value)| set(command, name, value))
+        let choices =
+            [("LOOPDEX_MODEL", self.model.clone()), ("LOOPDEX_EFFORT", self.effort.clone())];
+        with_variables(command, &choices)
     }
 
     fn answer(&self, Ended { output, turn, result }: Ended, conditions: &Conditions) -> Answer {
@@ -147,7 +148,6 @@ impl Agent {
             result,
             usage: turn.usage,
             cost_usd: turn.cost_usd,
-            estimated: turn.is_estimate,
             resumed: false,
             elapsed: output.elapsed,
             log,
@@ -187,7 +187,7 @@ fn run_command(
     } else if is_flood && !matches!(call.role, Role::Planner | Role::TestAuthor | Role::Implementer)
     {
         // The part that was dropped may have held a verdict, or tasks.
-        Err(Trouble::of(Class::Crash, "its reply is longer than 8 MB"))
+        Err(Trouble::reply_too_long())
     } else {
         Ok(output.stdout.text().into_owned())
     };
@@ -218,11 +218,12 @@ fn access_for(call: &Call<'_>, conditions: &Conditions) -> Access {
     }
 }
 
-fn set<'a>(command: Command<'a>, name: &str, value: &Option<String>) -> Command<'a> {
-    match value {
+/// `None` withholds a variable.
+fn with_variables<'a>(command: Command<'a>, variables: &[(&str, Option<String>)]) -> Command<'a> {
+    variables.iter().fold(command, |command, (name, value)| match value {
         Some(value) => command.env(name, value),
         None => command.env_remove(name),
-    }
+    })
 }
 
 fn clean(secrets: &Secrets, text: &str) -> String {
@@ -231,7 +232,7 @@ fn clean(secrets: &Secrets, text: &str) -> String {
 
 /// Redacted before it is cut, so that no cut leaves half of a credential.
 fn clean_and_cut(secrets: &Secrets, text: &str) -> String {
-    head_and_tail(&secrets.redact(&printable(text)), LOG_BYTES).into_owned()
+    head_and_tail(&clean(secrets, text), LOG_BYTES).into_owned()
 }
 
 fn never_started(failure: Failure) -> Answer {
@@ -239,7 +240,6 @@ fn never_started(failure: Failure) -> Answer {
         result: Err(failure),
         usage: None,
         cost_usd: None,
-        estimated: false,
         resumed: false,
         elapsed: Duration::ZERO,
         log: String::new(),

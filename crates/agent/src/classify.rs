@@ -99,16 +99,17 @@ pub(crate) fn unknown_refusal(message: &str) -> Class {
     known.map_or(Class::Limit { reset: None }, |&(class, _)| class)
 }
 
+/// A limit, if the message names a reset that is more than a short wait away.
+pub(crate) fn long_limit(message: &str, now: &ZonedDateTime) -> Option<Class> {
+    let at = reset::find(message, now)?;
+    (at.duration_since(now.timestamp()) > SHORT_WAIT).then_some(Class::Limit { reset: Some(at) })
+}
+
 pub(crate) fn by_wording(message: &str, now: &ZonedDateTime) -> Option<Class> {
     let lower = message.to_lowercase();
     // Gemini words a rate limit of seconds just like an empty account.
     if ASKS_TO_RETRY.is_match(&lower) {
-        return Some(match reset::find(message, now) {
-            Some(at) if at.duration_since(now.timestamp()) > SHORT_WAIT => {
-                Class::Limit { reset: Some(at) }
-            }
-            _ => Class::Transient,
-        });
+        return Some(long_limit(message, now).unwrap_or(Class::Transient));
     }
     RULES.iter().find(|(_, rule)| rule.is_match(&lower)).map(|&(class, _)| class)
 }

@@ -1,5 +1,6 @@
 //! Lets an author go on in its own conversation, where its CLI can resume one.
 
+use std::ops::Add;
 use std::path::{Path, PathBuf};
 
 use crate::{Agent, Answer, Call, Class, Conditions, Result, Role, Usage};
@@ -65,13 +66,15 @@ impl Agent {
         follow_up: Option<&str>,
         activity: &mut dyn FnMut(&str),
     ) -> Result<Answer> {
-        if !call.role.writes() || !self.cli().is_some_and(|cli| cli.adapter().can_resume) {
-            *conversation = Conversation(conversation.0.take().filter(|_| !call.role.writes()));
+        if !call.role.writes() {
             return self.call(conditions, call, activity);
         }
         let goes_on = conversation.goes_on_with(self, call.role, call.project);
         // Taken, since a failed call leaves a memory of work that will be undone.
         let earlier = conversation.0.take().filter(|_| goes_on);
+        if !self.cli().is_some_and(|cli| cli.adapter().can_resume) {
+            return self.call(conditions, call, activity);
+        }
         let mut remember = |id: Option<String>, answer: &Answer, before: Usage| {
             conversation.0 = id.filter(|_| answer.result.is_ok()).map(|id| Thread {
                 agent: self.clone(),
@@ -116,8 +119,7 @@ fn is_worth_a_fresh_start(answer: &Answer, has_spoken: bool) -> bool {
 fn counting_both(first: Answer, second: Answer) -> Answer {
     Answer {
         usage: first.usage.into_iter().chain(second.usage).reduce(Usage::plus),
-        cost_usd: first.cost_usd.into_iter().chain(second.cost_usd).reduce(|a, b| a + b),
-        estimated: first.estimated || second.estimated,
+        cost_usd: first.cost_usd.into_iter().chain(second.cost_usd).reduce(Add::add),
         elapsed: first.elapsed + second.elapsed,
         log: format!("{}\n--- started afresh ---\n{}", first.log, second.log),
         ..second

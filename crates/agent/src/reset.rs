@@ -68,7 +68,9 @@ fn clock_time(found: &Captures<'_>, now: &ZonedDateTime) -> Option<Timestamp> {
     let today = zone.to_datetime(now.timestamp()).date();
     let Some(month) = word("month") else {
         let days = [today.yesterday(), Ok(today), today.tomorrow()].into_iter().flatten();
-        return days.filter_map(at).find(|it| now.timestamp().duration_since(*it) <= ROUNDING);
+        return days
+            .filter_map(at)
+            .find(|reset| now.timestamp().duration_since(*reset) <= ROUNDING);
     };
     let month = (1..).zip(MONTHS).find(|(_, name)| *name == month)?.0;
     let in_year = |year| at(Date::new(year, month, number("day")?).ok()?);
@@ -76,7 +78,7 @@ fn clock_time(found: &Captures<'_>, now: &ZonedDateTime) -> Option<Timestamp> {
         Some(year) => in_year(year.parse().ok()?),
         None => (today.year() - 1..=today.year() + 1)
             .filter_map(in_year)
-            .min_by_key(|it| it.duration_since(now.timestamp()).abs()),
+            .min_by_key(|reset| reset.duration_since(now.timestamp()).abs()),
     }
 }
 

@@ -6,6 +6,7 @@ use loopdex_process::Sandbox;
 use loopdex_secrets::Secrets;
 
 use crate::adapter::{Reader, Request};
+use crate::turn::Turn;
 use crate::{Agent, Cli, Conditions, Program, Role};
 
 /// Only a broken test takes this long.
@@ -30,6 +31,8 @@ pub(crate) fn conditions() -> Conditions {
     }
 }
 
-pub(crate) fn reader(agent: &Agent, conditions: &Conditions) -> Box<dyn Reader> {
-    (agent.cli().unwrap().adapter().reader)(&Request::preview(agent, conditions, Role::Critic))
+/// A turn that has not begun, and the reader of its CLI.
+pub(crate) fn new_turn(cli: Cli, conditions: &Conditions) -> (Turn, Box<dyn Reader>) {
+    let reader = (cli.adapter().reader)(&Request::preview(&agent(cli), conditions, Role::Critic));
+    (Turn::default(), reader)
 }

@@ -46,8 +46,7 @@ pub fn repository_config(project: &Path, root: &Path) -> Result<RepositoryConfig
     let real = |path: &Path| path.canonicalize().map_err(unreadable(path));
     let (project, root) = (real(project)?, real(root)?);
     let mut walk = Walk::default();
-    let folders = project.ancestors().filter(|it| *it == project || it.starts_with(&root));
-    for (levels, folder) in folders.enumerate() {
+    for (levels, folder) in config_folders(&project, &root).enumerate() {
         for place in PLACES {
             walk.visit(&folder.join(place), "../".repeat(levels) + place, 0)?;
         }
@@ -64,6 +63,11 @@ pub fn repository_config(project: &Path, root: &Path) -> Result<RepositoryConfig
     }
     let hash = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
     Ok(RepositoryConfig { files, hash })
+}
+
+/// Where a CLI looks for configuration: the project, and each folder above it up to `root`.
+pub(crate) fn config_folders<'a>(project: &'a Path, root: &Path) -> impl Iterator<Item = &'a Path> {
+    project.ancestors().filter(move |folder| *folder == project || folder.starts_with(root))
 }
 
 #[derive(Default)]

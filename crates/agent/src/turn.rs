@@ -43,6 +43,7 @@ pub(crate) struct Turn {
     /// Whether the model itself has said or done anything.
     pub(crate) has_spoken: bool,
     pub(crate) meter: Meter,
+    /// Whether `usage` and `cost_usd` are guesses, which the CLI's own totals replace.
     pub(crate) is_estimate: bool,
     /// How long it may now be silent, if not for the idle timeout.
     pub(crate) silence: Option<Duration>,
@@ -108,6 +109,14 @@ impl Turn {
         self.does(activity);
     }
 
+    /// Adds what one request has used, for a CLI that reports each.
+    pub(crate) fn spends(&mut self, usage: Usage, cost_usd: Option<f64>) {
+        self.usage = Some(self.usage.unwrap_or_default().plus(usage));
+        if let Some(cost) = cost_usd {
+            *self.cost_usd.get_or_insert_default() += cost;
+        }
+    }
+
     pub(crate) fn starts_command(&mut self, id: &str, command: &str) {
         if self.running.len() < MAX_RUNNING && !self.is_overdue {
             self.running.push((id.into(), command.into()));
@@ -134,7 +143,7 @@ impl Turn {
 
     pub(crate) fn says(&mut self, text: &str) {
         if self.reply.len() + text.len() > REPLY_LIMIT {
-            self.fails(Trouble::of(Class::Crash, "its reply is longer than 8 MB"));
+            self.fails(Trouble::reply_too_long());
         } else {
             self.reply.push_str(text);
             self.meter.wrote(text.len());

@@ -6,9 +6,10 @@ use loopdex_process::{Flow, Native, Sandbox};
 use serde_json::Value;
 
 use super::{
-    Adapter, Launch, Login, Mode, OwnSandbox, Reader, Request, State, folder, items, sum, text,
+    Adapter, Launch, Login, Mode, OwnSandbox, Reader, Request, State, count, folder, items, text,
 };
 use crate::conversation::History;
+use crate::trust::config_folders;
 use crate::turn::{Trouble, Turn};
 use crate::{Agent, Cli, Usage};
 
@@ -104,9 +105,7 @@ fn trust(request: &Request<'_>) -> String {
     let level = if request.conditions.trusted { "trusted" } else { "untrusted" };
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let (project, workspace) = (real(request.project), real(request.workspace));
-    let entries: Vec<_> = project
-        .ancestors()
-        .filter(|folder| *folder == project || folder.starts_with(&workspace))
+    let entries: Vec<_> = config_folders(&project, &workspace)
         .map(|folder| format!("{}={{trust_level=\"{level}\"}}", quoted(&folder.to_string_lossy())))
         .collect();
     format!("projects={{{}}}", entries.join(","))
@@ -163,9 +162,9 @@ impl Reader for Events {
             ("turn.completed", _) => {
                 let usage = &event["usage"];
                 let total = usage.is_object().then(|| Usage {
-                    input: sum(&[&usage["input_tokens"]]),
-                    cached: sum(&[&usage["cached_input_tokens"]]),
-                    output: sum(&[&usage["output_tokens"]]),
+                    input: count(&usage["input_tokens"]),
+                    cached: count(&usage["cached_input_tokens"]),
+                    output: count(&usage["output_tokens"]),
                 });
                 turn.usage = total.map(|total| total.since(self.earlier));
                 turn.succeeds();

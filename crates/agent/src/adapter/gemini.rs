@@ -6,10 +6,10 @@ use loopdex_process::{Flow, Output};
 use serde_json::Value;
 
 use super::{
-    Adapter, Launch, Mode, Reader, Request, SecondLook, State, folder, starts_tool, sum, text,
+    Adapter, Launch, Mode, Reader, Request, SecondLook, State, count, folder, starts_tool, text,
     variable,
 };
-use crate::turn::{Trouble, Turn};
+use crate::turn::{Trouble, Turn, last_lines};
 use crate::{Class, Usage, classify};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
@@ -160,13 +160,13 @@ impl Reader for Events {
             "error" => turn.cause = Some(text(&event["message"]).into()),
             "result" => {
                 let stats = &event["stats"];
-                let input = sum(&[&stats["input_tokens"]]);
+                let input = count(&stats["input_tokens"]);
                 // Only the total counts thinking.
-                let beyond_input = sum(&[&stats["total_tokens"]]).saturating_sub(input);
+                let beyond_input = count(&stats["total_tokens"]).saturating_sub(input);
                 turn.usage = stats.is_object().then(|| Usage {
                     input,
-                    cached: sum(&[&stats["cached"]]),
-                    output: sum(&[&stats["output_tokens"]]).max(beyond_input),
+                    cached: count(&stats["cached"]),
+                    output: count(&stats["output_tokens"]).max(beyond_input),
                 });
                 match (event["error"]["message"].as_str(), self.error.take()) {
                     (None, None) if event["status"] == "success" => turn.succeeds(),
@@ -195,7 +195,7 @@ impl Reader for Events {
         };
         let trouble = match turn.end.take() {
             Some(Err(trouble)) => trouble,
-            _ if matches!(code, 41..=55) => Trouble::described(crate::turn::last_lines(stderr, 3)),
+            _ if matches!(code, 41..=55) => Trouble::described(last_lines(stderr, 3)),
             end => return turn.end = end,
         };
         turn.fails(known(trouble));

@@ -5,7 +5,9 @@ use std::path::Path;
 use loopdex_process::Flow;
 use serde_json::Value;
 
-use super::{Adapter, Launch, Mode, Reader, Request, State, folder, items, starts_tool, sum, text};
+use super::{
+    Adapter, Launch, Mode, Reader, Request, State, count, folder, items, starts_tool, text,
+};
 use crate::turn::{Trouble, Turn};
 use crate::{Class, Usage};
 
@@ -89,13 +91,14 @@ impl Reader for Events {
             "result" => {
                 let usage = &event["usage"];
                 turn.usage = usage.is_object().then(|| Usage {
-                    input: sum(&[&usage["prompt_tokens"]]),
+                    input: count(&usage["prompt_tokens"]),
                     cached: 0,
-                    output: sum(&[&usage["output_tokens"]]),
+                    output: count(&usage["output_tokens"]),
                 });
                 // It calls a stream that just stops a success, but does not count that request.
-                let is_cut =
-                    usage["requests"].as_u64().is_some_and(|count| count < self.messages.max(1));
+                let is_cut = usage["requests"]
+                    .as_u64()
+                    .is_some_and(|requests| requests < self.messages.max(1));
                 match (text(&event["status"]), text(&event["error"])) {
                     ("success", _) if is_cut => turn.fails(Trouble::of(
                         Class::Transient,

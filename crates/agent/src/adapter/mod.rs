@@ -10,6 +10,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use loopdex_process::{Flow, Native, Output, is_root};
 use serde_json::Value;
 
@@ -210,8 +211,16 @@ fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn sum(counts: &[&Value]) -> u64 {
-    counts.iter().filter_map(|count| count.as_u64()).fold(0, u64::saturating_add)
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_default()
+}
+
+fn sum(values: &[&Value]) -> u64 {
+    values.iter().copied().map(count).fold(0, u64::saturating_add)
+}
+
+fn unix_time(value: &Value) -> Option<Timestamp> {
+    Timestamp::from_second(value.as_i64()?).ok()
 }
 
 fn http_status(value: &Value) -> Option<u16> {

@@ -28,7 +28,7 @@ fn only_an_unattended_implementer_bypasses() {
         (Cli::Opencode, [r#""edit":"deny","bash":"deny""#, r#""edit":"allow""#, "--auto"]),
     ];
     for (cli, marks) in table {
-        for (role, bypass) in Role::ALL.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        for (role, bypass) in Role::ALL.into_iter().flat_map(|role| [(role, false), (role, true)]) {
             let text = everything(cli, &Conditions { bypass, ..conditions() }, role, |_| {});
             let writes = role.writes();
             let expected = [!writes, writes && !bypass, writes && bypass];
@@ -47,7 +47,7 @@ fn the_web_and_repository_configuration_are_off_only_when_they_should_be() {
         (Cli::Opencode, r#""webfetch":"deny""#, "OPENCODE_DISABLE_PROJECT_CONFIG=1"),
     ];
     for (cli, no_web, no_config) in table {
-        for (role, web) in Role::ALL.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        for (role, web) in Role::ALL.into_iter().flat_map(|role| [(role, false), (role, true)]) {
             let conditions = Conditions { web, trusted: !web, ..conditions() };
             let text = everything(cli, &conditions, role, |_| {});
             assert_eq!((text.contains(no_web), text.contains(no_config)), (!web, web), "{text}");
@@ -62,7 +62,7 @@ fn codex_gives_up_its_own_sandbox_only_where_loopdexs_replaces_it() {
         critic(|request| request.own_sandbox = OwnSandbox::Replaced)
             .contains("--dangerously-bypass")
     );
-    assert!(critic(|it| it.native = Native::Bwrap).contains("-s read-only"));
+    assert!(critic(|request| request.native = Native::Bwrap).contains("-s read-only"));
     let alone = everything(Cli::Codex, &conditions(), Role::Implementer, |request| {
         (request.own_sandbox, request.workspace) = (OwnSandbox::OnlyWall, Path::new("/repo"));
     });
@@ -84,9 +84,9 @@ fn the_version_that_is_said_to_work_is_the_one_that_is_tested() {
 #[test]
 fn claude_as_root_is_told_that_it_is_sandboxed_only_when_it_is() {
     let implementer = |adjust| everything(Cli::Claude, &conditions(), Role::Implementer, adjust);
-    let bare = implementer(|it| it.root = true);
+    let bare = implementer(|request| request.root = true);
     assert!(bare.contains("acceptEdits --allowedTools Bash") && !bare.contains("IS_SANDBOX"));
-    let confined = implementer(|it| (it.root, it.native) = (true, Native::Bwrap));
+    let confined = implementer(|request| (request.root, request.native) = (true, Native::Bwrap));
     assert!(confined.contains("--dangerously-skip") && confined.contains("IS_SANDBOX=1"));
 }
 
@@ -103,13 +103,16 @@ fn codex_distrusts_every_folder_up_to_the_workspace_however_it_is_named() {
 fn a_prompt_stays_text() {
     let launch = |cli, adjust| launch(cli, &conditions(), Role::Critic, adjust);
     for cli in [Cli::Claude, Cli::Gemini, Cli::Opencode] {
-        let stdin = launch(cli, |it| it.prompt = " /init").stdin;
+        let stdin = launch(cli, |request| request.prompt = " /init").stdin;
         assert_eq!(stdin.unwrap(), "Instructions:\n\n /init");
     }
-    let mention = launch(Cli::Gemini, |it| it.prompt = "see @.env").stdin.unwrap();
+    let mention = launch(Cli::Gemini, |request| request.prompt = "see @.env").stdin.unwrap();
     assert!(mention.starts_with("see \\@.env\n") && mention.matches('@').count() == 1);
-    assert_eq!(launch(Cli::Lcode, |it| it.prompt = "see @.env").args.last(), Some(&mention));
-    let args = launch(Cli::Lcode, |it| it.prompt = "--yolo\0").args;
+    assert_eq!(
+        launch(Cli::Lcode, |request| request.prompt = "see @.env").args.last(),
+        Some(&mention)
+    );
+    let args = launch(Cli::Lcode, |request| request.prompt = "--yolo\0").args;
     assert_eq!(args[args.len() - 2..], ["-p", " --yolo "]);
 }
 

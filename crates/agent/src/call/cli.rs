@@ -9,7 +9,7 @@ use loopdex_process::{Access, Flow, Native, Stream};
 use tempfile::TempDir;
 
 use super::activity::Activity;
-use super::{Ended, access_for, clean, evidence, set, trial};
+use super::{Ended, access_for, clean, evidence, trial, with_variables};
 use crate::adapter::{Adapter, Mode, OwnSandbox, Request, State, codex, variable};
 use crate::conversation::History;
 use crate::turn::{Trouble, Turn};
@@ -63,10 +63,8 @@ impl Agent {
             std::fs::write(&policy_file, policy).map_err(Error::Scratch)?;
         }
 
-        let command = self.base_command(program, conditions, call);
+        let command = with_variables(self.base_command(program, conditions, call), &launch.env);
         let mut command = command.args(&launch.args).confine(&conditions.sandbox, &access);
-        command =
-            launch.env.iter().fold(command, |command, (name, value)| set(command, name, value));
         for (name, value) in launch.defaults {
             if variable(name).is_none() && call.env.iter().all(|(given, _)| given != name) {
                 command = command.env(name, value);

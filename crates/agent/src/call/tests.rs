@@ -61,7 +61,8 @@ fn only_the_exit_code_sorts_a_command_agents_failure() {
 #[test]
 fn the_users_patterns_apply_only_to_a_failed_call() {
     let conditions = Conditions { limit_patterns: vec!["pool is dry".into()], ..conditions() };
-    let run = |script| ask(&sh(script), &conditions, |_| {}).0.result.map_err(|it| it.class);
+    let run =
+        |script| ask(&sh(script), &conditions, |_| {}).0.result.map_err(|failure| failure.class);
     assert_eq!(run("echo pool is dry; echo pool is dry >&2").unwrap(), "pool is dry\n");
     assert_eq!(run("echo pool is dry >&2; exit 1"), Err(Class::Limit { reset: None }));
     assert_eq!(run("echo pool is dry; exit 1"), Err(Class::Limit { reset: None }));

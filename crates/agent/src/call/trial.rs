@@ -31,7 +31,10 @@ impl Agent {
         let Some(cli @ Cli::Codex) = self.cli() else { return Ok(Vec::new()) };
         let scratch = scratch_folder().map_err(|error| error.to_string())?;
         let (folder, name) = (scratch.path(), &self.name);
-        let shown = |text: &str| one_line(&clean(&conditions.secrets, text), MESSAGE_CHARS);
+        // A semicolon parts a problem from its remedy.
+        let shown = |text: &str| {
+            one_line(&clean(&conditions.secrets, text), MESSAGE_CHARS).replace("; ", ", ")
+        };
         for role in [Role::Critic, Role::Implementer] {
             let preview = Request::preview(self, conditions, role);
             let request = Request { project: folder, workspace: folder, ..preview };
@@ -44,7 +47,7 @@ impl Agent {
                     "this version of {cli} rejects its command line ({}); check \
                      `agents.{name}.args`, or install {tested}, which is known to work: \
                      `npm install -g @openai/codex@{tested}`",
-                    shown(line).replace("; ", ", "),
+                    shown(line),
                     tested = cli.adapter().tested
                 ));
             }
@@ -57,7 +60,7 @@ impl Agent {
             format!(
                 "codex's own sandbox cannot start here ({}), so {who} can run no command, not even \
                  to read a file; allow user namespaces, or set `sandbox: landlock`",
-                shown(&complaint).replace("; ", ", ")
+                shown(&complaint)
             )
         });
         Ok(warning.into_iter().collect())

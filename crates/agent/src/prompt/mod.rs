@@ -6,8 +6,6 @@ mod templates;
 #[cfg(test)]
 mod tests;
 
-use std::fmt::Write;
-
 use loopdex_secrets::head_and_tail;
 use sha2::{Digest, Sha256};
 
@@ -110,10 +108,9 @@ impl Prompt {
         let mut hasher = Sha256::new();
         fenced.iter().flat_map(Section::content).for_each(|text| hasher.update(text));
         loop {
-            let mut tag = String::new();
-            for byte in hasher.clone().finalize().iter().take(TAG_LEN / 2) {
-                let _ = write!(tag, "{byte:02x}");
-            }
+            let digest = hasher.clone().finalize();
+            let tag: String =
+                digest[..TAG_LEN / 2].iter().map(|byte| format!("{byte:02x}")).collect();
             if !content().any(|text| text.contains(&tag)) {
                 return tag;
             }

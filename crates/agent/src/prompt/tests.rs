@@ -78,7 +78,8 @@ fn a_cut_says_what_is_missing_and_spares_small_parts() {
 
 #[test]
 fn parts_that_are_left_out_are_counted_and_named() {
-    let files: Vec<_> = (0..100).map(|n| (format!("file{n}.rs"), "x".repeat(1_000))).collect();
+    let files: Vec<_> =
+        (0..100).map(|index| (format!("file{index}.rs"), "x".repeat(1_000))).collect();
     let text = prompt_of(Section::new("Diff", "diff.patch").files(&files)).render(20_000);
     let shown = text.matches("==> ").count();
     assert!(text.contains(&format!("[… {} more omitted: file{shown}.rs, ", 100 - shown)));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::tests::{answer, outcome, play, some_work};
 use super::*;
 use crate::Cli;
-use crate::testing::{agent, conditions, reader};
+use crate::testing::{conditions, new_turn};
 
 const FAILED: Ending = Ending::Exited(1);
 const NO_RESET: Class = Class::Limit { reset: None };
@@ -29,7 +29,7 @@ fn error(cli: Cli, text: &str) -> Value {
 
 /// Plays opencode's events and log lines, and gives the silence that the last one allows.
 fn play_opencode(lines: &[String], ending: Ending) -> (Result<String, Class>, Flow) {
-    let (mut turn, mut reader) = (Turn::default(), reader(&agent(Cli::Opencode), &conditions()));
+    let (mut turn, mut reader) = new_turn(Cli::Opencode, &conditions());
     let mut flow = Flow::Continue;
     for line in lines {
         let read = if line.starts_with('{') { Turn::read } else { Turn::read_log };
@@ -126,7 +126,7 @@ fn an_early_end_names_its_cause() {
         json!({"type": "tool_use", "part": {"tool": "read", "state": state}}),
         json!({"type": "step_finish", "part": {"reason": "tool-calls"}}),
     ];
-    let (mut turn, mut reader) = (Turn::default(), reader(&agent(Cli::Opencode), &conditions()));
+    let (mut turn, mut reader) = new_turn(Cli::Opencode, &conditions());
     for event in events {
         turn.read(reader.as_mut(), &event.to_string());
     }

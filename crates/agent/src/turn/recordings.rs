@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use loopdex_process::{Ending, Flow};
 
 use super::Turn;
-use crate::testing::{agent, conditions, reader};
+use crate::testing::{conditions, new_turn};
 use crate::{Class, Cli, Usage};
 
 /// A little after the recordings were made.
@@ -28,8 +28,8 @@ fn replay(name: &str, mut ending: Ending) -> Replay {
     let (stdout, stderr) = (read("stdout"), read("stderr"));
     assert!(stdout.is_ok() || stderr.is_ok(), "{name} has no recording");
     let cli = Cli::from_name(name.split_once('/').unwrap().0).unwrap();
-    let mut reader = reader(&agent(cli), &conditions());
-    let (mut turn, mut activity) = (Turn::default(), Vec::new());
+    let (mut turn, mut reader) = new_turn(cli, &conditions());
+    let mut activity = Vec::new();
     for line in stdout.unwrap_or_default().lines() {
         if turn.read(reader.as_mut(), line) == Flow::Abort {
             ending = Ending::Aborted;
@@ -108,7 +108,7 @@ fn a_stream_cut_at_any_byte_is_no_answer() {
         let whole = whole.trim_end();
         // A line counts only when it is whole, so a stride reaches every state.
         for length in (0..whole.len()).rev().step_by(37).filter(|at| whole.is_char_boundary(*at)) {
-            let (mut turn, mut reader) = (Turn::default(), reader(&agent(cli), &conditions()));
+            let (mut turn, mut reader) = new_turn(cli, &conditions());
             for line in whole[..length].lines() {
                 turn.read(reader.as_mut(), line);
             }

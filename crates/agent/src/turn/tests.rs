@@ -4,7 +4,7 @@ use loopdex_process::{Ending, Flow};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::testing::{agent, conditions, reader};
+use crate::testing::{conditions, new_turn};
 use crate::{Cli, Conditions};
 
 const DONE: Ending = Ending::Exited(0);
@@ -16,8 +16,8 @@ pub(super) fn play(
     mut ending: Ending,
     stderr: &str,
 ) -> (Result<String, Class>, Turn) {
-    let (mut turn, mut reader) = (Turn::default(), reader(&agent(cli), conditions));
-    if events.iter().any(|it| turn.read(reader.as_mut(), &it.to_string()) == Flow::Abort) {
+    let (mut turn, mut reader) = new_turn(cli, conditions);
+    if events.iter().any(|event| turn.read(reader.as_mut(), &event.to_string()) == Flow::Abort) {
         ending = Ending::Aborted;
     }
     let result = turn.conclude(reader.as_mut(), ending, stderr);
@@ -95,7 +95,8 @@ fn events_of_any_shape_are_no_answer_and_no_panic() {
                  message tool_use text step_finish rate_limit_event";
     let fields = "item message part usage stats error result errors rate_limit_info tool_calls";
     for value in [json!(null), json!(-1), json!(u64::MAX), json!("x"), json!([[]]), json!({})] {
-        for (cli, kind) in Cli::ALL.iter().flat_map(|cli| kinds.split(' ').map(|it| (*cli, it))) {
+        for (cli, kind) in Cli::ALL.iter().flat_map(|cli| kinds.split(' ').map(|kind| (*cli, kind)))
+        {
             let mut event: Value = fields.split(' ').map(|name| (name, value.clone())).collect();
             event["type"] = kind.into();
             assert!(outcome(cli, &[event.clone(), event], DONE).is_err(), "{cli} {kind} {value}");
@@ -109,7 +110,7 @@ fn words_before_a_tool_call_or_a_lost_event_are_not_the_reply() {
     events.insert(1, json!({"type": "item.started", "item": {"type": "command_execution"}}));
     assert_eq!(outcome(Cli::Codex, &events, DONE).unwrap(), "");
 
-    let (mut turn, mut reader) = (Turn::default(), reader(&agent(Cli::Codex), &conditions()));
+    let (mut turn, mut reader) = new_turn(Cli::Codex, &conditions());
     for line in [&events[0].to_string(), r#"{"type":"item.compl"#, &events[2].to_string()] {
         turn.read(reader.as_mut(), line);
     }

@@ -27,6 +27,10 @@ impl Trouble {
         Self::described(message).certainly(class)
     }
 
+    pub(crate) fn reply_too_long() -> Self {
+        Self::of(Class::Crash, "its reply is longer than 8 MB")
+    }
+
     pub(crate) fn certainly(self, class: Class) -> Self {
         Self { class: Some(class), ..self }
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::spend::{self, Tally};
 use crate::Class;
-use crate::adapter::{Reader, Request, http_status, items, starts_tool, text};
+use crate::adapter::{Reader, Request, http_status, items, starts_tool, text, unix_time};
 use crate::turn::{Trouble, Turn};
 
 /// It would retry a rejected key for three minutes. Refreshing a token takes fewer tries than this.
@@ -86,7 +86,7 @@ impl Events {
     }
 
     fn rate_limit(&mut self, info: &Value, turn: &mut Turn) {
-        let reset = info["resetsAt"].as_i64().and_then(|at| Timestamp::from_second(at).ok());
+        let reset = unix_time(&info["resetsAt"]);
         let on_overage = info["isUsingOverage"] == true;
         self.rejected_until = reset.filter(|_| info["status"] == "rejected");
         turn.overage = (on_overage && !self.allow_overage).then_some(reset);

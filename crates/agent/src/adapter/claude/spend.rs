@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde_json::Value;
 
 use crate::Usage;
-use crate::adapter::{sum, text};
+use crate::adapter::{count, sum, text};
 use crate::turn::{Turn, tokens_in};
 
 /// Dollars for a million input tokens, on the high side. Only an estimate uses them.
@@ -39,8 +39,7 @@ impl Tally {
             + usage.cached as f64 * CACHED_FACTOR
             + usage.output as f64 * OUTPUT_FACTOR;
         let cost = weighted * known.map_or(UNKNOWN_INPUT_PRICE, |&(_, price)| price) / 1e6;
-        turn.usage = Some(turn.usage.unwrap_or_default().plus(usage));
-        turn.cost_usd = Some(turn.cost_usd.unwrap_or_default() + cost);
+        turn.spends(usage, Some(cost));
         turn.is_estimate = true;
     }
 }
@@ -54,8 +53,8 @@ pub(super) fn read_totals(result: &Value, is_resumed: bool, turn: &mut Turn) {
         let cached = &model["cacheReadInputTokens"];
         Usage {
             input: sum(&[&model["inputTokens"], cached, &model["cacheCreationInputTokens"]]),
-            cached: sum(&[cached]),
-            output: sum(&[&model["outputTokens"]]),
+            cached: count(cached),
+            output: count(&model["outputTokens"]),
         }
     });
     let counts = usage_in(&result["usage"]).into_iter().chain(of_all.reduce(Usage::plus));
@@ -76,7 +75,7 @@ fn usage_in(usage: &Value) -> Option<Usage> {
     let cached = &usage["cache_read_input_tokens"];
     usage.is_object().then(|| Usage {
         input: sum(&[&usage["input_tokens"], cached, &usage["cache_creation_input_tokens"]]),
-        cached: sum(&[cached]),
-        output: sum(&[&usage["output_tokens"]]),
+        cached: count(cached),
+        output: count(&usage["output_tokens"]),
     })
 }

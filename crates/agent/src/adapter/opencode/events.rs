@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::ZonedDateTime;
 use loopdex_process::Flow;
 use serde_json::Value;
 
-use crate::adapter::{Reader, http_status, sum, text, tool_activity};
-use crate::classify::SHORT_WAIT;
+use crate::adapter::{Reader, count, http_status, sum, text, tool_activity, unix_time};
+use crate::classify::{SHORT_WAIT, long_limit};
 use crate::turn::{Trouble, Turn};
-use crate::{Class, Usage, reset};
+use crate::{Class, Usage};
 
 /// It repeats a request whose stream had no finish reason for ever, and without a pause.
 const UNFINISHED_STEPS: u32 = 3;
@@ -88,10 +88,9 @@ impl Reader for Events {
                 turn.does(format!("{SHELL} {}", field("pattern")));
             }
             "stream error" => {
-                let (message, now) = (field("error.error"), ZonedDateTime::now());
-                let is_far = |at: &Timestamp| at.duration_since(now.timestamp()) > SHORT_WAIT;
-                if let Some(at) = reset::find(&message, &now).filter(is_far) {
-                    turn.fails(Trouble::of(Class::Limit { reset: Some(at) }, message));
+                let message = field("error.error");
+                if let Some(limit) = long_limit(&message, &ZonedDateTime::now()) {
+                    turn.fails(Trouble::of(limit, message));
                     return Flow::Abort;
                 }
                 turn.retries(Trouble::described(&message));
@@ -126,16 +125,13 @@ impl Events {
 
     fn step_finished(&mut self, part: &Value, turn: &mut Turn) -> Flow {
         let (tokens, cache) = (&part["tokens"], &part["tokens"]["cache"]);
-        let Usage { input, cached, output } = turn.usage.unwrap_or_default();
-        turn.usage = Some(Usage {
-            input: input.saturating_add(sum(&[&tokens["input"], &cache["read"], &cache["write"]])),
-            cached: cached.saturating_add(sum(&[&cache["read"]])),
-            output: output.saturating_add(sum(&[&tokens["output"], &tokens["reasoning"]])),
-        });
+        let usage = Usage {
+            input: sum(&[&tokens["input"], &cache["read"], &cache["write"]]),
+            cached: count(&cache["read"]),
+            output: sum(&[&tokens["output"], &tokens["reasoning"]]),
+        };
         // It says 0 for a model whose price it does not know.
-        if let Some(cost) = part["cost"].as_f64().filter(|cost| *cost > 0.0) {
-            turn.cost_usd = Some(turn.cost_usd.unwrap_or_default() + cost);
-        }
+        turn.spends(usage, part["cost"].as_f64().filter(|cost| *cost > 0.0));
         let reason = text(&part["reason"]);
         self.unfinished_steps = if reason == "unknown" { self.unfinished_steps + 1 } else { 0 };
         if reason == "stop" {
@@ -163,9 +159,7 @@ impl Events {
             ("ProviderAuthError", _) => trouble.certainly(Class::Login),
             (_, "insufficient_quota") => trouble.certainly(Class::Billing),
             (_, "usage_limit_reached") => {
-                let at = body["error"]["resets_at"].as_i64();
-                let reset = at.and_then(|at| Timestamp::from_second(at).ok());
-                trouble.certainly(Class::Limit { reset })
+                trouble.certainly(Class::Limit { reset: unix_time(&body["error"]["resets_at"]) })
             }
             ("UnknownError", _)
                 if !self.has_stepped && message.starts_with("Unexpected server") =>
