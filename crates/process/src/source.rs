@@ -12,6 +12,13 @@ const RELEASE_STEP: u64 = 1 << 20;
 /// The most that a spool may hold on a file system that cannot release a part of a file.
 const UNRELEASED_LIMIT: u64 = 256 << 20;
 
+/// A reader that never blocks, and the end for the child.
+pub(crate) fn pipe_from_child() -> io::Result<(PipeReader, OwnedFd)> {
+    let (reader, writer) = io::pipe()?;
+    fcntl_setfl(&reader, OFlags::NONBLOCK)?;
+    Ok((reader, writer.into()))
+}
+
 /// Where output is read from.
 pub(crate) enum Source {
     Pipe(PipeReader),
@@ -22,9 +29,7 @@ pub(crate) enum Source {
 impl Source {
     /// A pipe, and the end for the child.
     pub(crate) fn pipe() -> io::Result<(Self, OwnedFd)> {
-        let (reader, writer) = io::pipe()?;
-        fcntl_setfl(&reader, OFlags::NONBLOCK)?;
-        Ok((Self::Pipe(reader), writer.into()))
+        pipe_from_child().map(|(reader, writer)| (Self::Pipe(reader), writer))
     }
 
     /// An unlinked file, and a handle for the child.

@@ -115,13 +115,13 @@ impl Streams {
 
 /// What the line callback has asked for so far.
 #[derive(Default)]
-struct Wishes {
+struct Asked {
     finished_at: Option<Instant>,
     silence: Option<Duration>,
     abort: bool,
 }
 
-impl Wishes {
+impl Asked {
     fn hear(&mut self, callback: &mut dyn FnMut(Stream, &str) -> Flow, stream: Stream, line: &str) {
         if self.abort {
             return;
@@ -143,7 +143,7 @@ struct Watch<'a> {
     buffer: Vec<u8>,
     started: Instant,
     last_output: Instant,
-    wishes: Wishes,
+    asked: Asked,
     paused: bool,
     stopped_for: Option<Ending>,
 }
@@ -158,7 +158,7 @@ impl<'a> Watch<'a> {
             buffer: vec![0; CHUNK],
             started: now,
             last_output: now,
-            wishes: Wishes::default(),
+            asked: Asked::default(),
             paused: false,
             stopped_for: None,
         }
@@ -181,7 +181,7 @@ impl<'a> Watch<'a> {
         while self.read()? {}
         if let Some(callback) = &mut self.command.on_line {
             for Drain { stream, lines, .. } in &mut self.streams.outputs {
-                lines.finish(&mut |line| self.wishes.hear(callback, *stream, line));
+                lines.finish(&mut |line| self.asked.hear(callback, *stream, line));
             }
         }
         Ok(report)
@@ -212,7 +212,7 @@ impl<'a> Watch<'a> {
             let bytes = &self.buffer[..count];
             capture.push(bytes);
             if let Some(callback) = &mut self.command.on_line {
-                lines.push(bytes, &mut |line| self.wishes.hear(callback, *stream, line));
+                lines.push(bytes, &mut |line| self.asked.hear(callback, *stream, line));
             }
             any |= count > 0;
         }
@@ -239,17 +239,18 @@ impl<'a> Watch<'a> {
     }
 
     fn reason_to_stop(&self) -> Option<Ending> {
-        let over = |since: Instant, limit: Option<_>| limit.is_some_and(|it| since.elapsed() >= it);
-        if self.wishes.abort {
+        let over =
+            |since: Instant, limit: Option<_>| limit.is_some_and(|limit| since.elapsed() >= limit);
+        if self.asked.abort {
             Some(Ending::Aborted)
         } else if self.command.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
             Some(Ending::Cancelled)
-        } else if let Some(finished_at) = self.wishes.finished_at {
+        } else if let Some(finished_at) = self.asked.finished_at {
             over(finished_at, Some(FINISH_GRACE)).then_some(Ending::Lingered)
         } else if over(self.started, self.command.timeout) {
             Some(Ending::TimedOut)
         } else {
-            let silence = self.wishes.silence.or(self.command.idle_timeout);
+            let silence = self.asked.silence.or(self.command.idle_timeout);
             over(self.last_output, silence).then_some(Ending::Idle)
         }
     }
@@ -258,7 +259,7 @@ impl<'a> Watch<'a> {
     fn ending(&self, report: &Report) -> Ending {
         match (self.stopped_for, report.status.code()) {
             (Some(reason), _) if report.stopped => reason,
-            _ if self.wishes.abort => Ending::Aborted,
+            _ if self.asked.abort => Ending::Aborted,
             (_, Some(code)) => Ending::Exited(code),
             (_, None) => Ending::Signalled(report.status.signal().unwrap_or_default()),
         }

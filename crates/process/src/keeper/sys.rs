@@ -1,4 +1,4 @@
-//! All of loopdex's unsafe code: forking the keeper, and the calls that have no safe wrapper.
+//! All of this crate's unsafe code: forking the keeper, and the calls that have no safe wrapper.
 //!
 //! The hooks here run after `fork` in the copy of a threaded process, where another thread may have
 //! held any lock. They and all that they call make system calls on stack memory, and nothing else.

@@ -63,7 +63,8 @@ fn gather(family: &mut [Option<Process>; CAPACITY]) -> Option<()> {
         let mut entries = RawDir::new(&proc, &mut buffer);
         let mut grew = false;
         while let Some(Ok(entry)) = entries.next() {
-            let member = |pid| family.iter().map_while(Option::as_ref).find(|it| it.pid == pid);
+            let member =
+                |pid| family.iter().map_while(Option::as_ref).find(|member| member.pid == pid);
             if number(entry.file_name().to_bytes()).is_some_and(|pid| member(pid).is_none())
                 && let Some(process) = Process::open(&proc, entry.file_name())
                 // A parent that can still be read had its id all along.

@@ -5,12 +5,11 @@ use std::io::{self, PipeReader, Read};
 use std::os::fd::AsRawFd;
 use std::path::Path;
 
-use rustix::fs::{OFlags, fcntl_setfl};
-
 use super::launch::{Launch, Wrapper, complaint};
 use super::view::{Mode, View};
 use crate::command::Invocation;
 use crate::keeper::Extras;
+use crate::source::pipe_from_child;
 use crate::{Backend, Error, Output};
 
 pub(super) const REMEDY: &str = "install bubblewrap and allow user namespaces (on Ubuntu, load its \
@@ -23,12 +22,7 @@ pub(super) fn launch(
     network: bool,
 ) -> Result<Launch, Error> {
     let cwd = what.real_cwd()?;
-    let (status, report) = io::pipe()
-        .and_then(|(status, report)| {
-            fcntl_setfl(&status, OFlags::NONBLOCK)?;
-            Ok((status, report))
-        })
-        .map_err(Error::io("open a pipe to bubblewrap"))?;
+    let (status, report) = pipe_from_child().map_err(Error::io("open a pipe to bubblewrap"))?;
 
     // No `--die-with-parent`: the keeper ends the tree, and gives it time to clean up first.
     let basics = ["--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--proc", "/proc"];
@@ -58,7 +52,7 @@ pub(super) fn launch(
     args.extend(what.args.iter().cloned());
     Ok(Launch {
         invocation: Invocation { program: bwrap.into(), args, ..what.clone() },
-        extras: Extras { inherit: vec![report.into()], ..Extras::default() },
+        extras: Extras { inherit: vec![report], ..Extras::default() },
         wrapper: Wrapper::Bwrap { status },
     })
 }

@@ -82,7 +82,7 @@ impl Image {
         env.retain(|name, value| {
             let Some(value) = value else { return true };
             let steers =
-                ENGINE_VARIABLES.iter().any(|it| name.as_bytes().starts_with(it.as_bytes()));
+                ENGINE_VARIABLES.iter().any(|start| name.as_bytes().starts_with(start.as_bytes()));
             // Any other value may be a secret, and so stays off the command line.
             let words = ["--env".as_ref(), name.as_os_str(), value];
             args.push(words[..if steers { 3 } else { 2 }].join(OsStr::new("=")));
@@ -173,11 +173,13 @@ impl Drop for Container {
 pub(crate) fn remove_containers(folder: &Path, run_id: &str) -> Result<(), Error> {
     for entry in fs::read_dir(folder.join(RECORDS)).into_iter().flatten().flatten() {
         let file = entry.file_name();
-        let (name, engine) = file.to_str().and_then(|it| it.rsplit_once('.')).unwrap_or_default();
+        let (name, engine) =
+            file.to_str().and_then(|file| file.rsplit_once('.')).unwrap_or_default();
         // In a copy of a project, the records name containers of the original.
         if name.starts_with(&format!("loopdex-{run_id}."))
-            && let Some(backend) =
-                [Backend::Docker, Backend::Podman].into_iter().find(|it| it.name() == engine)
+            && let Some(backend) = [Backend::Docker, Backend::Podman]
+                .into_iter()
+                .find(|backend| backend.name() == engine)
             && let Some(engine) = Engine::find(backend, &Host::current())
         {
             engine.remove(name)?;

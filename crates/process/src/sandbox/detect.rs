@@ -77,12 +77,8 @@ fn try_bwrap(places: &Places, offline: bool) -> Result<Walls, Error> {
         return Err(Error::sandbox(Backend::Bwrap, "it needs Linux", "choose another `sandbox`"));
     }
     let missing = || Error::sandbox(Backend::Bwrap, "`bwrap` is not on PATH", bwrap::REMEDY);
-    try_walls(
-        Walls::Bwrap(places.host.find("bwrap").ok_or_else(missing)?),
-        Backend::Bwrap,
-        places,
-        offline,
-    )
+    let program = places.host.find("bwrap").ok_or_else(missing)?;
+    try_walls(Walls::Bwrap(program), Backend::Bwrap, places, offline)
 }
 
 fn try_landlock(places: &Places, offline: bool) -> Result<Walls, Error> {
@@ -109,12 +105,12 @@ fn try_image(places: &Places, config: &SandboxConfig, offline: bool) -> Result<I
 /// Runs a command that does nothing.
 fn try_out(
     backend: Backend,
-    launch: impl FnOnce(&Invocation, &Job) -> Result<Launch, Error>,
+    prepare: impl FnOnce(&Invocation, &Job) -> Result<Launch, Error>,
 ) -> Result<(), Error> {
     let command = Command::new("/bin/sh").args(["-c", ":"]).cwd("/").timeout(TRIAL_TIMEOUT);
     let job = Job::next();
-    let outcome =
-        launch(&command.invocation, &job).and_then(|it| supervise::run_as(command, it, &job));
+    let outcome = prepare(&command.invocation, &job)
+        .and_then(|launch| supervise::run_as(command, launch, &job));
     let reason = match outcome {
         Ok(output) if output.success() => return Ok(()),
         Ok(output) => {

@@ -23,7 +23,8 @@ pub(super) fn explain(confinement: &Confinement, output: &str) -> Option<String>
     let places = &confinement.places;
     let refusals: Vec<_> =
         output.lines().filter(|line| says(line, DENIED) || says(line, MISSING)).collect();
-    let mut hidden = places.hidden.iter().filter(|it| it.exists() && !places.readable.contains(it));
+    let mut hidden =
+        places.hidden.iter().filter(|path| path.exists() && !places.readable.contains(path));
     let wanted = hidden.find(|path| {
         let name = path.to_string_lossy().to_lowercase();
         refusals.iter().any(|line| line.contains(&name))

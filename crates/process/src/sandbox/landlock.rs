@@ -119,7 +119,7 @@ impl Grants {
     fn add_around(&mut self, path: &Path, hidden: &[&PathBuf]) -> Fallible<()> {
         let mut ways: Vec<_> = hidden
             .iter()
-            .filter_map(|it| it.strip_prefix(path).ok())
+            .filter_map(|secret| secret.strip_prefix(path).ok())
             .map(|rest| rest.iter().next())
             .collect();
         if ways.is_empty() {

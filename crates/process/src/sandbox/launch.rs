@@ -41,6 +41,8 @@ pub(super) fn complaint(output: &Output, prefixes: &[&str]) -> Option<String> {
     [&output.stderr, &output.stdout].into_iter().find_map(|stream| {
         let text = stream.text();
         let mut lines = text.lines().rev();
-        lines.find_map(|line| prefixes.iter().find_map(|it| line.strip_prefix(it))).map(Into::into)
+        lines
+            .find_map(|line| prefixes.iter().find_map(|prefix| line.strip_prefix(prefix)))
+            .map(Into::into)
     })
 }

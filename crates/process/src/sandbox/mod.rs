@@ -71,7 +71,7 @@ impl Sandbox {
 
     /// The backend that confines agents.
     pub fn native(&self) -> Native {
-        self.confinement.as_ref().map_or(Native::None, |it| it.native())
+        self.confinement.as_deref().map_or(Native::None, Confinement::native)
     }
 
     /// Whether a confined program can start a bubblewrap sandbox of its own.
@@ -133,9 +133,9 @@ impl Sandbox {
     ///
     /// Never under Landlock, which lets a file's mode be changed.
     pub fn keeps_read_only(&self, workspace: &Path) -> bool {
-        self.confinement.as_ref().is_some_and(|it| {
-            it.native() == Native::Bwrap
-                && workspace.canonicalize().is_ok_and(|real| !it.places.is_wide(&real))
+        self.confinement.as_ref().is_some_and(|confinement| {
+            confinement.native() == Native::Bwrap
+                && workspace.canonicalize().is_ok_and(|real| !confinement.places.is_wide(&real))
         })
     }
 
@@ -153,8 +153,8 @@ impl Sandbox {
 
     /// If a failed command's output looks like the sandbox's doing, says so and names the setting.
     pub fn explain(&self, output: &str) -> Option<String> {
-        let confinement = self.confinement.as_ref();
-        explain::explain(confinement.filter(|it| it.walls.is_some() || it.image.is_some())?, output)
+        let confines = |found: &&Confinement| found.walls.is_some() || found.image.is_some();
+        explain::explain(self.confinement.as_deref().filter(confines)?, output)
     }
 
     pub(crate) fn launch(

@@ -154,7 +154,8 @@ impl Places {
         // A variable that points at the home folder must not open all of it.
         let narrow = |path: &PathBuf| !home.as_ref().is_some_and(|home| home.starts_with(path));
         let temp = host.temp.iter().map(|path| real(path));
-        let virtualenv = host.expand("$VIRTUAL_ENV").filter(|it| it.join("pyvenv.cfg").is_file());
+        let virtualenv =
+            host.expand("$VIRTUAL_ENV").filter(|folder| folder.join("pyvenv.cfg").is_file());
         let caches = CACHES.iter().filter_map(|(pattern, _)| host.expand(pattern));
         let configured = |paths: &[PathBuf]| {
             let expand = |path: &PathBuf| match path.strip_prefix("~") {
@@ -202,7 +203,7 @@ impl Places {
         if folders.any(|folder| folder.join("pnpm-lock.yaml").exists())
             && !PNPM_STORE_VARIABLES
                 .iter()
-                .any(|it| self.host.variables.contains_key(OsStr::new(it)))
+                .any(|name| self.host.variables.contains_key(OsStr::new(name)))
             && let Some(store) = self.host.expand(PNPM_STORE)
         {
             for name in PNPM_STORE_VARIABLES {

@@ -51,8 +51,8 @@ impl Rules {
         let open = places.temp.iter().chain(&places.caches);
         self.add(Rule::Set(Mode::Write), open.filter(|path| grantable(path)));
         // A store may be a link to `/dev/null`, or may have become a link during the run.
-        let stores = places.hidden.iter().filter(|it| it.is_dir() || it.is_file());
-        self.add(Rule::Set(Mode::Hidden), stores.flat_map(|it| it.canonicalize()));
+        let stores = places.hidden.iter().filter(|store| store.is_dir() || store.is_file());
+        self.add(Rule::Set(Mode::Hidden), stores.flat_map(|store| store.canonicalize()));
     }
 
     fn resolve(self, elsewhere: Mode) -> View {
@@ -82,7 +82,8 @@ pub(super) fn of(places: &Places, access: &Access, workspace: &Path, elsewhere: 
     let wide = places.is_wide(workspace);
     let sealed = !access.write_workspace && !wide;
     let grantable = |path: &PathBuf| {
-        !(sealed && path.starts_with(workspace) || places.own.iter().any(|it| path.starts_with(it)))
+        !(sealed && path.starts_with(workspace)
+            || places.own.iter().any(|own| path.starts_with(own)))
     };
     let state: Vec<_> = access.writable.iter().map(|path| real(path)).filter(grantable).collect();
     let widened: Vec<_> =
@@ -116,7 +117,9 @@ pub(super) fn of(places: &Places, access: &Access, workspace: &Path, elsewhere: 
     places.own.iter().filter(exposed).for_each(|own| create_folder(own));
 
     let mut view = rules.resolve(elsewhere);
-    pin(&mut view, |folder| wide || !folder.parent().is_some_and(|it| it.starts_with(workspace)));
+    pin(&mut view, |folder| {
+        wide || !folder.parent().is_some_and(|parent| parent.starts_with(workspace))
+    });
     view
 }
 

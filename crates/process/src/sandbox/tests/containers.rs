@@ -79,25 +79,14 @@ impl Rig {
         machine.access.write_workspace = false;
         let refusal = machine.run(&sandbox, "touch other");
         assert!(sandbox.explain(&refusal.stdout.text()).unwrap().contains("`sandbox.writable`"));
-        let missing = Command::new("no-such-program").cwd(&machine.access.workspace);
-        assert!(matches!(
-            missing.confine(&sandbox, &machine.access).run(),
-            Err(Error::Sandbox { .. })
-        ));
-
-        let command =
-            sh("echo; sleep 600").cwd(&machine.access.workspace).on_line(|_, _| Flow::Abort);
-        assert_eq!(
-            command.confine(&sandbox, &machine.access).run().unwrap().ending,
-            Ending::Aborted
-        );
-        let command = sh("sleep 600")
-            .cwd(&machine.access.workspace)
-            .timeout(std::time::Duration::from_secs(1));
-        assert_eq!(
-            command.confine(&sandbox, &machine.access).run().unwrap().ending,
-            Ending::TimedOut
-        );
+        let run = |command: Command| {
+            command.cwd(&machine.access.workspace).confine(&sandbox, &machine.access).run()
+        };
+        assert!(matches!(run(Command::new("no-such-program")), Err(Error::Sandbox { .. })));
+        let aborted = sh("echo; sleep 600").on_line(|_, _| Flow::Abort);
+        assert_eq!(run(aborted).unwrap().ending, Ending::Aborted);
+        let slow = sh("sleep 600").timeout(std::time::Duration::from_secs(1));
+        assert_eq!(run(slow).unwrap().ending, Ending::TimedOut);
         assert_eq!(self.containers(), 0);
     }
 

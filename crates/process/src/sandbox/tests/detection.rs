@@ -51,7 +51,8 @@ fn auto_takes_bubblewrap_and_then_landlock() {
         };
         machine.config.backend = Backend::Auto;
         let sandbox = machine.detect().unwrap();
-        let about_git = sandbox.warnings().iter().filter(|it| it.contains("git's folder")).count();
+        let about_git =
+            sandbox.warnings().iter().filter(|warning| warning.contains("git's folder")).count();
         assert_eq!((&*sandbox.describe(), sandbox.native(), about_git), expected);
         assert!(!machine.root.join("home/.cache").exists(), "detection must create nothing");
     });

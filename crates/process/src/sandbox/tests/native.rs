@@ -45,7 +45,7 @@ fn only_the_listed_places_can_be_written() {
         machine.set("VIRTUAL_ENV", "home/venv");
         machine.set("XDG_CACHE_HOME", "home");
         machine.access.writable = [".agent", ".agent.json", ".new-agent"]
-            .map(|it| machine.root.join("home").join(it))
+            .map(|name| machine.root.join("home").join(name))
             .into();
         let sandbox = machine.detect().unwrap();
         machine.check_writes(&sandbox, &allowed, &refused);
@@ -103,7 +103,7 @@ fn a_reviewer_cannot_write_anywhere_in_the_workspace() {
         machine.access.write_workspace = false;
         let sandbox = machine.detect().unwrap();
         let refused =
-            ["file", "new", ".venv/new", "out/file"].map(|it| format!("home/project/{it}"));
+            ["file", "new", ".venv/new", "out/file"].map(|name| format!("home/project/{name}"));
         machine.check_writes(&sandbox, &["tmp/file"], &refused.each_ref().map(String::as_str));
         let mode_is_kept = !machine.run(&sandbox, "chmod +x file").success();
         assert_eq!(sandbox.keeps_read_only(&machine.access.workspace), mode_is_kept);
@@ -215,7 +215,7 @@ fn only_verify_commands_of_a_named_backend_lose_the_network() {
     }
     with(NATIVE, |mut machine| {
         let strict = machine.detect().unwrap();
-        if strict.warnings().iter().any(|it| it.contains("blocks nothing")) {
+        if strict.warnings().iter().any(|warning| warning.contains("blocks nothing")) {
             return say_skipped("this kernel's Landlock cannot block TCP");
         }
         let refused = machine.run(&strict, &connect);
