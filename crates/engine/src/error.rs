@@ -73,10 +73,11 @@ macro_rules! refuse {
 pub(crate) use refuse;
 
 /// The first few items of a list, for a message.
-pub(crate) fn some_of(items: &[impl AsRef<str>]) -> String {
+pub(crate) fn some_of(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     const SHOWN: usize = 10;
-    let shown: Vec<_> = items.iter().take(SHOWN).map(AsRef::as_ref).collect();
-    match items.len().saturating_sub(SHOWN) {
+    let mut items = items.into_iter().fuse();
+    let shown: Vec<_> = items.by_ref().take(SHOWN).map(|item| item.as_ref().to_owned()).collect();
+    match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }

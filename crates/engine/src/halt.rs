@@ -77,9 +77,8 @@ impl Rejection {
 
     /// For a command that failed.
     pub(crate) fn of_command(step: Step, result: &CommandResult) -> Self {
-        let rejection = Self::new(step, result.outcome.summary())
-            .excerpt(&result.excerpt)
-            .hint(result.outcome.sandbox_hint.clone());
+        let mut rejection = Self::new(step, result.outcome.summary()).excerpt(&result.excerpt);
+        rejection.failure.hint.clone_from(&result.outcome.sandbox_hint);
         Self { commands: vec![report_of(result)], ..rejection }
     }
 
@@ -91,8 +90,8 @@ impl Rejection {
         Err(rejection.into())
     }
 
-    pub(crate) fn hint(mut self, hint: impl Into<Option<String>>) -> Self {
-        self.failure.hint = hint.into();
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.failure.hint = Some(hint.into());
         self
     }
 
@@ -129,11 +128,16 @@ impl From<Rejection> for Halt {
 
 impl<E: Into<Error>> From<E> for Halt {
     fn from(error: E) -> Self {
-        Self::Stop(Stop::new(StopReason::Error, error.into().to_string()))
+        Self::error(error.into().to_string())
     }
 }
 
 impl Halt {
+    /// Ends the run for something that is no task's fault.
+    pub(crate) fn error(message: String) -> Self {
+        Self::Stop(Stop::new(StopReason::Error, message))
+    }
+
     /// Passes over a rejection, and on any other halt.
     pub(crate) fn unless_rejection(self) -> Flow {
         if matches!(self, Self::Rejected(_)) { Ok(()) } else { Err(self) }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use loopdex_agent::Role;
 use loopdex_backlog::{Backlog, Status, Task};
-use loopdex_critic::{self as critic, Verdict};
+use loopdex_critic as critic;
 use loopdex_journal::{Spend, Step};
 use loopdex_planner as planner;
 use loopdex_process::Cancel;
+use loopdex_role::{Verdict, read_review};
 
 use crate::coordinator::Coordinator;
 use crate::error::refuse;
@@ -237,7 +238,7 @@ impl Author<'_, '_> {
                 &context.settings.checks,
             )
         })?;
-        self.problems = match critic::read_review(&reply.text, &reply.prompt) {
+        self.problems = match read_review(&reply.text, &reply.prompt) {
             Ok(review) if review.verdict == Verdict::Pass => Vec::new(),
             Ok(review) => vec![review.feedback()],
             Err(why) => vec![format!("the backlog critic gave no usable verdict: {}", why.0)],
@@ -251,10 +252,7 @@ impl Author<'_, '_> {
             &format!("asking the {}, round {round} of at most {ROUNDS}", role.name()),
         );
         self.executor.enter(Step::Planner)?;
-        self.executor.consult(
-            Speaker { role, task: None, ordinal: round, failures: 0, follow_up: None },
-            &|budget, _| prompter(budget),
-        )
+        self.executor.consult(Speaker::in_round(role, round), &|budget, _| prompter(budget))
     }
 }
 

@@ -1,7 +1,7 @@
 //! `doctor`: checks the set-up, and gives the remedy for whatever is wrong.
 
 use loopdex_agent::{Agent, Program};
-use loopdex_backlog::Task;
+use loopdex_backlog::{Status, Task};
 use loopdex_git::{Repo, Workspace};
 use loopdex_journal::RunLock;
 use loopdex_process::{Backend, Native};
@@ -51,8 +51,16 @@ impl Findings {
         });
     }
 
+    pub(super) fn warn(&mut self, name: &str, message: impl ToString) {
+        self.report(name, Health::Warning, message);
+    }
+
+    pub(super) fn fail(&mut self, name: &str, message: impl ToString) {
+        self.report(name, Health::Failed, message);
+    }
+
     /// Messages here read "cause; fix".
-    pub(super) fn report(&mut self, name: &str, health: Health, message: impl ToString) {
+    fn report(&mut self, name: &str, health: Health, message: impl ToString) {
         let message = message.to_string();
         let (detail, remedy) = match message.split_once("; ").filter(|_| !message.contains('\n')) {
             Some((detail, remedy)) => (detail.into(), remedy.into()),
@@ -62,7 +70,7 @@ impl Findings {
     }
 
     fn require<T>(&mut self, name: &str, result: Result<T, impl ToString>) -> Option<T> {
-        result.map_err(|error| self.report(name, Health::Failed, error)).ok()
+        result.map_err(|error| self.fail(name, error)).ok()
     }
 }
 
@@ -98,22 +106,19 @@ fn repository(findings: &mut Findings, project: &Project, repo: &Repo) {
     match findings.require("branch", check_branch(project, branch.as_deref())).as_deref() {
         Some([]) => findings.ok("branch", branch.unwrap_or_default()),
         Some(warnings) => {
-            warnings.iter().for_each(|warning| findings.report("branch", Health::Warning, warning));
+            warnings.iter().for_each(|warning| findings.warn("branch", warning));
         }
         None => {}
     }
     if let Ok(Some(advice)) = project.advice_on_secret_paths(repo) {
-        findings.report("secret paths", Health::Warning, advice);
+        findings.warn("secret paths", advice);
     }
     if RunLock::is_held(project.layout()) {
         return findings.ok("working tree", "a run is at work");
     }
     if project.layout().has_attempt_in_flight() {
-        return findings.report(
-            "working tree",
-            Health::Warning,
-            "the last run died; `loopdex run` recovers by itself",
-        );
+        return findings
+            .warn("working tree", "the last run died; `loopdex run` recovers by itself");
     }
     let dirty = Workspace::checkout(repo, project.git_options())
         .and_then(|mut workspace| workspace.dirty());
@@ -135,9 +140,8 @@ fn repository(findings: &mut Findings, project: &Project, repo: &Repo) {
         None => {}
     }
     if project.trust_state().is_ok_and(|trust| !trust.files.is_empty() && !trust.trusted) {
-        findings.report(
+        findings.warn(
             "trust",
-            Health::Warning,
             "the repository's agent configuration is switched off; read it in `loopdex trust`",
         );
     }
@@ -156,9 +160,8 @@ fn backlog(findings: &mut Findings, project: &Project) -> Vec<Task> {
                     project.relative(&project.backlog_path())
                 ),
             ),
-            Err(errors) => findings.report(
+            Err(errors) => findings.fail(
                 "backlog",
-                Health::Failed,
                 format!("{} errors; `loopdex lint` shows each with its fix", errors.0.len()),
             ),
         }
@@ -166,9 +169,7 @@ fn backlog(findings: &mut Findings, project: &Project) -> Vec<Task> {
             backlog
                 .tasks()
                 .iter()
-                .filter(|task| {
-                    task.agent.is_some() && task.status == loopdex_backlog::Status::Pending
-                })
+                .filter(|task| task.agent.is_some() && task.status == Status::Pending)
                 .cloned(),
         );
     }
@@ -178,18 +179,11 @@ fn backlog(findings: &mut Findings, project: &Project) -> Vec<Task> {
 fn sandbox(findings: &mut Findings, project: &Project, tools: &Tools) {
     let sandbox = tools.sandbox();
     if sandbox.native() == Native::None && project.settings().sandbox.backend == Backend::Off {
-        findings.report(
-            "sandbox",
-            Health::Warning,
-            "off, so agents can reach whatever you can; set `sandbox: auto`",
-        );
+        findings.warn("sandbox", "off, so agents can reach whatever you can; set `sandbox: auto`");
     } else if sandbox.warnings().is_empty() {
         findings.ok("sandbox", sandbox.describe());
     }
-    sandbox
-        .warnings()
-        .iter()
-        .for_each(|warning| findings.report("sandbox", Health::Warning, warning));
+    sandbox.warnings().iter().for_each(|warning| findings.warn("sandbox", warning));
 }
 
 fn agent(findings: &mut Findings, project: &Project, tools: &Tools, agent: &Agent) {
@@ -200,12 +194,12 @@ fn agent(findings: &mut Findings, project: &Project, tools: &Tools, agent: &Agen
     };
     let tried = agent.try_out(&tools.conditions, project.dir());
     let Some(warnings) = findings.require(&name, tried) else { return };
-    warnings.iter().for_each(|warning| findings.report(&name, Health::Warning, warning));
+    warnings.iter().for_each(|warning| findings.warn(&name, warning));
     let probe = cli.probe();
     let version = probe.version.unwrap_or_else(|| path.display().to_string());
     match probe.signed_in {
         Some(false) => {
-            findings.report(&name, Health::Failed, format!("not signed in; {}", probe.login_hint));
+            findings.fail(&name, format!("not signed in; {}", probe.login_hint));
         }
         Some(true) => findings.ok(&name, format!("{version}, signed in")),
         None => findings.ok(&name, format!("{version}, which cannot say whether it is signed in")),

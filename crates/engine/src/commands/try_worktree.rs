@@ -6,7 +6,6 @@ use loopdex_backlog::Status;
 use loopdex_git::Repo;
 use loopdex_journal::Step;
 use loopdex_process::Cancel;
-use loopdex_verify::Executor as _;
 
 use super::doctor::Findings;
 use super::scratch;
@@ -15,7 +14,7 @@ use crate::error::refuse;
 use crate::executor::Executor;
 use crate::halt::{Flow, Halt};
 use crate::run::preflight::check_own_code;
-use crate::{Check, Error, Health, Observer, Project, Result, RunOptions};
+use crate::{Check, Error, Observer, Project, Result, RunOptions};
 
 const NAME: &str = "worktree";
 const SOURCE_ENDINGS: &[&str] = &[
@@ -28,7 +27,7 @@ impl Project {
     pub fn try_worktree(&self, observer: &dyn Observer, cancel: &Cancel) -> Vec<Check> {
         let mut findings = Findings::default();
         if let Err(error) = self.experiment(&mut findings, observer, cancel) {
-            findings.report(NAME, Health::Failed, error);
+            findings.fail(NAME, error);
         }
         findings.0
     }
@@ -70,7 +69,7 @@ impl Project {
 fn compare(executor: &mut Executor, commands: &[String], findings: &mut Findings) -> Flow {
     executor.prepare()?;
     executor.enter(Step::Checks)?;
-    let whole = executor.run(&executor.tree.clone(), commands)?;
+    let whole = executor.run_here(commands)?;
     for path in executor.slot.repo.files(&executor.tree)? {
         // A broken settings file, such as vite.config.js, would fail a command that tests nothing here.
         let is_source =
@@ -82,16 +81,16 @@ fn compare(executor: &mut Executor, commands: &[String], findings: &mut Findings
             fs::write(&file, ") broken on purpose (\n").map_err(Error::io("write", &file))?;
         }
     }
-    let broken = executor.freeze()?.tree;
+    executor.freeze()?;
     // Installing again could fail by itself, and would hide what the commands do.
     executor.keep_packages()?;
-    for (whole, broken) in whole.iter().zip(executor.run(&broken, commands)?) {
+    for (whole, broken) in whole.iter().zip(executor.run_here(commands)?) {
         let command = &whole.outcome.command;
         if !whole.passed() {
             let summary = whole.outcome.summary();
-            findings.report(NAME, Health::Failed, format!("in a fresh copy, {summary}; have `setup` or `worktree.copy` supply what it lacks"));
+            findings.fail(NAME, format!("in a fresh copy, {summary}; have `setup` or `worktree.copy` supply what it lacks"));
         } else if broken.passed() {
-            findings.report(NAME, Health::Warning, format!("`{command}` passes in a copy whose sources are all broken; if it should test them, see where it finds its code"));
+            findings.warn(NAME, format!("`{command}` passes in a copy whose sources are all broken; if it should test them, see where it finds its code"));
         } else {
             findings.ok(
                 NAME,

@@ -5,7 +5,7 @@ use std::sync::mpsc::channel;
 use jiff::Timestamp;
 use loopdex_agent::Role;
 use loopdex_backlog::{Acceptance, Backlog, Status, Task};
-use loopdex_journal::{AcceptanceState, Event, StopReason, Wait};
+use loopdex_journal::{AcceptanceState, Event};
 
 use super::Coordinator;
 use super::next::{Next, wait_or_stop};
@@ -52,7 +52,7 @@ impl Coordinator<'_> {
                         "the work was not held against the spec, and the next run tries again: {}",
                         halt.into_error()
                     );
-                    return Err(Halt::Stop(Stop::new(StopReason::Error, message)));
+                    return Err(Halt::error(message));
                 }
                 other => break other?,
             }
@@ -96,9 +96,7 @@ impl Coordinator<'_> {
             let wanted =
                 match limit.map(|limit| wait_or_stop(limit.clone(), context.settings, caps)) {
                     _ if self.wishes.pause => Event::Paused,
-                    Some(Next::Limited(limit)) => {
-                        Event::Waiting(Wait { until: Some(limit.retry_at), ..limit.wait })
-                    }
+                    Some(Next::Limited(wait)) => Event::Waiting(wait),
                     Some(Next::Stop(stop)) => return Err(Halt::Stop(stop)),
                     _ => return Ok(idling.map_or(Ok(()), |_| self.records.record(Event::Resumed))?),
                 };

@@ -2,7 +2,7 @@
 
 use loopdex_agent::Role;
 use loopdex_backlog::{Status, Task};
-use loopdex_journal::{Caps, StopReason};
+use loopdex_journal::{Caps, StopReason, Wait};
 use loopdex_settings::{OnLimit, Settings};
 
 use super::state::{Facts, State};
@@ -13,8 +13,8 @@ use crate::rules::providers::Limit;
 
 pub(super) enum Next {
     Start(Box<Task>),
-    /// Every ready task needs an agent that is at a limit.
-    Limited(Limit),
+    /// Every ready task needs an agent that is at a limit, until it is worth another call.
+    Limited(Wait),
     Paused,
     /// Nothing can start until a running attempt ends.
     Busy,
@@ -138,7 +138,9 @@ pub(super) fn wait_or_stop(limit: Limit, settings: &Settings, caps: &Caps) -> Ne
         OnLimit::Exit => Some("`on_limit` is `exit`"),
         OnLimit::Wait => limit.futile(settings.max_wait, caps.deadline),
     };
-    let Some(why) = futile else { return Next::Limited(limit) };
+    let Some(why) = futile else {
+        return Next::Limited(Wait { until: Some(limit.retry_at), ..limit.wait });
+    };
     let wait = limit.wait;
     let when = wait.until.map_or("later".into(), |time| {
         time.to_zoned_datetime(jiff::tz::TimeZone::system())

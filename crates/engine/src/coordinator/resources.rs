@@ -15,7 +15,7 @@ pub(crate) struct Resources {
     pub(super) providers: Providers,
     pub(super) spend: Spend,
     pub(super) live: Live,
-    pub(super) results: Results,
+    results: Results,
     /// Commands that the user has said yes to.
     approved: HashSet<String>,
     /// Programs that a whole attempt did not bring.

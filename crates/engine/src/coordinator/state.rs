@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use jiff::Timestamp;
 use loopdex_backlog::{Scope, Task};
 use loopdex_git::Patch;
-use loopdex_journal::{Caps, Event, History, Outcome, Spend, StopReason, Wait};
+use loopdex_journal::{Caps, Event, History, Outcome, Spend, StopReason};
 
 use super::next::Next;
 use super::queue::Queue;
@@ -168,9 +168,7 @@ impl<'a> State<'a> {
                     None
                 }
                 Next::Paused => Some(Event::Paused),
-                Next::Limited(limit) => {
-                    Some(Event::Waiting(Wait { until: Some(limit.retry_at), ..limit.wait }))
-                }
+                Next::Limited(wait) => Some(Event::Waiting(wait)),
                 Next::Busy => None,
             };
             return self.show_idling(idling, effects);

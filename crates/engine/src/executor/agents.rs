@@ -32,6 +32,13 @@ pub(crate) struct Speaker<'t> {
     pub(crate) follow_up: Option<&'t str>,
 }
 
+impl Speaker<'_> {
+    /// One that speaks of the whole project, and so of no task.
+    pub(crate) fn in_round(role: Role, round: u32) -> Self {
+        Self { role, task: None, ordinal: round, failures: 0, follow_up: None }
+    }
+}
+
 /// Builds a prompt from a size budget and the instruction files that the agent will not load itself.
 type Prompter<'p> = &'p dyn Fn(usize, &[(String, String)]) -> String;
 
@@ -229,7 +236,7 @@ impl Executor<'_> {
                 "{} did not report what a call used, so the budget cannot be kept; run without one",
                 agent.name
             );
-            return Err(Halt::Stop(Stop::new(StopReason::Error, message)));
+            return Err(Halt::error(message));
         }
         Ok(())
     }
@@ -283,7 +290,9 @@ impl Executor<'_> {
                 }
                 let reason =
                     format!("the {} ({}) failed: {message}", speaker.role.name(), agent.name);
-                return Rejection::fatal(self.step, reason).hint(remedy).into();
+                let mut rejection = Rejection::fatal(self.step, reason);
+                rejection.failure.hint = remedy;
+                return rejection.into();
             }
         };
         let remedy = remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default();

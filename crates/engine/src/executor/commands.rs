@@ -4,7 +4,7 @@ use loopdex_git::{Change, Maker, Oid};
 use loopdex_journal::{CommandRun, Event, Step};
 use loopdex_process::Kind;
 use loopdex_settings::RiskMode;
-use loopdex_verify::CommandResult;
+use loopdex_verify::{CommandResult, Executor as _};
 
 use super::{Executor, millis};
 use crate::Question;
@@ -38,6 +38,11 @@ impl loopdex_verify::Executor for Executor<'_> {
 }
 
 impl Executor<'_> {
+    /// Runs commands on the tree that the files equal.
+    pub(crate) fn run_here(&mut self, commands: &[String]) -> Flow<Vec<CommandResult>> {
+        self.run(&self.tree.clone(), commands)
+    }
+
     /// What any job has seen these commands do on this tree.
     pub(crate) fn recall(
         &self,

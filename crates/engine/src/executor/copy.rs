@@ -76,7 +76,7 @@ impl Executor<'_> {
         let snapshot = slot.workspace.snapshot(checkpoint, false)?;
         let mut copy = Executor::on(context, link, &mut slot, attempt, snapshot);
         copy.is_copy = true;
-        let result = copy.show(tree).map_err(Halt::from).and_then(|_| work(&mut copy));
+        let result = copy.show(tree).map_err(Halt::from).and_then(|()| work(&mut copy));
         copy.roll_back()?;
         context.repo.drop_checkpoint(checkpoint)?;
         let _ = std::fs::remove_file(sign);
@@ -106,7 +106,7 @@ impl Executor<'_> {
                 return Ok(Err(format!("a verify command would test the checkout: {why}")));
             }
             copy.prepare()?;
-            let plain = copy.run(&copy.tree.clone(), &commands)?;
+            let plain = copy.run_here(&commands)?;
             if let Some(failed) = plain.iter().find(|result| !result.passed()) {
                 let summary = failed.outcome.summary();
                 return Ok(Err(format!("{summary} in a copy of the project; have `setup` or `worktree.copy` supply what it lacks")));

@@ -235,16 +235,16 @@ impl<'a> Executor<'a> {
         Ok(candidate)
     }
 
-    /// Makes the files equal a tree, and returns those that differed.
-    pub(crate) fn show(&mut self, tree: &Oid) -> Result<Vec<String>> {
-        let differed = self.slot.workspace.materialize(&self.snapshot, tree)?;
+    /// Makes the files equal a tree.
+    pub(crate) fn show(&mut self, tree: &Oid) -> Result<()> {
+        self.slot.workspace.materialize(&self.snapshot, tree)?;
         self.tree = tree.clone();
-        Ok(differed)
+        Ok(())
     }
 
     /// Drops what a step left behind, and returns it. The checkpoint keeps a copy.
     fn tidy(&mut self) -> Result<Vec<String>> {
-        self.show(&self.tree.clone())
+        Ok(self.slot.workspace.materialize(&self.snapshot, &self.tree)?)
     }
 
     /// Makes `commit` the snapshot, and `work` on top of it the files.
@@ -292,7 +292,7 @@ impl<'a> Executor<'a> {
         );
         let hint =
             "no task may change them; to steer a run, use `loopdex task`, or `loopdex pause` first";
-        Err(Rejection::fatal(self.step, reason).hint(hint.to_owned()).into())
+        Err(Rejection::fatal(self.step, reason).hint(hint).into())
     }
 
     fn access(&self, kind: Kind) -> Access {

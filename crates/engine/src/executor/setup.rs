@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use loopdex_git::{Maker, Oid};
 use loopdex_guard::declares_dependencies;
-use loopdex_journal::{Step, StopReason};
+use loopdex_journal::Step;
 
 use super::packages::{Difference, Listing};
 use super::{Executor, Leaks};
 use crate::Result;
 use crate::files::write_file;
-use crate::halt::{Flow, Halt, Rejection, Stop};
+use crate::halt::{Flow, Halt, Rejection};
 
 const MARKERS: &str = "installed-v1";
 
@@ -133,6 +133,19 @@ impl Executor<'_> {
         if is_first { self.require_own_code() } else { Ok(()) }
     }
 
+    /// The same on a tree that is no candidate, where a failure is the machine's and not a task's.
+    pub(crate) fn prepare(&mut self) -> Flow {
+        self.install_or_do_without().map_err(|halt| match halt {
+            Halt::Rejected(_) => {
+                let cause = halt.into_error();
+                let message =
+                    format!("`setup` does not work here, so no task can be checked: {cause}");
+                Halt::error(message)
+            }
+            other => other,
+        })
+    }
+
     /// Runs `setup` again, since what it installed may have been deleted.
     pub(crate) fn install_anew(&mut self) -> Flow {
         self.slot.installed.set_due()?;
@@ -154,7 +167,7 @@ impl Executor<'_> {
                  the packages in place of copying them, and run `loopdex clean`",
                 file.display()
             );
-            return Err(Halt::Stop(Stop::new(StopReason::Error, message)));
+            return Err(Halt::error(message));
         }
         self.slot.is_apart = true;
         Ok(())
@@ -164,19 +177,6 @@ impl Executor<'_> {
         let mut folders = self.slot.workspace.dependency_folders(&self.snapshot)?;
         folders.extend(self.slot.surroundings.virtualenv());
         Ok(folders)
-    }
-
-    /// The same on a tree that is no candidate, where a failure is the machine's and not a task's.
-    pub(crate) fn prepare(&mut self) -> Flow {
-        self.install_or_do_without().map_err(|halt| match halt {
-            Halt::Rejected(_) => {
-                let cause = halt.into_error();
-                let message =
-                    format!("`setup` does not work here, so no task can be checked: {cause}");
-                Halt::Stop(Stop::new(StopReason::Error, message))
-            }
-            other => other,
-        })
     }
 
     fn list_packages(&mut self) -> Result<Listing> {

@@ -5,7 +5,7 @@ use loopdex_journal::Step;
 use super::Trial;
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
-use crate::rules::regression::checks_of;
+use crate::rules::regression::checks_besides_verify;
 
 pub(super) fn verify(trial: &mut Trial) -> Flow {
     require(trial, Step::Verify, &trial.case.task.verify)
@@ -16,11 +16,8 @@ pub(super) fn checks(trial: &mut Trial) -> Flow {
 }
 
 impl Trial<'_> {
-    /// A check that is also a verify command has run already.
     pub(super) fn own_checks(&self) -> Vec<String> {
-        let task = self.case.task;
-        let checks = checks_of(task, self.case.standards.settings).iter();
-        checks.filter(|check| !task.verify.contains(check)).cloned().collect()
+        checks_besides_verify(self.case.task, self.case.standards.settings)
     }
 }
 
@@ -44,14 +41,11 @@ fn adopt_fixes(trial: &mut Trial) -> Flow<bool> {
     if fixes.is_empty() {
         return Ok(false);
     }
-    let paths = some_of(&fixes.iter().map(|fix| &fix.path).collect::<Vec<_>>());
+    let paths = some_of(fixes.iter().map(|fix| &fix.path));
     if trial.fresh_starts > trial.case.standards.settings.checks.len() {
-        return trial
-            .examiner
-            .flag(format!(
-                "the checks rewrite {paths} on every run, so their last changes were dropped"
-            ))
-            .map(|()| false);
+        let flag =
+            format!("the checks rewrite {paths} on every run, so their last changes were dropped");
+        return trial.examiner.flag(flag).map(|()| false);
     }
     let fixed = trial.examiner.apply(&trial.work.candidate.tree, &fixes)?;
     trial.examiner.show(&fixed)?;

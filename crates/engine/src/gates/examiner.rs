@@ -74,7 +74,7 @@ impl Examiner for Executor<'_> {
     }
 
     fn show(&mut self, tree: &Oid) -> Flow {
-        Ok(Executor::show(self, tree).map(drop)?)
+        Ok(Executor::show(self, tree)?)
     }
 
     fn read(&self, tree: &Oid, path: &str) -> Option<String> {

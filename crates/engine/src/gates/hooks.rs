@@ -78,7 +78,7 @@ fn sort_out_other_files(trial: &mut Trial, staged: &[String]) -> Flow<Candidate>
     if unstaged.is_empty() {
         return Ok(after);
     }
-    let paths = some_of(&unstaged.iter().map(|change| &change.path).collect::<Vec<_>>());
+    let paths = some_of(unstaged.iter().map(|change| &change.path));
     let tree =
         trial.examiner.apply(&after.tree, &unstaged.iter().map(reversed).collect::<Vec<_>>())?;
     trial.examiner.show(&tree)?;

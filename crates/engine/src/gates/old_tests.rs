@@ -9,7 +9,7 @@ use super::parts::Part;
 use super::{Trial, reversed};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
-use crate::rules::regression::DoneTask;
+use crate::rules::regression::{DoneTask, supersede_hint};
 
 const NAME_THEM: &str = "mend the code and leave the tests; if they are what is wrong, the user can name their files exactly in the task's `files`";
 
@@ -191,11 +191,10 @@ impl Bench {
     }
 
     fn sentence(&self, finding: &OldTests, command: &str) -> Option<String> {
-        let paths: Vec<_> = self.edits.iter().map(|edit| &edit.path).collect();
-        let cause = if paths.is_empty() {
+        let cause = if self.edits.is_empty() {
             "its new tests".into()
         } else {
-            format!("its edits to {}", some_of(&paths))
+            format!("its edits to {}", some_of(self.edits.iter().map(|edit| &edit.path)))
         };
         let tests = |names: &[String]| {
             if names.is_empty() { format!("those of `{command}`") } else { some_of(names) }
@@ -226,12 +225,7 @@ impl Bench {
         let mut rejection = Rejection::of_command(Step::Proof, result);
         let (reason, hint) = match done {
             None => (sentence, NAME_THEM.into()),
-            Some(id) => (
-                format!("a regression in task {id}. {sentence}"),
-                format!(
-                    "if this task is meant to replace that behaviour, add `supersedes: [\"{id}\"]` to it"
-                ),
-            ),
+            Some(id) => (format!("a regression in task {id}. {sentence}"), supersede_hint(id)),
         };
         rejection.failure.reason = reason;
         rejection.hint(hint)
@@ -249,7 +243,7 @@ fn require_frozen_tests(trial: &mut Trial, bench: &Bench) -> Flow {
     let tree = trial.examiner.apply(&trial.work.candidate.tree, &undo)?;
     let results = trial.examiner.results(&tree, &trial.case.task.verify)?;
     Rejection::unless_passed(Step::Proof, &results).map_err(|rejection| {
-        rejection.hint("the test author's tests must pass as they were written".to_owned()).into()
+        rejection.hint("the test author's tests must pass as they were written").into()
     })
 }
 
@@ -262,7 +256,7 @@ fn refuse_skipped_failures(trial: &Trial, before: &[CommandResult]) -> Flow {
         return Ok(());
     }
     let reason = format!("tests that were red are now skipped: {}", some_of(&skipped));
-    Err(Rejection::new(Step::Proof, reason).hint("make them pass".to_owned()).into())
+    Err(Rejection::new(Step::Proof, reason).hint("make them pass").into())
 }
 
 /// A red command that turns green with none of the new code was not met, whatever its output says.
@@ -285,7 +279,7 @@ fn refuse_edits_that_suffice(trial: &mut Trial, bench: &Bench, before: &[Command
         is_test_run && trial.part(&edit.path).is_machinery() && !named.names_exactly(&edit.path)
     };
     weakened.extend(bench.edits.iter().filter(is_machinery).cloned());
-    let paths = some_of(&weakened.iter().map(|change| &change.path).collect::<Vec<_>>());
+    let paths = some_of(weakened.iter().map(|change| &change.path));
     // A test that has only moved is as strong as it was.
     let homes: Vec<_> = trial.with_rules(|rules| {
         let diffs = &trial.work.diffs;
@@ -310,7 +304,7 @@ fn refuse_edits_that_suffice(trial: &mut Trial, bench: &Bench, before: &[Command
             let reason = format!(
                 "`{command}` was red, and the edits to existing tests turn it green by themselves: {paths}"
             );
-            return Err(Rejection::new(Step::Proof, reason).hint(NAME_THEM.to_owned()).into());
+            return Err(Rejection::new(Step::Proof, reason).hint(NAME_THEM).into());
         }
     }
     Ok(())

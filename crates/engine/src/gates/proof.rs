@@ -37,7 +37,7 @@ pub(super) fn require(trial: &Trial) -> Flow {
         {
             let hint = "`require_proof` is on: a verify command must fail without the change, so add a test for it";
             let reason = format!("the change is unproven: {why}");
-            Err(Rejection::new(Step::Proof, reason).hint(hint.to_owned()).into())
+            Err(Rejection::new(Step::Proof, reason).hint(hint).into())
         }
         _ => Ok(()),
     }

@@ -7,10 +7,10 @@ use loopdex_journal::{Caps, Spend, Step};
 use loopdex_settings::Regression;
 use loopdex_verify::{Standing, standing};
 
-use super::{Occasion, Trial};
+use super::{Occasion, Trial, reversed};
 use crate::halt::{Flow, Halt, Rejection};
 use crate::rules::ending::cap_reached;
-use crate::rules::regression::{DoneTask, flaky_note, left_to_run};
+use crate::rules::regression::{DoneTask, flaky_note, left_to_run, supersede_hint};
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
     let has_passed = |command: &String| trial.has_run(command);
@@ -41,12 +41,7 @@ fn require_holds(trial: &mut Trial, DoneTask { id, commands }: &DoneTask, tree: 
     let (failed, hint) = match standing(trial.examiner, commands, &base, tree)? {
         Standing::Holds | Standing::RedAlready => return Ok(()),
         Standing::Flaky => return trial.examiner.note(flaky_note(id)),
-        Standing::Broken(failed) => (
-            failed,
-            format!(
-                "if this task is meant to replace that behaviour, add `supersedes: [\"{id}\"]` to it"
-            ),
-        ),
+        Standing::Broken(failed) => (failed, supersede_hint(id)),
         Standing::Unexcused(failed) => (
             failed,
             "the installed packages have changed, so there is no telling whether it was red \
@@ -99,12 +94,12 @@ fn with_original_scripts(trial: &mut Trial, done: &DoneTask) -> Flow<Option<Oid>
     let scripts: Vec<_> =
         done.commands.iter().flat_map(|command| loopdex_verify::scripts(command)).collect();
     let mut undo = Vec::new();
-    for Change { path, old, new } in work.candidate.changes.iter().cloned() {
-        if old.is_some() && scripts.contains(&path) && !case.standards.tests.contains(&path) {
+    for change @ Change { path, old, .. } in &work.candidate.changes {
+        if old.is_some() && scripts.contains(path) && !case.standards.tests.contains(path) {
             let id = &done.id;
             examiner.flag(format!("{path} is edited, and task {id} is verified by running it"))?;
-            if !case.task.named_by_user().names_exactly(&path) {
-                undo.push(Change { path, old: new, new: old });
+            if !case.task.named_by_user().names_exactly(path) {
+                undo.push(reversed(change));
             }
         }
     }

@@ -4,7 +4,6 @@ use loopdex_agent::Role;
 use loopdex_backlog::{Requirement, Task};
 use loopdex_journal::Step;
 use loopdex_role::Review;
-use loopdex_verify::Executor as _;
 
 use crate::executor::{Executor, Leaks, Speaker};
 use crate::halt::{Flow, Halt};
@@ -26,8 +25,7 @@ pub(crate) fn try_product(
     executor.name_evidence(format!("round-{round}-"));
     executor.prepare()?;
     executor.enter(Step::Acceptance)?;
-    let speaker =
-        Speaker { role: Role::Acceptor, task: None, ordinal: round, failures: 0, follow_up: None };
+    let speaker = Speaker::in_round(Role::Acceptor, round);
     let review = executor.ask_critic(speaker, &|brief| {
         loopdex_critic::acceptor_prompt(brief, spec, tasks, last_round)
     })?;
@@ -53,12 +51,10 @@ pub(crate) fn try_product(
             .or_else(|| is_too_many.then(|| "one round tries no more commands".into()))
         {
             Some(why) => Err(why),
-            None => {
-                match executor.run(&executor.tree.clone(), std::slice::from_ref(&claim.command)) {
-                    Err(Halt::Parked { reason, .. }) => Err(reason),
-                    results => Ok(results?.swap_remove(0).outcome),
-                }
-            }
+            None => match executor.run_here(std::slice::from_ref(&claim.command)) {
+                Err(Halt::Parked { reason, .. }) => Err(reason),
+                results => Ok(results?.swap_remove(0).outcome),
+            },
         };
         claim.command = secrets.redact(&claim.command).into_owned();
         tested.push((claim, outcome));

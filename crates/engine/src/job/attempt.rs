@@ -159,11 +159,9 @@ impl Attempt<'_> {
         let rolled_back = self.executor.roll_back()?;
         rolled_back.notes.iter().try_for_each(|note| self.executor.note(note))?;
         if !rolled_back.kept_commits.is_empty() {
-            let commits: Vec<_> = rolled_back.kept_commits.iter().map(Oid::short).collect();
-            self.executor.note(format!(
-                "kept the commits that someone else made meanwhile: {}",
-                some_of(&commits)
-            ))?;
+            let commits = some_of(rolled_back.kept_commits.iter().map(Oid::short));
+            self.executor
+                .note(format!("kept the commits that someone else made meanwhile: {commits}"))?;
         }
         let interrupted = |reason, kept: Kept| Outcome::Interrupted {
             reason,

@@ -37,7 +37,7 @@ impl Attempt<'_> {
         gates::screen(&mut self.executor, &case, objects)?;
 
         match repo.merge(&base, &self.executor.snapshot.tree, &tree)? {
-            Merge::Clean(merged) => drop(self.executor.show(&merged)?),
+            Merge::Clean(merged) => self.executor.show(&merged)?,
             Merge::Conflict { paths, .. } => {
                 let paths = some_of(&paths);
                 return Err(Halt::Held(format!(

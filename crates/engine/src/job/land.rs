@@ -2,18 +2,18 @@
 //! very tree that passed is committed when its turn comes.
 
 use loopdex_git::{Commit, Land, Merge, Oid};
-use loopdex_journal::{Event, Landed, Probes, Step, StopReason};
+use loopdex_journal::{Event, Landed, Probes, Step};
 use loopdex_settings::RiskMode;
 
 use super::attempt::Attempt;
 use crate::Question;
 use crate::error::some_of;
 use crate::gates::{self, Progress, Verified};
-use crate::halt::{Flow, Halt, Rejection, Repairable, Stop};
+use crate::halt::{Flow, Halt, Rejection, Repairable};
 use crate::link::{Scarce, Turn};
 use crate::project::worktrees::UNCOMMITTED;
 use crate::rules::message::with_evidence;
-use crate::rules::regression::checks_of;
+use crate::rules::regression::checks_besides_verify;
 
 /// How often someone outside the run may move the branch under work that is first in the queue.
 const MOVES_TOLERATED: usize = 5;
@@ -151,10 +151,8 @@ impl Attempt<'_> {
     fn message(&self, verified: &Verified, landed: &Landed) -> String {
         let (task, secrets) = (&self.given.task, self.context.project.secrets());
         let redact = |text: &String| secrets.redact(text).into_owned();
-        let checks = checks_of(task, self.context.settings)
-            .iter()
-            .filter(|check| !task.verify.contains(check));
-        let commands: Vec<_> = task.verify.iter().chain(checks).map(redact).collect();
+        let checks = checks_besides_verify(task, self.context.settings);
+        let commands: Vec<_> = task.verify.iter().chain(&checks).map(redact).collect();
         let flags = landed.concerns().iter().map(redact).collect();
         let probes = landed.probes.clone().map(|probes| Probes { survivors: Vec::new(), ..probes });
         with_evidence(
@@ -188,7 +186,7 @@ impl Attempt<'_> {
         let message = format!(
             "the checkout has left {name}; switch back, and the same command lands the work, or use `--branch`"
         );
-        Err(Halt::Stop(Stop::new(StopReason::Error, message)))
+        Err(Halt::error(message))
     }
 
     fn describe(&self, verified: &Verified) -> Landed {
@@ -216,7 +214,7 @@ fn conflict(paths: &[String]) -> Rejection {
     let reason =
         format!("the branch has moved, and the work conflicts with it in {}", some_of(paths));
     let hint = "the files now hold both sides between conflict markers; keep the intent of both";
-    Rejection::new(Step::Land, reason).hint(hint.to_owned())
+    Rejection::new(Step::Land, reason).hint(hint)
 }
 
 fn in_the_way(paths: &[String]) -> Halt {

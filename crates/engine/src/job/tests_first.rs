@@ -44,7 +44,7 @@ impl Attempt<'_> {
         }
         let with_tests =
             self.context.repo.apply(&self.executor.snapshot.tree, &self.progress.frozen)?;
-        Ok(self.executor.show(&with_tests).map(drop)?)
+        Ok(self.executor.show(&with_tests)?)
     }
 
     fn examine_tests(&mut self) -> Flow<Vec<Change>> {
@@ -58,7 +58,7 @@ impl Attempt<'_> {
             let reason =
                 format!("the test author changed more than test files: {}", some_of(&others));
             return Err(Rejection::new(Step::TestAuthor, reason)
-                .hint("take those changes back".to_owned())
+                .hint("take those changes back")
                 .into());
         }
         let verify = &self.given.task.verify;
@@ -71,7 +71,7 @@ impl Attempt<'_> {
         {
             let reason = "the new tests do not fail before the task is implemented";
             let hint = "test the behaviour that is missing, in a file that the verify commands run";
-            return Err(Rejection::new(Step::TestAuthor, reason).hint(hint.to_owned()).into());
+            return Err(Rejection::new(Step::TestAuthor, reason).hint(hint).into());
         }
         Ok(changes)
     }
@@ -121,6 +121,6 @@ impl Attempt<'_> {
             some_of(&changed)
         );
         let hint = "make them pass as they are; if one is wrong, end with `blocked` and say why";
-        Err(Rejection::new(Step::Guards, reason).hint(hint.to_owned()).into())
+        Err(Rejection::new(Step::Guards, reason).hint(hint).into())
     }
 }

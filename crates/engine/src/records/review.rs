@@ -40,7 +40,7 @@ impl Records<'_> {
         }
         // With several attempts under way there is no telling whose agent it was.
         if self.journal.open_attempts().len() > 1 && !self.tampered.is_empty() {
-            let files = some_of(&self.take_tampered());
+            let files = some_of(self.take_tampered());
             self.note(
                 None,
                 format!(

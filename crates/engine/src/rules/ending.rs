@@ -73,11 +73,11 @@ pub(crate) fn exhausted(
     } else {
         "run or reopen what is needed first, or edit `depends`"
     };
-    let left: Vec<_> = left.iter().map(|(task, why)| format!("{} is {why}", task.id)).collect();
+    let left = some_of(left.iter().map(|(task, why)| format!("{} is {why}", task.id)));
     if idle || named {
-        Stop::new(StopReason::Error, format!("cannot run: {}; {fix}", some_of(&left)))
+        Stop::new(StopReason::Error, format!("cannot run: {left}; {fix}"))
     } else {
-        Stop::new(StopReason::Done, format!("all that can run is done: {}; {fix}", some_of(&left)))
+        Stop::new(StopReason::Done, format!("all that can run is done: {left}; {fix}"))
     }
 }
 

@@ -68,12 +68,11 @@ impl Lineups<'_> {
     /// Every agent that these tasks could call, once each.
     pub(crate) fn everyone<'t>(&self, tasks: impl IntoIterator<Item = &'t Task>) -> Vec<Agent> {
         let mut kinds: Vec<&Task> = tasks.into_iter().collect();
-        kinds.sort_by_key(|task| {
+        let kind = |task: &&'t Task| {
             (&task.agent, task.own_planning(), has_tests_first(task, self.settings))
-        });
-        kinds.dedup_by_key(|task| {
-            (&task.agent, task.own_planning(), has_tests_first(task, self.settings))
-        });
+        };
+        kinds.sort_by_key(kind);
+        kinds.dedup_by_key(|task| kind(task));
         let stages = self.settings.escalate.iter().map(|step| step.after as usize).chain([0, 1]);
         let mut agents = Vec::new();
         for (failures, task) in

@@ -17,6 +17,15 @@ pub(crate) fn checks_of<'s>(task: &Task, settings: &'s Settings) -> &'s [String]
     if task.checks { &settings.checks } else { &[] }
 }
 
+/// A check that is also one of the task's verify commands runs once, as that.
+pub(crate) fn checks_besides_verify(task: &Task, settings: &Settings) -> Vec<String> {
+    checks_of(task, settings).iter().filter(|check| !task.verify.contains(check)).cloned().collect()
+}
+
+pub(crate) fn supersede_hint(id: &str) -> String {
+    format!("if this task is meant to replace that behaviour, add `supersedes: [\"{id}\"]` to it")
+}
+
 pub(crate) fn flaky_note(id: &str) -> String {
     format!("the verify commands of task {id} are flaky: they failed, then passed")
 }

@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use loopdex_backlog::{Scope, Status, Task, chain_lengths};
 
+use crate::error::some_of;
+
 /// Tasks with their present statuses, in file order.
 pub(crate) struct Board<'a> {
-    pub(crate) tasks: &'a [Task],
-    pub(crate) statuses: Vec<Status>,
+    tasks: &'a [Task],
+    statuses: Vec<Status>,
 }
 
 impl<'a> Board<'a> {
@@ -77,10 +79,7 @@ impl<'a> Board<'a> {
             .map(|(task, status)| match status {
                 Status::Pending => {
                     let unmet = task.depends.iter().filter(|id| !reachable.contains(id.as_str()));
-                    (
-                        task,
-                        format!("waiting on {}", crate::error::some_of(&unmet.collect::<Vec<_>>())),
-                    )
+                    (task, format!("waiting on {}", some_of(unmet)))
                 }
                 Status::Draft => (task, "a draft".into()),
                 status => (task, status.to_string()),

@@ -9,7 +9,7 @@ use loopdex_git::Repo;
 use loopdex_journal::{RunStart, Step};
 use loopdex_process::Native;
 use loopdex_settings::RiskMode;
-use loopdex_verify::{CommandResult, Executor as _};
+use loopdex_verify::CommandResult;
 
 use crate::context::{Context, Tools};
 use crate::coordinator::Coordinator;
@@ -131,13 +131,9 @@ pub(super) fn preflight(coordinator: &mut Coordinator, selection: &Selection) ->
     {
         let lineup = context.tools.lineups.lineup(Role::Acceptor, None, 0);
         for agent in &lineup {
-            let warnings = check_agent(project, &context.tools, agent)?;
-            start.warnings.extend(
-                warnings
-                    .into_iter()
-                    .filter(|new| !start.warnings.contains(new))
-                    .collect::<Vec<_>>(),
-            );
+            let mut warnings = check_agent(project, &context.tools, agent)?;
+            warnings.retain(|new| !start.warnings.contains(new));
+            start.warnings.extend(warnings);
         }
         start
             .agents
@@ -198,8 +194,9 @@ pub(crate) fn banner(
 
     let mut agents = BTreeMap::new();
     if options.deliveries.is_empty() {
-        for agent in tools.lineups.everyone(order) {
-            warnings.extend(check_agent(project, tools, &agent)?);
+        let everyone = tools.lineups.everyone(order);
+        for agent in &everyone {
+            warnings.extend(check_agent(project, tools, agent)?);
         }
         for role in tools.lineups.roles(&Task::default(), 0) {
             agents.insert(role.name().into(), describe(&tools.lineups.lead(role, None, 0)));
@@ -364,10 +361,10 @@ fn check_checks(coordinator: &mut Coordinator, next: &Task) -> Result<()> {
     let checked = coordinator.errand(|executor| {
         executor.prepare()?;
         executor.enter(Step::Checks)?;
-        let mut results = executor.run(&executor.tree.clone(), &checks)?;
+        let mut results = executor.run_here(&checks)?;
         if !results.iter().all(CommandResult::passed) && !context.settings.setup.is_empty() {
             executor.install_anew()?;
-            results = executor.run(&executor.tree.clone(), &checks)?;
+            results = executor.run_here(&checks)?;
         }
         Ok(Rejection::unless_passed(Step::Checks, &results)?)
     });
