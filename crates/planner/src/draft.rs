@@ -15,12 +15,9 @@ pub fn read_backlog(reply: &str, prompt: &str) -> Result<Backlog, String> {
         return Err("the reply repeats the prompt".to_owned());
     }
     let lines: Vec<&str> = reply.trim_start_matches('\u{feff}').lines().collect();
-    let text =
-        if lines.iter().take_while(|line| !opens_tasks(line)).any(|line| fence(line).is_some()) {
-            fenced(&lines)?
-        } else {
-            bare(&lines)
-        };
+    let mut lead_in = lines.iter().take_while(|line| !opens_tasks(line));
+    let is_fenced = lead_in.any(|line| fence(line).is_some());
+    let text = if is_fenced { fenced(&lines)? } else { bare(&lines) };
     let text = text.ok_or("the reply holds no backlog: give one YAML block with a `tasks` list")?;
     let backlog = Backlog::parse(NAME, text.as_bytes()).map_err(|problems| problems.to_string())?;
     // A draft that could not be read must not look like "nothing is missing".

@@ -9,8 +9,8 @@ mod tests;
 use loopdex_agent::Prompt;
 
 use self::closing::Closing;
-use self::mentions::{Word, values_of, verdicts, words};
-use crate::review::{Review, Verdict, is_grave};
+use self::mentions::{Word, values_of, verdicts};
+use crate::review::{Review, Verdict, is_grave, words};
 
 /// Why a reply cannot be used. It holds none of the reply's own words, so a prompt may repeat it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

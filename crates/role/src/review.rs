@@ -102,8 +102,9 @@ impl Finding {
 pub(crate) fn is_grave(severity: &str) -> bool {
     const GRAVE: [&str; 9] =
         ["critical", "high", "blocker", "blocking", "major", "severe", "fatal", "p0", "p1"];
-    !severity.starts_with("non")
-        && severity
-            .split(|letter: char| !letter.is_alphanumeric())
-            .any(|word| GRAVE.contains(&word))
+    !severity.starts_with("non") && words(severity).any(|word| GRAVE.contains(&word))
+}
+
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric())
 }

@@ -85,9 +85,7 @@ impl Project {
         branch: Option<&str>,
         standing: &[LandedCommit],
     ) -> Result<Vec<LandedCommit>> {
-        let Some(tip) = tip_of(repo, branch)? else {
-            return Ok(Vec::new());
-        };
+        let Some(tip) = tip_of(repo, branch)? else { return Ok(Vec::new()) };
         let backlog = self.backlog_at(repo, &tip)?.map_or_else(|| self.backlog_or_empty(), Ok)?;
         let done = || backlog.tasks().iter().filter(|task| task.status == Status::Done);
         let spared: HashSet<_> = done()

@@ -36,9 +36,7 @@ impl Project {
         let blocked = board.with(Status::Blocked).flat_map(|task| history.attempts_at(&task.id));
         let needed: HashSet<u64> = blocked.map(|attempt| attempt.number()).collect();
 
-        for checkpoint in
-            repo.checkpoints()?.into_iter().filter(|checkpoint| self.has_expired(checkpoint.time))
-        {
+        for checkpoint in repo.checkpoints()?.iter().filter(|saved| self.has_expired(saved.time)) {
             let name = format!("checkpoint loop-{}", checkpoint.number);
             if checkpoint.permanent && !force {
                 cleaned

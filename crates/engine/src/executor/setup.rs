@@ -138,9 +138,9 @@ impl Executor<'_> {
         self.install_or_do_without().map_err(|halt| match halt {
             Halt::Rejected(_) => {
                 let cause = halt.into_error();
-                let message =
-                    format!("`setup` does not work here, so no task can be checked: {cause}");
-                Halt::error(message)
+                Halt::error(format!(
+                    "`setup` does not work here, so no task can be checked: {cause}"
+                ))
             }
             other => other,
         })

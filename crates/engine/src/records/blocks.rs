@@ -61,10 +61,8 @@ pub(crate) fn block_if_due(
 
 fn proposal_file(block: &Block, number: u64) -> (String, String) {
     let kind = block.proposal.as_ref().map_or("blocked", Proposal::kind);
-    let id =
-        block.task.chars().take(50).map(|letter| {
-            if letter.is_alphanumeric() || ".-".contains(letter) { letter } else { '_' }
-        });
+    let is_plain = |letter: char| letter.is_alphanumeric() || ".-".contains(letter);
+    let id = block.task.chars().take(50).map(|letter| if is_plain(letter) { letter } else { '_' });
     let name = format!("proposals/{kind}_loop_{number}_Task_{}.md", id.collect::<String>());
     let asked = match &block.proposal {
         None => String::new(),

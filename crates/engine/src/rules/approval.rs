@@ -104,7 +104,7 @@ impl Approver<'_> {
         Ok((Task { auto_approved, ..task.clone() }, proposal))
     }
 
-    /// A proposed task with its parent's protected paths, and no key that would excuse it from a gate.
+    /// A proposed task with its parent's `protect`, and no key that would excuse it from a gate.
     fn plain(&self, parent: &Task, proposed: &Task, mark: &str) -> Result<Task, String> {
         let Task { id, title, description, files, criteria, verify, depends, .. } =
             proposed.clone();
@@ -112,7 +112,6 @@ impl Approver<'_> {
         let auto_approved =
             [&parent.auto_approved[..], &[mark.into()], &self.added_paths(parent, &files)?]
                 .concat();
-
         Ok(Task {
             id,
             title,

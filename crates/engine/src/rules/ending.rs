@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use loopdex_backlog::{Status, Task};
-use loopdex_journal::{Caps, Failure, Spend, StopReason};
+use loopdex_journal::{Caps, Failure, Spend, StopReason, Tokens};
 
 use super::schedule::Board;
 use crate::error::some_of;
@@ -31,8 +31,7 @@ pub(crate) fn give_up(failures: &[&Failure], max_attempts: u32, escalates: bool)
 
 /// The cap that forbids another agent call, if one does.
 pub(crate) fn cap_reached(caps: &Caps, spend: &Spend, now: Timestamp) -> Option<Stop> {
-    let (cost, tokens) =
-        (spend.cost_usd.unwrap_or(0.0), spend.tokens.map_or(0, |tokens| tokens.total()));
+    let (cost, tokens) = (spend.cost_usd.unwrap_or(0.0), spend.tokens.map_or(0, Tokens::total));
     if caps.deadline.is_some_and(|deadline| now >= deadline) {
         return Some(Stop::new(StopReason::Deadline, "the time given by `until` is up"));
     }

@@ -86,13 +86,8 @@ mod tests {
         };
         let tasks =
             [done("a", "build one passed"), done("b", "build denied two"), done("c", "build")];
-        let due = left_to_run(
-            &tasks,
-            None,
-            |_| true,
-            |command| command != "denied",
-            |command| command == "passed",
-        );
+        let may_run = |command: &String| command != "denied";
+        let due = left_to_run(&tasks, None, |_| true, may_run, |command| command == "passed");
         let lists: Vec<_> = due.iter().map(|task| task.commands.join(" ")).collect();
         assert_eq!(lists, ["build one", "build two"]);
     }

@@ -170,11 +170,10 @@ fn is_troubled(records: &Records, selection: &Selection) -> bool {
         .among(&run.attempts)
         .rev()
         .filter(|attempt| !matches!(attempt.outcome, Some(Outcome::Interrupted { .. })));
-    let mut latest = judged
-        .filter(|attempt| seen.insert(&attempt.start.task) && open.contains(&attempt.start.task));
+    let latest = judged.filter(|attempt| seen.insert(&attempt.start.task));
+    let mut unsettled = latest.filter(|attempt| open.contains(&attempt.start.task));
     !run.faults.is_empty()
         || board.with(Status::Blocked).any(|task| selection.has(task))
-        || latest.any(|attempt| {
-            matches!(attempt.outcome, Some(Outcome::Failed(_) | Outcome::Held { .. }))
-        })
+        || unsettled
+            .any(|last| matches!(last.outcome, Some(Outcome::Failed(_) | Outcome::Held { .. })))
 }

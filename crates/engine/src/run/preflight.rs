@@ -187,9 +187,7 @@ pub(crate) fn banner(
     let settings = project.settings();
     let branch = options.branch.clone().or(repo.head()?.branch);
     let mut warnings = check_branch(project, branch.as_deref())?;
-    warnings.extend(
-        project.warnings.iter().map(|warning| format!("{}: {}", warning.file, warning.message)),
-    );
+    warnings.extend(project.warnings.iter().map(|own| format!("{}: {}", own.file, own.message)));
     warnings.extend(tools.sandbox().warnings());
 
     let mut agents = BTreeMap::new();
@@ -201,11 +199,7 @@ pub(crate) fn banner(
         for role in tools.lineups.roles(&Task::default(), 0) {
             agents.insert(role.name().into(), describe(&tools.lineups.lead(role, None, 0)));
         }
-        let has_cli = tools
-            .lineups
-            .everyone(order)
-            .iter()
-            .any(|agent| matches!(agent.program, Program::Cli(_)));
+        let has_cli = everyone.iter().any(|agent| matches!(agent.program, Program::Cli(_)));
         let trust = has_cli.then(|| project.trust_state()).transpose()?;
         if trust.is_some_and(|trust| !trust.files.is_empty() && !trust.trusted) {
             warnings.push("the repository's own agent configuration is off until you read it in `loopdex trust`".into());
@@ -348,13 +342,8 @@ fn backlog_warnings(context: &Context, records: &mut Records) -> Result<Vec<Stri
 /// Red checks would fail every task, and be paid for every time.
 fn check_checks(coordinator: &mut Coordinator, next: &Task) -> Result<()> {
     let context = coordinator.context;
-    let checks: Vec<_> = context
-        .settings
-        .checks
-        .iter()
-        .filter(|check| !next.verify.contains(check))
-        .cloned()
-        .collect();
+    let mut checks = context.settings.checks.clone();
+    checks.retain(|check| !next.verify.contains(check));
     if checks.is_empty() || context.options.allow_red_checks || coordinator.records.was_left_red() {
         return Ok(());
     }

@@ -53,10 +53,6 @@ pub(super) fn values_of<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item =
     })
 }
 
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric())
-}
-
 /// What comes before the next word, the word, and the rest. Nothing, once the sentence has ended.
 fn next_word(text: &str) -> (&str, &str, &str) {
     // No verdict is longer, and the bound keeps the whole scan linear.
