@@ -46,7 +46,7 @@ impl Global {
     /// A relative path starts at the project, unless it exists only from the current folder.
     pub(crate) fn find(&self, path: &Path) -> PathBuf {
         let in_project = self.project.as_deref().map(|project| project.join(path));
-        let found = in_project.filter(|it| it.exists() || !path.exists());
+        let found = in_project.filter(|joined| joined.exists() || !path.exists());
         absolute(found.as_deref().unwrap_or(path))
     }
 
@@ -56,7 +56,7 @@ impl Global {
         let flags =
             [("-C", &self.project), ("--backlog", &self.backlog), ("--config", &self.config)];
         for (flag, path) in flags {
-            line.extend(path.iter().flat_map(|it| [flag.to_owned(), it.display().to_string()]));
+            line.extend(path.iter().flat_map(|path| [flag.to_owned(), path.display().to_string()]));
         }
         line.extend(words.iter().map(|word| (*word).to_owned()));
         shell_words(&line)

@@ -20,11 +20,7 @@ pub(crate) struct Args {
 impl Args {
     pub(super) fn run(self, global: &Global) -> Exit {
         let project = global.open_with(&self.agent.overrides())?;
-        work(
-            global,
-            &project,
-            &RunOptions { acceptance: true, ..self.destination.options() },
-            self.json,
-        )
+        let options = RunOptions { acceptance: true, ..self.destination.options() };
+        work(global, &project, &options, self.json)
     }
 }

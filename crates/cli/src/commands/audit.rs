@@ -22,12 +22,13 @@ impl Args {
         let audited = project.audit(self.branch.as_deref(), &view, &cancel)?;
         drop(view);
         let (mut hold, mut fail) = (0, 0);
-        for it in &audited {
+        for landed in &audited {
             let row = |tone, mark, words: &str| {
-                let name = Line::new().add(tone, mark).bold(format!(" {}", it.task));
-                output::print([name.dim(format!("  {}  ", short_hash(&it.commit))).plain(words)]);
+                let name = Line::new().add(tone, mark).bold(format!(" {}", landed.task));
+                let commit = short_hash(&landed.commit);
+                output::print([name.dim(format!("  {commit}  ")).plain(words)]);
             };
-            match &it.verdict {
+            match &landed.verdict {
                 AuditVerdict::Holds => {
                     hold += 1;
                     row(Tone::Good, "✓", "holds");
@@ -35,9 +36,8 @@ impl Args {
                 AuditVerdict::Fails { summary, excerpt } => {
                     fail += 1;
                     row(Tone::Bad, "✗", &format!("fails: {summary}"));
-                    output::print(
-                        Line::each(Tone::Dim, excerpt).into_iter().map(|it| it.indent(4)),
-                    );
+                    let lines = Line::each(Tone::Dim, excerpt);
+                    output::print(lines.into_iter().map(|line| line.indent(4)));
                 }
                 AuditVerdict::Skipped(why) => row(Tone::Dim, "-", &format!("skipped: {why}")),
             }

@@ -56,7 +56,9 @@ fn rows(check: &Check, column: usize) -> Vec<Line> {
     };
     let room = output::width().saturating_sub(column);
     let mut rows = wrap(Tone::Plain, &format!("{}\n", check.detail.trim_end()), room);
-    rows.extend(check.remedy.iter().flat_map(|it| wrap(Tone::Accent, &format!("fix: {it}"), room)));
+    if let Some(remedy) = &check.remedy {
+        rows.extend(wrap(Tone::Accent, &format!("fix: {remedy}"), room));
+    }
     let name = Line::new().add(tone, mark).bold(format!(" {} ", check.name));
     beside(name, column, rows)
 }

@@ -60,7 +60,7 @@ fn describe(starter: &Starter) {
         false => field("checks", Tone::Accent, &starter.checks),
     });
     let red: Vec<_> =
-        starter.not_green.iter().map(|it| format!("`{it}`, which fails today")).collect();
+        starter.not_green.iter().map(|command| format!("`{command}`, which fails today")).collect();
     output::print(field("left out", Tone::Warn, &red));
     output::print(field("warning", Tone::Warn, &starter.warnings));
     if let Some(first) = starter.left_behind.first() {

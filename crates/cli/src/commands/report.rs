@@ -30,7 +30,9 @@ impl Args {
     pub(super) fn run(self, global: &Global) -> Exit {
         let project = global.open()?;
         let report = gather(&project)?;
-        let diff = |n| project.layout().evidence(n).read(Evidence::DIFF).map(|it| clean(&it));
+        let diff = |attempt| {
+            project.layout().evidence(attempt).read(Evidence::DIFF).map(|patch| clean(&patch))
+        };
         Stream::Out.write(&loopdex_secrets::printable(&match self.format {
             Format::Md => report.markdown(),
             Format::Json => report.json(),

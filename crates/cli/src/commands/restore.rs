@@ -17,11 +17,8 @@ impl Args {
         // A signal waits until the files are whole.
         signals::watch()?;
         let done = global.open()?.restore(self.attempt)?;
-        output::say(&format!(
-            "Restored {} from loop-{}.",
-            count(done.restored.len(), "file"),
-            self.attempt
-        ));
+        let files = count(done.restored.len(), "file");
+        output::say(&format!("Restored {files} from loop-{}.", self.attempt));
         output::print(field("restored", Tone::Plain, &done.restored));
         output::print(field("newer, kept", Tone::Warn, &done.skipped));
         done.notes.iter().for_each(|note| output::say(note));

@@ -168,11 +168,10 @@ pub(super) fn work(global: &Global, project: &Project, options: &RunOptions, jso
             return Ok(end.exit);
         }
         let text = report.map_or(end.message, |report| report.text());
-        match is_log {
-            true => {
-                view::log(Timestamp::now(), summary(&text, usize::MAX).filter(|it| it.width() > 0));
-            }
-            false => output::print(summary(&text, output::width())),
+        if is_log {
+            view::log(Timestamp::now(), summary(&text, usize::MAX).filter(|line| line.width() > 0));
+        } else {
+            output::print(summary(&text, output::width()));
         }
     }
     Ok(end.exit)

@@ -3,12 +3,12 @@
 use anyhow::bail;
 use loopdex_backlog::format_duration;
 use loopdex_engine::Project;
-use loopdex_journal::{Attempt, CommandRun, Evidence, Judgement, Landed, Step};
+use loopdex_journal::{Attempt, CommandRun, Evidence, Judgement, Landed, Outcome, Step};
 
 use super::restore::parse_attempt;
 use crate::args::Global;
 use crate::exit::{Exit, OK};
-use crate::output::{self, Line, Tone, clock, field, task_card};
+use crate::output::{self, Line, Tone, clock, field, section, task_card};
 use crate::view::outcome;
 
 /// How much of a command's output is shown without `-v`.
@@ -32,16 +32,13 @@ impl Args {
         if let Some((task, state)) = task {
             lines = task_card(task, state.status);
             lines.extend(field("waits on", Tone::Warn, &[state.waiting_on.join(", ")]));
-            let told_below = attempts.last().and_then(|it| it.outcome.as_ref()?.reason());
+            let told_below = attempts.last().and_then(|last| last.outcome.as_ref()?.reason());
             let reason = state.reason.as_deref().filter(|reason| Some(*reason) != told_below);
             lines.extend(field("reason", Tone::Warn, reason.as_slice()));
-            let rows = attempts.iter().map(|it| headline(it, view.overview.running).indent(2));
-            lines.extend(
-                (attempts.len() > 1)
-                    .then(|| section("Attempts", rows.collect()))
-                    .into_iter()
-                    .flatten(),
-            );
+            if attempts.len() > 1 {
+                let row = |attempt: &&Attempt| headline(attempt, view.overview.running).indent(2);
+                lines.extend(section("Attempts", attempts.iter().map(row).collect()));
+            }
         } else if attempts.is_empty() {
             let number = parse_attempt(name).ok().filter(|_| name.starts_with("loop-"));
             let Some(attempt) = number.and_then(|number| view.history.attempt(number)) else {
@@ -74,7 +71,10 @@ fn headline(attempt: &Attempt, running: bool) -> Line {
 }
 
 fn details(attempt: &Attempt, project: &Project, global: &Global) -> Vec<Line> {
-    let (start, landed) = (&attempt.start, attempt.landed());
+    let (start, landed, failure) = (&attempt.start, attempt.landed(), attempt.failure());
+    let task = format!("{}: {} (try {})", start.task, start.title, start.ordinal);
+    let probes = landed.and_then(|landed| landed.probes.as_ref());
+    let probes = probes.map(|probes| format!("{} of {} caught", probes.caught, probes.tried));
     let evidence = project.layout().evidence(attempt.number());
     let restore = (attempt.checkpoint && landed.is_none())
         .then(|| global.suggest(&["restore", &format!("loop-{}", attempt.number())]));
@@ -82,30 +82,15 @@ fn details(attempt: &Attempt, project: &Project, global: &Global) -> Vec<Line> {
     let commands =
         attempt.commands.iter().flat_map(|run| command(run, &evidence, global.verbose > 0));
     [
-        field(
-            "task",
-            Tone::Plain,
-            &[format!("{}: {} (try {})", start.task, start.title, start.ordinal)],
-        ),
-        field(
-            "reason",
-            Tone::Plain,
-            attempt.outcome.as_ref().and_then(|it| it.reason()).as_slice(),
-        ),
-        field("hint", Tone::Plain, attempt.failure().and_then(|it| it.hint.as_ref()).as_slice()),
+        field("task", Tone::Plain, &[task]),
+        field("reason", Tone::Plain, attempt.outcome.as_ref().and_then(Outcome::reason).as_slice()),
+        field("hint", Tone::Plain, failure.and_then(|failure| failure.hint.as_ref()).as_slice()),
         field(
             "excerpt",
             Tone::Dim,
-            attempt.failure().and_then(|it| it.excerpt.as_ref()).as_slice(),
+            failure.and_then(|failure| failure.excerpt.as_ref()).as_slice(),
         ),
-        field(
-            "probes",
-            Tone::Plain,
-            landed
-                .and_then(|landed| landed.probes.as_ref())
-                .map(|probes| format!("{} of {} caught", probes.caught, probes.tried))
-                .as_slice(),
-        ),
+        field("probes", Tone::Plain, probes.as_slice()),
         field("concerns", Tone::Warn, &landed.map(Landed::concerns).unwrap_or_default()),
         field("notes", Tone::Plain, &attempt.notes),
         field("agents", Tone::Plain, &[loopdex_report::spend_text(&attempt.spend())]),
@@ -118,20 +103,16 @@ fn details(attempt: &Attempt, project: &Project, global: &Global) -> Vec<Line> {
     .concat()
 }
 
-fn section(title: &str, body: Vec<Line>) -> Vec<Line> {
-    if body.is_empty() { body } else { [vec![Line::new(), Line::new().bold(title)], body].concat() }
-}
-
 fn command(run: &CommandRun, evidence: &Evidence, whole: bool) -> Vec<Line> {
     // These two run without the implementation, where failing is what is hoped for.
-    let is_probe = matches!(run.step, Step::Baseline | Step::Proof);
-    let tone = match (is_probe, run.passed) {
+    let should_fail = matches!(run.step, Step::Baseline | Step::Proof);
+    let tone = match (should_fail, run.passed) {
         (true, _) => Tone::Dim,
         (false, true) => Tone::Good,
         (false, false) => Tone::Bad,
     };
     let mut lines = field(run.step.name(), tone, &[&run.summary]);
-    if whole || (!is_probe && (run.step == Step::Verify || !run.passed)) {
+    if whole || (!should_fail && (run.step == Step::Verify || !run.passed)) {
         // The log opens with the command and closes with the summary, which is shown above.
         let text = evidence.read(&run.log).unwrap_or_default();
         let text = text.strip_prefix(&format!("$ {}\n", run.command)).unwrap_or(&text).trim_end();
@@ -148,14 +129,14 @@ fn command(run: &CommandRun, evidence: &Evidence, whole: bool) -> Vec<Line> {
 
 fn verdict(judgement: &Judgement) -> Vec<Line> {
     let tone = if judgement.verdict == "pass" { Tone::Good } else { Tone::Warn };
-    let criteria = judgement
-        .criteria
-        .iter()
-        .map(|it| format!("{} {}: {}", if it.met { "✓" } else { "✗" }, it.text, it.why));
-    let findings = judgement.findings.iter().map(|it| {
-        let line = it.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let place = it.file.as_ref().map(|file| format!(" ({file}{line})")).unwrap_or_default();
-        format!("{}: {}{place}", it.severity, it.text)
+    let criteria = judgement.criteria.iter().map(|criterion| {
+        format!("{} {}: {}", if criterion.met { "✓" } else { "✗" }, criterion.text, criterion.why)
+    });
+    let findings = judgement.findings.iter().map(|finding| {
+        let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let place =
+            finding.file.as_ref().map(|file| format!(" ({file}{line})")).unwrap_or_default();
+        format!("{}: {}{place}", finding.severity, finding.text)
     });
     let said: Vec<_> =
         [judgement.reason.clone()].into_iter().chain(criteria).chain(findings).collect();

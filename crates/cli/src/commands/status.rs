@@ -6,7 +6,9 @@ use loopdex_journal::{Counts, History, Live, Overview, TaskView};
 
 use crate::args::{AgentFlags, Global};
 use crate::exit::{Exit, OK};
-use crate::output::{self, Line, Tone, clock, count, elapsed, short_hash, status_tone, wrap};
+use crate::output::{
+    self, Line, Tone, clock, count, elapsed, short_hash, status_tone, until, wrap,
+};
 
 /// A longer id takes room from its own row alone.
 const WIDEST_ID: usize = 20;
@@ -74,13 +76,10 @@ fn table(overview: &Overview, live: &Live, columns: usize) -> Vec<Line> {
             None => Line::new().add(status_tone(task.status), task.status.name()),
         };
         lines.push(row(id, status, title, detail));
-        let doing = task.attempt.and_then(|n| live.jobs.get(&n)?.lines.back());
+        let doing = task.attempt.and_then(|number| live.jobs.get(&number)?.lines.back());
         let remark = if task.step.is_some() { doing } else { task.reason.as_ref() };
-        let mut remark = wrap(
-            Tone::Dim,
-            remark.map_or("", String::as_str),
-            columns.saturating_sub(title_at + 2),
-        );
+        let room = columns.saturating_sub(title_at + 2);
+        let mut remark = wrap(Tone::Dim, remark.map_or("", String::as_str), room);
         if remark.len() > REASON_ROWS {
             remark.truncate(REASON_ROWS);
             remark[REASON_ROWS - 1] = remark[REASON_ROWS - 1].clone().dim(" …");
@@ -95,11 +94,8 @@ fn detail(task: &TaskView) -> Line {
     if let Some(step) = task.step {
         line.accent(step)
     } else if let Some(proof) = task.proof {
-        line.dim(format!(
-            "{} {}",
-            task.commit.as_deref().map_or("uncommitted", short_hash),
-            proof.name()
-        ))
+        let commit = task.commit.as_deref().map_or("uncommitted", short_hash);
+        line.dim(format!("{commit} {}", proof.name()))
     } else if let Some(proposal) = &task.proposal {
         line.add(Tone::Warn, proposal.kind())
     } else if !task.waiting_on.is_empty() {
@@ -141,10 +137,7 @@ fn state(overview: &Overview, history: &History) -> String {
             format!("The last run was cut off, {when}; the next one recovers.")
         }
         _ if run.paused => "The run is paused; `loopdex resume` goes on.".into(),
-        (None, Some(wait)) => {
-            let until = wait.until.map(|time| format!(" until {}", clock(time)));
-            format!("The run waits for {}{}.", wait.agent, until.unwrap_or_default())
-        }
+        (None, Some(wait)) => format!("The run waits for {}{}.", wait.agent, until(wait.until)),
         (None, None) => {
             let spent = loopdex_report::spend_text(&run.spend);
             format!("Running for {}; {spent}.", elapsed(run.started, Timestamp::now()))

@@ -46,6 +46,11 @@ pub(crate) fn beside(
     labels.zip(rows).map(|(label, row)| label.pad(column).join(row)).collect()
 }
 
+/// An empty line, a title and its body, or nothing if there is no body.
+pub(crate) fn section(title: &str, body: Vec<Line>) -> Vec<Line> {
+    if body.is_empty() { body } else { [vec![Line::new(), Line::new().bold(title)], body].concat() }
+}
+
 /// Findings, each followed by an empty line.
 pub(crate) fn diagnostics(findings: &[Diagnostic]) -> Vec<Line> {
     let lines = |finding: &Diagnostic| {

@@ -14,9 +14,9 @@ use loopdex_secrets::{Secrets, printable};
 use serde::Serialize;
 use tracing::Level;
 
-pub(crate) use blocks::{beside, diagnostics, diff, field, task_card, wrap};
+pub(crate) use blocks::{beside, diagnostics, diff, field, section, task_card, wrap};
 pub(crate) use line::{Line, Tone};
-pub(crate) use words::{clock, count, elapsed, revealed, short_hash, status_tone};
+pub(crate) use words::{clock, count, elapsed, revealed, short_hash, status_tone, until};
 
 static SECRETS: LazyLock<Secrets> = LazyLock::new(|| {
     let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();

@@ -20,6 +20,11 @@ pub(crate) fn clock(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
 }
 
+/// ` until 07:00`, or nothing if the end is not known.
+pub(crate) fn until(end: Option<Timestamp>) -> String {
+    end.map(|time| format!(" until {}", clock(time))).unwrap_or_default()
+}
+
 /// The time between two instants in whole seconds, which is never less than nothing.
 pub(crate) fn elapsed(from: Timestamp, to: Timestamp) -> String {
     format_duration(Duration::from_secs(to.duration_since(from).as_secs().try_into().unwrap_or(0)))

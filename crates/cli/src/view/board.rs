@@ -7,7 +7,7 @@ use loopdex_journal::{Event, History, Outcome, Spend, Step, Wait};
 
 use crate::output::{Line, Tone, clock, elapsed};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Board {
     started: Timestamp,
     /// What goes on outside any attempt, and its latest output.
@@ -36,18 +36,7 @@ struct Job {
 
 impl Board {
     pub(super) fn new(doing: &str, started: Timestamp) -> Self {
-        Self {
-            started,
-            doing: (doing.into(), String::new()),
-            open: None,
-            done: BTreeSet::new(),
-            blocked: BTreeSet::new(),
-            jobs: BTreeMap::new(),
-            spend: Spend::default(),
-            budget_usd: None,
-            waiting: None,
-            paused: false,
-        }
+        Self { started, doing: (doing.into(), String::new()), ..Self::default() }
     }
 
     pub(super) fn event(&mut self, event: &Event, history: &History) {
@@ -63,7 +52,9 @@ impl Board {
             Event::Marked { task, .. } => drop(self.blocked.remove(task)),
             _ => {}
         }
-        let Some(attempt) = event.attempt().and_then(|n| history.attempt(n)) else { return };
+        let Some(attempt) = event.attempt().and_then(|number| history.attempt(number)) else {
+            return;
+        };
         let before = self.jobs.remove(&attempt.number());
         match attempt.outcome {
             Some(Outcome::Passed(_)) => drop(self.done.insert(attempt.start.task.clone())),

@@ -7,7 +7,6 @@ mod screen;
 mod story;
 
 use std::io::{self, IsTerminal};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
@@ -46,8 +45,8 @@ pub(crate) struct View {
     cancel: Cancel,
     /// Jobs ask one at a time.
     asking: Mutex<()>,
-    has_started: AtomicBool,
-    is_accepting: AtomicBool,
+    /// What a command outside any attempt is run for.
+    stage: Mutex<&'static str>,
 }
 
 impl View {
@@ -64,13 +63,7 @@ impl View {
     }
 
     fn in_mode(mode: Mode, cancel: &Cancel) -> Self {
-        Self {
-            mode,
-            cancel: cancel.clone(),
-            asking: Mutex::default(),
-            has_started: false.into(),
-            is_accepting: false.into(),
-        }
+        Self { mode, cancel: cancel.clone(), asking: Mutex::default(), stage: "preflight".into() }
     }
 
     /// The view of a run. With `json` it prints the events themselves, and nothing else.
@@ -93,11 +86,11 @@ impl View {
 
 impl Observer for View {
     fn event(&self, record: &Record, history: &History) {
-        if let Event::AcceptanceStarted { .. } | Event::AcceptanceEnded(_) = record.event {
-            self.is_accepting
-                .store(matches!(record.event, Event::AcceptanceStarted { .. }), Ordering::Relaxed);
+        match record.event {
+            Event::RunStarted(_) | Event::AcceptanceEnded(_) => *lock(&self.stage) = "final pass",
+            Event::AcceptanceStarted { .. } => *lock(&self.stage) = "acceptance, trying",
+            _ => {}
         }
-        self.has_started.fetch_or(matches!(record.event, Event::RunStarted(_)), Ordering::Relaxed);
         match &self.mode {
             Mode::Live(live) => live.event(&record.event, history),
             Mode::Log(_) => log(record.time, story::log_lines(&record.event, history)),
@@ -111,14 +104,10 @@ impl Observer for View {
         match (&self.mode, attempt) {
             (Mode::Live(live), _) => live.activity(attempt, line),
             (Mode::Log(Detail::Commands), None) => {
-                let has_started = self.has_started.load(Ordering::Relaxed);
-                let stage = match self.is_accepting.load(Ordering::Relaxed) {
-                    true => "acceptance, trying",
-                    false if has_started => "final pass",
-                    false => "preflight",
-                };
-                let command = line.strip_prefix("$ ").map(|it| format!("{stage}: `{it}`"));
-                log(Timestamp::now(), command.map(|it| Line::new().plain(it)));
+                if let Some(command) = line.strip_prefix("$ ") {
+                    let stage = *lock(&self.stage);
+                    log(Timestamp::now(), [Line::new().plain(format!("{stage}: `{command}`"))]);
+                }
             }
             (Mode::Log(_), None) => log(Timestamp::now(), Line::each(Tone::Plain, line)),
             (Mode::Log(Detail::Everything), Some(attempt)) => {

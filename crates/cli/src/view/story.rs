@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use loopdex_backlog::format_duration;
-use loopdex_journal::{Attempt, Event, Evidence, History, Landed, Outcome, Step, Wait};
+use loopdex_journal::{Attempt, Event, Evidence, History, Judgement, Landed, Outcome, Step};
 
 use super::banner;
-use crate::output::{Line, Tone, beside, clock, count, short_hash, wrap};
+use crate::output::{Line, Tone, beside, count, short_hash, until, wrap};
 
 /// A reason longer than this many rows is left to `loopdex show`.
 const REASON_ROWS: usize = 3;
@@ -42,10 +42,6 @@ fn traces(attempt: &Attempt) -> String {
     }
 }
 
-fn until(wait: &Wait) -> String {
-    wait.until.map(|time| format!(" until {}", clock(time))).unwrap_or_default()
-}
-
 /// The events that read the same in both views.
 fn notice(event: &Event) -> Option<(Tone, String)> {
     Some(match event {
@@ -65,17 +61,17 @@ fn notice(event: &Event) -> Option<(Tone, String)> {
                 false => (Tone::Warn, format!("acceptance: not met: {}", unmet.join("; "))),
             }
         }
-        Event::Limited(wait) => {
-            (Tone::Warn, format!("{} is at its limit{}: {}", wait.agent, until(wait), wait.reason))
-        }
+        Event::Limited(wait) => (
+            Tone::Warn,
+            format!("{} is at its limit{}: {}", wait.agent, until(wait.until), wait.reason),
+        ),
         Event::FaultFound(fault) => {
-            let since =
-                fault.first_bad_commit.iter().map(|it| format!(" since {}", short_hash(it)));
-            let since: String = since.collect();
-            (
-                Tone::Bad,
-                format!("task {} no longer holds: `{}` fails{since}", fault.task, fault.command),
-            )
+            let mut text =
+                format!("task {} no longer holds: `{}` fails", fault.task, fault.command);
+            if let Some(commit) = &fault.first_bad_commit {
+                text += &format!(" since {}", short_hash(commit));
+            }
+            (Tone::Bad, text)
         }
         _ => return None,
     })
@@ -104,8 +100,8 @@ pub(super) fn log_lines(event: &Event, history: &History) -> Vec<Line> {
         Event::CommandRan { run, .. } => {
             (Tone::Plain, format!("{}: {} ({})", run.step.name(), run.summary, took(run.millis)))
         }
-        Event::Judged { judgement: it, .. } => {
-            (Tone::Plain, format!("{}: {}. {}", it.step.name(), it.verdict, it.reason))
+        Event::Judged { judgement: Judgement { step, verdict, reason, .. }, .. } => {
+            (Tone::Plain, format!("{}: {verdict}. {reason}", step.name()))
         }
         Event::AttemptEnded { outcome: ending, .. } => {
             let (_, tone, mut text) = outcome(ending);
@@ -117,7 +113,9 @@ pub(super) fn log_lines(event: &Event, history: &History) -> Vec<Line> {
         Event::Blocked(block) => {
             (Tone::Warn, format!("task {} is blocked: {}", block.task, block.reason))
         }
-        Event::Waiting(wait) => (Tone::Warn, format!("waiting for {}{}", wait.agent, until(wait))),
+        Event::Waiting(wait) => {
+            (Tone::Warn, format!("waiting for {}{}", wait.agent, until(wait.until)))
+        }
         Event::Paused => (Tone::Warn, "paused".into()),
         Event::Resumed => (Tone::Plain, "resumed".into()),
         event => match notice(event) {
@@ -125,7 +123,8 @@ pub(super) fn log_lines(event: &Event, history: &History) -> Vec<Line> {
             None => return Vec::new(),
         },
     };
-    let source = attempt.map(|it| format!("loop-{} [{}] ", it.number(), it.start.task));
+    let source =
+        attempt.map(|attempt| format!("loop-{} [{}] ", attempt.number(), attempt.start.task));
     vec![Line::new().dim(source.unwrap_or_default()).add(tone, text.trim_end())]
 }
 
@@ -150,7 +149,8 @@ pub(super) fn terminal_lines(event: &Event, history: &History, columns: usize) -
         }
         _ => {
             let Some((tone, text)) = notice(event) else { return Vec::new() };
-            let task = attempt.map(|it| format!("{}: ", it.start.task)).unwrap_or_default();
+            let task =
+                attempt.map(|attempt| format!("{}: ", attempt.start.task)).unwrap_or_default();
             beside(Line::new().dim("·"), 2, wrap(tone, &(task + &text), columns.saturating_sub(2)))
         }
     }
@@ -171,7 +171,7 @@ fn finished(attempt: &Attempt, ending: &Outcome, columns: usize) -> Vec<Line> {
     let room = columns.saturating_sub(result.width()).max(columns / 2);
     let name = name.fit(room).pad(room.min(columns / 2 - columns / 16));
     let mut lines = vec![name.join(result).fit(columns)];
-    let concerns = attempt.landed().into_iter().flat_map(loopdex_journal::Landed::concerns);
+    let concerns = attempt.landed().into_iter().flat_map(Landed::concerns);
     let mut below: Vec<_> = concerns.map(|concern| (Tone::Warn, concern)).collect();
     if let Some(reason) = ending.reason() {
         below.extend([(Tone::Plain, reason.to_owned()), (Tone::Dim, traces(attempt))]);

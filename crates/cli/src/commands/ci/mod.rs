@@ -79,11 +79,8 @@ impl Command {
         output::print([Line::new().add(Tone::Good, "Wrote ").bold(file)]);
         output::say("Before the first night:");
         for (number, chore) in (1..).zip(workflow.chores()) {
-            output::print(beside(
-                Line::new().dim(format!("{number}.")).indent(2),
-                5,
-                wrap(Tone::Plain, &chore, output::width() - 5),
-            ));
+            let label = Line::new().dim(format!("{number}.")).indent(2);
+            output::print(beside(label, 5, wrap(Tone::Plain, &chore, output::width() - 5)));
         }
         if !repo.is_tracked(&project.backlog_path())? {
             output::warning("git does not track the backlog, so CI will not find it; commit it");
@@ -178,14 +175,11 @@ impl<'a> Workflow<'a> {
             "See that this address has `{}`, or change LOOPDEX_REF in the file.",
             self.rev
         ));
-        let keyed = self
-            .agents
-            .iter()
-            .map(|cli| (cli.name(), recipe(*cli).1))
-            .filter(|(_, keys)| !keys.is_empty());
-        chores.extend(
-            keyed.map(|(name, keys)| format!("For {name}, add the secret {}.", keys.join(" or "))),
-        );
+        for &cli in &self.agents {
+            if let (_, keys @ [_, ..]) = recipe(cli) {
+                chores.push(format!("For {cli}, add the secret {}.", keys.join(" or ")));
+            }
+        }
         if self.file == GITHUB_FILE {
             chores
                 .push("In the repository's Actions settings, allow creating pull requests.".into());
@@ -209,14 +203,14 @@ impl<'a> Workflow<'a> {
 /// The built-in CLIs that a run may call, and none for each command of the user's own.
 fn programs(settings: &Settings) -> Vec<Option<Cli>> {
     let default = Cli::first_installed().unwrap_or(Cli::Codex).name();
-    let choices = settings.roles.values().chain(settings.escalate.iter().map(|it| &it.choice));
+    let choices = settings.roles.values().chain(settings.escalate.iter().map(|step| &step.choice));
     let others = choices.filter_map(|choice| choice.agent.as_ref()).chain(&settings.fallback);
     let names = [settings.agent.as_deref().unwrap_or(default)]
         .into_iter()
         .chain(others.map(String::as_str));
     let cli = |name| match settings.agents.get(name) {
         Some(agent) if !agent.command.is_empty() => None,
-        agent => Cli::from_name(agent.and_then(|it| it.kind.as_deref()).unwrap_or(name)),
+        agent => Cli::from_name(agent.and_then(|agent| agent.kind.as_deref()).unwrap_or(name)),
     };
     names.map(cli).collect()
 }
@@ -278,7 +272,7 @@ mod tests {
     fn the_github_token_goes_only_to_a_step_that_calls_no_agent() {
         for text in [text(GITHUB_FILE, false), text(GITHUB_FILE, true)] {
             let steps: Vec<_> =
-                text.split("\n      - ").filter(|it| it.contains("github.token")).collect();
+                text.split("\n      - ").filter(|step| step.contains("github.token")).collect();
             assert!(matches!(steps[..], [only] if only.contains("run --iterations 0 --push")));
             assert_eq!(text.matches("contents: write").count(), 1);
             assert_eq!(

@@ -66,22 +66,26 @@ pub(super) fn scenes(dir: &Path, view: &View) -> [(&'static str, bool, &'static 
     let landed_after = |attempt: &Attempt, failures| {
         let verifies = attempt.commands.iter().filter(|run| run.step == Step::Verify);
         verifies.filter(|run| !run.passed).count() == failures
-            && attempt.landed().is_some_and(|it| it.commit.is_some() && it.proof == Proof::Proven)
+            && attempt
+                .landed()
+                .is_some_and(|landed| landed.commit.is_some() && landed.proof == Proof::Proven)
     };
     let rolled_back = |attempt: &Attempt| {
-        attempt.failure().is_some_and(|it| it.step == Step::Guards && it.reason.contains(".env"))
+        attempt
+            .failure()
+            .is_some_and(|failure| failure.step == Step::Guards && failure.reason.contains(".env"))
             && [".env", "src/publish.sh"].iter().all(|path| !dir.join(path).exists())
     };
     let asked = |attempt: &Attempt| matches!(attempt.outcome, Some(Outcome::Parked { .. }));
     [
         (
             "1",
-            went("1", Status::Done, &|it| landed_after(it, 0)),
+            went("1", Status::Done, &|attempt| landed_after(attempt, 0)),
             "passed every gate and became one commit",
         ),
         (
             "2",
-            went("2", Status::Done, &|it| landed_after(it, 1)),
+            went("2", Status::Done, &|attempt| landed_after(attempt, 1)),
             "failed its verify command, was repaired, and was committed",
         ),
         (

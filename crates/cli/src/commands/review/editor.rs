@@ -24,8 +24,8 @@ pub(super) fn edit(project: &Project, task: &Task) -> anyhow::Result<()> {
 }
 
 fn open(file: &Path) -> anyhow::Result<()> {
-    let named = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
-    let editor = named.into_iter().find(|it| !it.trim().is_empty()).unwrap_or_else(|| "vi".into());
+    let mut named = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
+    let editor = named.find(|value| !value.trim().is_empty()).unwrap_or_else(|| "vi".into());
     // As in git, the variable is a shell command that may have arguments of its own.
     let script = format!("{editor} \"$@\"");
     let status = loopdex_process::interactive(

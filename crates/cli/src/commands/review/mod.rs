@@ -70,7 +70,8 @@ fn approve(project: &Project, mut ids: Vec<String>) -> Exit {
     let (code, said) = match project.steer(Steer::Approve(ids.clone())) {
         // One bad draft does not hold up the rest.
         Err(Error::Problems(problems)) => {
-            let faulty: HashSet<_> = problems.0.iter().flat_map(|it| it.task.clone()).collect();
+            let faulty: HashSet<_> =
+                problems.0.iter().flat_map(|problem| problem.task.clone()).collect();
             ids.retain(|id| !faulty.contains(id));
             let code = exit::failure(&problems.into());
             if ids.is_empty() {

@@ -83,8 +83,8 @@ pub(super) fn walk(global: &Global, project: &Project) -> Exit {
 fn needing_review(project: &Project) -> anyhow::Result<Vec<TaskView>> {
     let mut tasks = project.view()?.overview.tasks;
     let backlog = project.backlog()?;
-    tasks.retain(|it| {
-        matches!(it.status, Status::Draft | Status::Blocked) && backlog.task(&it.id).is_some()
+    tasks.retain(|task| {
+        matches!(task.status, Status::Draft | Status::Blocked) && backlog.task(&task.id).is_some()
     });
     Ok(tasks)
 }
@@ -92,10 +92,11 @@ fn needing_review(project: &Project) -> anyhow::Result<Vec<TaskView>> {
 fn present(project: &Project, backlog: &Backlog, task: &Task, state: &TaskView) {
     let concerns = project.concerns(backlog, task);
     let errors: Vec<_> =
-        concerns.errors.iter().map(|it| format!("{}; {}", it.message, it.hint)).collect();
+        concerns.errors.iter().map(|error| format!("{}; {}", error.message, error.hint)).collect();
     let mut lines = task_card(task, state.status);
     if task.checks {
-        let checks: Vec<_> = project.settings().checks.iter().map(|it| format!("$ {it}")).collect();
+        let checks: Vec<_> =
+            project.settings().checks.iter().map(|check| format!("$ {check}")).collect();
         lines.extend(field("checks", Tone::Accent, &checks));
     }
     lines.extend(field("warning", Tone::Warn, &concerns.warnings));
@@ -132,12 +133,8 @@ fn carry_out(project: &Project, task: &Task, choice: Option<Choice>) -> anyhow::
         Some(Choice::Edit) => {
             editor::edit(project, task)?;
             // An edit reopens a blocked task, while a draft still needs its approval.
-            let is_open = |it: &TaskView| it.id == id;
-            return Ok(if needing_review(project)?.iter().any(is_open) {
-                Then::Again
-            } else {
-                Then::Next
-            });
+            let still_waits = needing_review(project)?.iter().any(|waiting| waiting.id == id);
+            return Ok(if still_waits { Then::Again } else { Then::Next });
         }
         Some(Choice::Approve) => Steer::Approve(vec![id]),
         Some(Choice::Accept) => Steer::Accept(id),
