@@ -73,7 +73,7 @@ pub fn compare_old_tests(
     let (mut failed, red) = (on_new_code.failed_tests(), before.failed_tests());
     let is_named = !failed.is_empty();
     failed.retain(|name| red.contains(name) || !is_new(name));
-    // Something else than a test objects, such as a threshold for coverage.
+    // Something other than a test objects, such as a threshold for coverage.
     let is_other = tests.reported && tests.failure.is_none();
     if on_new_code.passed() || on_new_code.ran_no_tests || is_other || is_named && failed.is_empty()
     {
@@ -104,10 +104,8 @@ mod tests {
     use crate::tally::Tally;
 
     fn outcome(code: i32, output: &str) -> Outcome {
-        let mut tally = Tally::default();
-        output.lines().for_each(|line| tally.read(line));
         let result = if code == 0 { Verdict::Passed } else { Verdict::Failed(Some(code)) };
-        Outcome { tests: tally.finish(str::to_owned), ..Outcome::of("t", result) }
+        Outcome { tests: Tally::of(output).finish(str::to_owned), ..Outcome::of("t", result) }
     }
 
     #[test]

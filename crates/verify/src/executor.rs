@@ -1,4 +1,4 @@
-//! What the proof and the search for regressions need of a workspace: results of commands on trees.
+//! What the gates and the search for regressions need of a workspace: results of commands on trees.
 
 use std::convert::Infallible;
 
@@ -56,13 +56,13 @@ impl<Tree> Executor for TableExecutor<'_, Tree> {
     type Error = Infallible;
 
     fn run(&mut self, tree: &Tree, commands: &[String]) -> Result<Vec<CommandResult>, Infallible> {
-        let mut result = |command: &String| {
+        let result = |command: &String| {
             let passes = (self.0)(tree, command);
             let verdict = if passes { Verdict::Passed } else { Verdict::Failed(Some(1)) };
             let (excerpt, log) = Default::default();
             let outcome = Outcome::of(command, verdict);
             CommandResult { outcome, excerpt, log, had_own_dependencies: true }
         };
-        Ok(commands.iter().map(&mut result).collect())
+        Ok(commands.iter().map(result).collect())
     }
 }

@@ -19,7 +19,7 @@ pub use comparison::{OldTests, compare_old_tests};
 pub use executor::{CommandResult, Executor, TableExecutor};
 pub use outcome::{Outcome, Verdict};
 pub use policy::{Denied, Policy};
-pub use proof::{Proof, prove, prove_on, turned_green};
+pub use proof::{Proof, prove};
 pub use read_only::is_read_only;
 pub use regression::{Culprit, Standing, find_culprit, standing};
 pub use review::{scripts, warnings};

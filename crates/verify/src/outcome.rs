@@ -42,6 +42,18 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub(crate) fn of(command: &str, result: Verdict) -> Self {
+        Self {
+            command: command.to_owned(),
+            result,
+            output: String::new(),
+            elapsed: Duration::ZERO,
+            ran_no_tests: false,
+            tests: Tests::default(),
+            sandbox_hint: None,
+        }
+    }
+
     /// Whether it exited with 0.
     pub fn passed(&self) -> bool {
         self.result == Verdict::Passed
@@ -102,21 +114,6 @@ fn reports_fault(line: &str) -> bool {
     const PARTS: &[&str] = &[" panicked at ", "AssertionError", ": error"];
     STARTS.iter().any(|start| line.trim_start().starts_with(start))
         || PARTS.iter().any(|part| line.contains(part))
-}
-
-impl Outcome {
-    pub(crate) fn of(command: &str, result: Verdict) -> Self {
-        let (command, output) = (command.to_owned(), String::new());
-        Self {
-            command,
-            result,
-            output,
-            elapsed: Duration::ZERO,
-            ran_no_tests: false,
-            tests: Tests::default(),
-            sandbox_hint: None,
-        }
-    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Whether green verify commands say anything about the implementation.
 
-use crate::{CommandResult, Executor, Outcome, Verdict};
+use crate::{Outcome, Verdict};
 
 /// What a task's verify commands showed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -9,38 +9,6 @@ pub enum Proof {
     Proven,
     /// Why they show nothing.
     Unproven(String),
-}
-
-/// Runs the commands that gave the results `with` on a tree that lacks the implementation.
-pub fn prove_on<E: Executor + ?Sized>(
-    executor: &mut E,
-    with: &[CommandResult],
-    without: &E::Tree,
-) -> Result<Proof, E::Error> {
-    let outcomes = |results: &[CommandResult]| -> Vec<_> {
-        results.iter().map(|result| result.outcome.clone()).collect()
-    };
-    let commands: Vec<_> = with.iter().map(|result| result.outcome.command.clone()).collect();
-    Ok(prove(&outcomes(with), &outcomes(&executor.results(without, &commands)?)))
-}
-
-/// The first of the commands that is red on `base` and green on `edited`.
-pub fn turned_green<E: Executor + ?Sized>(
-    executor: &mut E,
-    commands: &[String],
-    base: &E::Tree,
-    edited: &E::Tree,
-) -> Result<Option<String>, E::Error> {
-    let is_red = |result: &CommandResult| {
-        matches!(result.outcome.result, Verdict::Failed(_) | Verdict::TimedOut)
-    };
-    let before = executor.results(base, commands)?;
-    if !before.iter().any(is_red) {
-        return Ok(None);
-    }
-    let mut pairs = before.iter().zip(executor.results(edited, commands)?);
-    let turned = pairs.find(|(before, after)| is_red(before) && after.passed());
-    Ok(turned.map(|(_, after)| after.outcome.command))
 }
 
 /// Compares the outcomes on the candidate with those without the implementation.

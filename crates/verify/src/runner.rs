@@ -87,16 +87,13 @@ impl Runner {
         let (result, output, elapsed) = match ran {
             Ok(ran) => (verdict(ran.ending), self.presentable(&ran.stdout.text()), ran.elapsed),
             // As a shell would report it: the program may be what the task has to write.
-            Err(error) => {
-                match shell_code(&error).filter(|_| matches!(launch, Launch::Direct { .. })) {
-                    Some(code) => (
-                        Verdict::Failed(Some(code)),
-                        self.presentable(&error.to_string()),
-                        Duration::ZERO,
-                    ),
-                    None => return Err(error.into()),
-                }
+            Err(error)
+                if let Launch::Direct { .. } = launch
+                    && let Some(code) = shell_code(&error) =>
+            {
+                (Verdict::Failed(Some(code)), self.presentable(&error.to_string()), Duration::ZERO)
             }
+            Err(error) => return Err(error.into()),
         };
         let sandbox_hint =
             matches!(result, Verdict::Failed(_)).then(|| self.sandbox.explain(&output)).flatten();
@@ -109,12 +106,8 @@ impl Runner {
         let mut command = match launch {
             Launch::Shell { pipefail } => {
                 let options = if *pipefail { PIPEFAIL } else { "" };
-                Command::new("sh").args([
-                    "-c",
-                    LAUNCHER,
-                    "sh",
-                    &format!("{options}{}", strict(text)),
-                ])
+                let script = format!("{options}{}", strict(text));
+                Command::new("sh").args(["-c", LAUNCHER, "sh", &script])
             }
             Launch::Direct { program, args } => Command::new(program).args(args),
         };

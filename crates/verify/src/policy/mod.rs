@@ -98,7 +98,7 @@ fn listed(command: &str, script: &Script, entries: &[String]) -> Result<Vec<Stri
     }
     let is_same =
         |entry: &String| plain_words(entry).is_ok_and(|listed| listed.as_ref() == Some(&words));
-    if entries.iter().any(|entry| entry == command) || entries.iter().any(is_same) {
+    if entries.iter().any(is_same) {
         Ok(words)
     } else {
         Err(Denied::new(

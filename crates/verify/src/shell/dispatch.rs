@@ -81,12 +81,7 @@ impl Walker {
             match wrapped.input_as {
                 Some("") => {
                     let items = input.text.split_ascii_whitespace();
-                    words.extend(
-                        items.map(|item| Word {
-                            text: item.to_owned(),
-                            downloaded: input.downloaded,
-                        }),
-                    );
+                    words.extend(items.map(|item| Word { text: item.to_owned(), ..*input }));
                 }
                 Some(placeholder) => words = walker.fill(&words, placeholder, input)?,
                 None => return walker.call(&words, input),

@@ -71,7 +71,7 @@ impl Walker {
         for redirect in redirects {
             match redirect {
                 IoRedirect::File(_, DuplicateInput, Duplicate(word)) => {
-                    drop(self.text(&word.value, input)?);
+                    self.text(&word.value, input)?;
                 }
                 IoRedirect::File(_, _, Fd(_)) => {}
                 IoRedirect::File(_, Read, ProcessSubstitution(_, inner)) => {
@@ -213,9 +213,7 @@ impl Walker {
         let (name, operation) = inside.split_at(name_len(inside));
         let known = match name {
             "PWD" => Some(Word::new(self.shell.cwd.to_string())),
-            _ if self.shell.variables.contains_key(name) => {
-                Some(Word::clone(&self.shell.variables[name]))
-            }
+            _ if let Some(value) = self.shell.variables.get(name) => Some(Word::clone(value)),
             "HOME" => Some(Word::new("$HOME")),
             "IFS" => Some(Word::new(" ")),
             _ => None,

@@ -33,10 +33,8 @@ pub(super) fn code_of<'a>(program: &str, args: &'a [Word]) -> Option<Code<'a>> {
     let options = match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         _ if program == "eval" => return Some(Code::Text(Word::join(args), &[])),
         _ if program == "trap" => {
-            return Some(Code::Text(
-                args.iter().find(|arg| !arg.text.starts_with('-'))?.clone(),
-                &[],
-            ));
+            let action = args.iter().find(|arg| !arg.text.starts_with('-'))?;
+            return Some(Code::Text(action.clone(), &[]));
         }
         _ if program == "." || program == "source" => {
             Options { inline: "", valued: "", no_file: "" }

@@ -60,9 +60,7 @@ pub(super) fn saved_files(call: &Call) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn is_logger(call: &Call) -> bool {
-    let program = call.program.as_str();
-    let judges = program == "sort" && has_option(&call.args, "cC", "check");
-    LOGGERS.contains(&program) && !judges && !can_fail(call)
+    LOGGERS.contains(&call.program.as_str()) && !can_fail(call)
 }
 
 /// Whether its exit code can say anything about the project.

@@ -268,7 +268,7 @@ impl Walker {
     }
 
     /// For text that may be commands, or something else.
-    pub(super) fn source_if_it_parses(&mut self, text: &str, input: &Word) -> Result<()> {
+    fn source_if_it_parses(&mut self, text: &str, input: &Word) -> Result<()> {
         match self.subshell(|walker| walker.source(text, input)) {
             Ok(_) | Err(Unreadable::Syntax(_)) => Ok(()),
             Err(error) => Err(error),
@@ -292,12 +292,14 @@ impl Walker {
         let (mut pending, mut words) = (vec![test], Vec::new());
         while let Some(test) = pending.pop() {
             match test {
-                ExtendedTestExpr::And(a, b) | ExtendedTestExpr::Or(a, b) => {
-                    pending.extend([&**a, &**b]);
+                ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => {
+                    pending.extend([&**left, &**right]);
                 }
-                ExtendedTestExpr::Not(a) | ExtendedTestExpr::Parenthesized(a) => pending.push(a),
+                ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
+                    pending.push(inner);
+                }
                 ExtendedTestExpr::UnaryTest(_, word) => words.push(word),
-                ExtendedTestExpr::BinaryTest(_, a, b) => words.extend([a, b]),
+                ExtendedTestExpr::BinaryTest(_, left, right) => words.extend([left, right]),
             }
         }
         let mut call = vec![Word::new("test")];
@@ -308,12 +310,12 @@ impl Walker {
     }
 }
 
-fn either(a: Effect, b: Effect) -> Effect {
+fn either(first: Effect, second: Effect) -> Effect {
     Effect {
-        output: concatenate(a.output, b.output),
-        can_fail: a.can_fail || b.can_fail,
-        is_check: a.is_check || b.is_check,
-        runs_tests: a.runs_tests || b.runs_tests,
+        output: concatenate(first.output, second.output),
+        can_fail: first.can_fail || second.can_fail,
+        is_check: first.is_check || second.is_check,
+        runs_tests: first.runs_tests || second.runs_tests,
         ..Effect::default()
     }
 }

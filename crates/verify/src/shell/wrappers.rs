@@ -66,11 +66,10 @@ pub(super) fn unwrap<'a>(call: &Call, args: &'a [Word]) -> Option<Wrapped<'a>> {
             Some(&(_, options, operands)) => (args, options, operands),
             None => {
                 let (subcommand, rest) = args.split_first()?;
-                SUBCOMMANDS.contains(&(program, &subcommand.text)).then_some((
-                    rest,
-                    SUBCOMMAND_OPTIONS,
-                    0,
-                ))?
+                if !SUBCOMMANDS.contains(&(program, &subcommand.text)) {
+                    return None;
+                }
+                (rest, SUBCOMMAND_OPTIONS, 0)
             }
         };
     if program == "command" && has_option(call.args.get(..1)?, "vV", "") {

@@ -45,14 +45,11 @@ pub(crate) struct Tally {
 struct Roll {
     named: Vec<(String, Status)>,
     bytes: usize,
-    is_short: bool,
 }
 
 impl Roll {
     fn add(&mut self, name: String, status: Status) {
-        if name.len() > LONGEST_NAME || self.bytes > MOST_NAME_BYTES {
-            self.is_short = true;
-        } else {
+        if name.len() <= LONGEST_NAME && self.bytes <= MOST_NAME_BYTES {
             self.bytes += name.len() + ENTRY_BYTES;
             self.named.push((name, status));
         }
@@ -60,7 +57,6 @@ impl Roll {
 
     /// Takes over names that had to wait for a later line.
     fn adopt(&mut self, waiting: &mut Self, prefix: &str) {
-        self.is_short |= waiting.is_short;
         for (name, status) in take(waiting).named {
             self.add(format!("{prefix:.LONGEST_NAME$}{name}"), status);
         }
@@ -68,6 +64,13 @@ impl Roll {
 }
 
 impl Tally {
+    #[cfg(test)]
+    pub(crate) fn of(output: &str) -> Self {
+        let mut tally = Self::default();
+        output.lines().for_each(|line| tally.read(line));
+        tally
+    }
+
     pub(crate) fn read(&mut self, indented: &str) {
         let line = indented.trim();
         let words: Vec<_> = (line.trim_matches(['=', ' ']).split_whitespace().take(MOST_WORDS))
@@ -137,7 +140,7 @@ impl Tally {
             (false, true, _) => Some(Failure::Test),
             (false, false, false) => None,
         };
-        Tests { failure, names_dropped: self.roll.is_short, ..self.tests }
+        Tests { failure, ..self.tests }
     }
 }
 

@@ -67,12 +67,11 @@ impl Outline {
     fn node(
         &mut self,
         indent: usize,
-        name: &str,
+        mut name: &str,
         status: Status,
         roll: &mut Roll,
     ) -> Result<(), NotLoaded> {
         let is_suite = std::mem::replace(&mut self.last_indent, indent) > indent;
-        let mut name = name;
         // A file that reports no test stands for itself, under the workspace's path.
         if indent == 0 && is_script(name) && (name.starts_with('/') || !name.contains(' ')) {
             if status == Status::Failed && !is_suite {

@@ -70,8 +70,6 @@ pub struct Tests {
     /// holds no time or line number, so two runs of one command can be compared. Tests that share
     /// a name have the worst of their endings.
     pub named: BTreeMap<String, Status>,
-    /// Names were left out, for being too many or too long.
-    pub names_dropped: bool,
     /// `None` also if the output does not say, as when a linter fails.
     pub failure: Option<Failure>,
 }

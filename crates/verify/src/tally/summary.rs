@@ -1,6 +1,6 @@
 //! The lines in which runners sum up a run.
 
-use super::{Counts, Status};
+use super::{Counts, MOST_WORDS, Status};
 
 /// Lines that say, by how they start, that a runner found nothing.
 const NOTHING: &[&str] = &[
@@ -70,7 +70,7 @@ pub(super) fn read(line: &str, words: &[&str], total: Option<u64>) -> Option<Sum
             let joined = line
                 .replace("expected failures=", "skipped=")
                 .replace("unexpected successes=", "failures=");
-            let words: Vec<_> = joined.split([' ', '(', ')', '=', ',']).take(24).collect();
+            let words: Vec<_> = joined.split([' ', '(', ')', '=', ',']).take(MOST_WORDS).collect();
             Some(Counted(rest_passed(total?, word_first(&words))))
         }
         // pytest

@@ -45,9 +45,7 @@ const RUNNERS: &[(&str, &str)] = &[
 ];
 
 fn ran_no_tests(output: &str) -> bool {
-    let mut tally = Tally::default();
-    output.lines().for_each(|line| tally.read(line));
-    tally.ran_no_tests()
+    Tally::of(output).ran_no_tests()
 }
 
 #[test]
@@ -108,9 +106,7 @@ fn recording(runner: &str, state: &str) -> String {
 }
 
 fn read(output: &str) -> Tests {
-    let mut tally = Tally::default();
-    output.lines().for_each(|line| tally.read(line));
-    tally.finish(str::to_owned)
+    Tally::of(output).finish(str::to_owned)
 }
 
 #[test]
@@ -238,7 +234,7 @@ fn endless_names_take_bounded_memory_and_are_still_counted() {
     (0..10_000).for_each(|number| tally.read(&format!("test {padding}{number} ... ok")));
     tally.read("test result: ok. 10000 passed; 0 failed");
     let tests = tally.finish(str::to_owned);
-    assert!(tests.names_dropped && tests.named.len() * LONGEST_NAME < MOST_NAME_BYTES);
+    assert!(tests.named.len() * LONGEST_NAME < MOST_NAME_BYTES);
     assert_eq!(tests.counts.map(Counts::ran), Some(10_000));
 }
 
