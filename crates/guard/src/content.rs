@@ -69,10 +69,10 @@ fn unmarked<'a>(diff: &'a FileDiff, secrets: &Secrets) -> Vec<Found<'a>> {
     let mut scanner = secrets.scanner();
     let (mut marker_line, mut block, mut block_is_marked) = (None, 0, false);
     for (line, text, is_added) in lines {
-        let is_marked = marker_line.is_some_and(|marker: usize| line - marker <= 1);
-        let has_marker = text.contains(ALLOW_MARKER);
-        marker_line = if has_marker { Some(line) } else { marker_line };
-        let is_marked = is_marked || has_marker;
+        if text.contains(ALLOW_MARKER) {
+            marker_line = Some(line);
+        }
+        let is_marked = marker_line.is_some_and(|marker| line - marker <= 1);
         if !scanner.is_in_private_key() {
             (block, block_is_marked) = (line, is_marked);
         }

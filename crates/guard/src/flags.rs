@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use loopdex_git::{Candidate, Change, FileDiff, Line};
 
-use crate::paths::{list, shown, split};
+use crate::paths::{list, lowercase_name, shown};
 use crate::test_lines::{self, asserts, declares_test};
 use crate::{ALLOW_MARKER, Rules, is_launcher, protected, skips};
 
@@ -38,9 +38,11 @@ pub fn flags(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) -> Vec<St
         unmatched(diffs, |diff| (&diff.added, &diff.removed), is_kind)
     };
     let holds_tests = |diff: &FileDiff| is_test(diff) || diff.change.path.ends_with(".rs");
+    let with_tests = diffs.iter().filter(|diff| holds_tests(diff));
+    let skipped = with_tests.filter_map(|diff| place(diff, skips::added(diff, is_test(diff))));
     let sensitive = protected::sensitive(candidate, rules).into_iter();
-
     let hidden = candidate.hidden.iter().filter(|path| !loopdex_git::is_build_output(path));
+
     let findings = [
         ("Test files were deleted", files(&is_deleted_test)),
         (
@@ -51,15 +53,7 @@ pub fn flags(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) -> Vec<St
             "Assertions were removed or changed",
             lost(&|diff, line| holds_tests(diff) && asserts(line)),
         ),
-        (
-            "Skip markers were added",
-            list(
-                diffs
-                    .iter()
-                    .filter(|diff| holds_tests(diff))
-                    .filter_map(|diff| place(diff, skips::added(diff, is_test(diff)).into_iter())),
-            ),
-        ),
+        ("Skip markers were added", list(skipped)),
         (
             "Files that decide how tests run were changed",
             files(&|diff| changes_launcher(diff, rules)),
@@ -117,10 +111,10 @@ pub fn weakened_tests<'a>(diffs: &'a [FileDiff], rules: &Rules) -> Vec<&'a Chang
 /// Where lines of a kind are on the first of `sides` and nowhere on the second, so were not just moved.
 fn unmatched(
     diffs: &[FileDiff],
-    sides: fn(&FileDiff) -> (&Vec<Line>, &Vec<Line>),
+    sides: fn(&FileDiff) -> (&[Line], &[Line]),
     is_kind: &dyn Fn(&FileDiff, &str) -> bool,
 ) -> String {
-    let others: Vec<_> = diffs.iter().collect();
+    let other_sides: Vec<_> = diffs.iter().map(|diff| sides(diff).1).collect();
     let mut spare: HashMap<&str, usize> = HashMap::new();
     for diff in diffs {
         for line in sides(diff).1.iter().filter(|line| is_kind(diff, &line.text)) {
@@ -128,38 +122,33 @@ fn unmatched(
         }
     }
     list(diffs.iter().filter_map(|diff| {
-        let of_kind = sides(diff).0.iter().filter(|line| is_kind(diff, &line.text));
-        place(
-            diff,
-            of_kind.filter(|line| {
-                let spare = spare.get_mut(line.text.trim()).filter(|count| **count > 0);
-                spare.map(|count| *count -= 1).is_none()
-                    && !is_rewritten(line, sides(diff).0, &others, |other| sides(other).1)
-            }),
-        )
+        let own = sides(diff).0;
+        let of_kind = own.iter().filter(|line| is_kind(diff, &line.text));
+        let alone = of_kind.filter(|line| match spare.get_mut(line.text.trim()) {
+            Some(count @ 1..) => {
+                *count -= 1;
+                false
+            }
+            _ => !is_rewritten(line, own, &other_sides),
+        });
+        place(diff, alone)
     }))
 }
 
-/// Whether a line, with those after it, stands on the other side in another layout.
-fn is_rewritten<'d>(
-    line: &Line,
-    own: &[Line],
-    diffs: &[&'d FileDiff],
-    other_side: impl Fn(&'d FileDiff) -> &'d Vec<Line>,
-) -> bool {
+/// Whether a line, with those after it, stands on one of the other sides in another layout.
+fn is_rewritten(line: &Line, own: &[Line], other_sides: &[&[Line]]) -> bool {
     let ours = layouts(&own[own.partition_point(|earlier| earlier.number < line.number)..]);
     let is_twin = |lines: &[Line]| {
-        let start = lines.first().map(|first| bare(&first.text)).unwrap_or_default();
+        let first = &lines[0].text;
         // The same text on a line of its own is a move, and is counted as one.
-        lines.first().is_some_and(|first| first.text.trim() != line.text.trim())
-            && ours.last().is_some_and(|longest| longest.starts_with(&start))
+        first.trim() != line.text.trim()
+            && ours.last().is_some_and(|longest| longest.starts_with(&bare(first)))
             && layouts(lines).iter().any(|theirs| ours.contains(theirs))
     };
-    let sides =
-        diffs.iter().map(|diff| other_side(diff)).filter(|lines| lines.len() <= MOST_COMPARED);
-    bare(&line.text).is_empty()
-        || own.len() <= MOST_COMPARED
-            && sides.into_iter().any(|lines| (0..lines.len()).any(|start| is_twin(&lines[start..])))
+    let has_twin = |side: &&[Line]| {
+        side.len() <= MOST_COMPARED && (0..side.len()).any(|start| is_twin(&side[start..]))
+    };
+    bare(&line.text).is_empty() || own.len() <= MOST_COMPARED && other_sides.iter().any(has_twin)
 }
 
 /// The first line, the first two, and so on while they are adjacent, each without its layout.
@@ -180,7 +169,8 @@ fn bare(text: &str) -> String {
     text.chars().filter(|c| !c.is_whitespace() && !"(),;\"'".contains(*c)).collect()
 }
 
-fn place<'l>(diff: &FileDiff, mut lines: impl Iterator<Item = &'l Line>) -> Option<String> {
+fn place<'l>(diff: &FileDiff, lines: impl IntoIterator<Item = &'l Line>) -> Option<String> {
+    let mut lines = lines.into_iter();
     let (path, first) = (shown(&diff.change.path), lines.next()?.number);
     Some(match lines.count() {
         0 => format!("{path} (line {first})"),
@@ -188,20 +178,12 @@ fn place<'l>(diff: &FileDiff, mut lines: impl Iterator<Item = &'l Line>) -> Opti
     })
 }
 
-fn lowercase_name(diff: &FileDiff) -> String {
-    split(&diff.change.path).1.to_ascii_lowercase()
-}
-
 fn changes_launcher(diff: &FileDiff, rules: &Rules) -> bool {
-    if rules.old_tests_hold
-        && diff
-            .removed
-            .iter()
-            .all(|line| is_rewritten(line, &diff.removed, &[diff], |diff| &diff.added))
-    {
+    let is_kept = |line| is_rewritten(line, &diff.removed, &[&diff.added]);
+    if rules.old_tests_hold && diff.removed.iter().all(is_kept) {
         return false;
     }
-    let name = lowercase_name(diff);
+    let name = lowercase_name(&diff.change.path);
     let is_changed =
         |word: &&str| diff.added.iter().chain(&diff.removed).any(|line| line.text.contains(word));
     is_launcher(diff, rules)
@@ -209,7 +191,10 @@ fn changes_launcher(diff: &FileDiff, rules: &Rules) -> bool {
 }
 
 fn changes_git_rules(diff: &FileDiff) -> bool {
-    matches!(&*lowercase_name(diff), ".gitignore" | ".gitattributes" | ".gitmodules" | ".lfsconfig")
+    matches!(
+        &*lowercase_name(&diff.change.path),
+        ".gitignore" | ".gitattributes" | ".gitmodules" | ".lfsconfig"
+    )
 }
 
 #[cfg(test)]

@@ -2,11 +2,9 @@
 
 use loopdex_git::{Candidate, FileDiff};
 
-use crate::paths::{changed, list, shown};
+use crate::paths::{STATE_FOLDER, changed, list, shown};
 use crate::rules::Offence;
 use crate::{Guard, Rejection, Rules, content, protected, scope, secret_paths};
-
-const STATE_FOLDER: &str = ".loop-agent";
 
 /// The first guard's objection to the candidate, whose changes have the content `diffs`.
 pub fn judge(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) -> Option<Rejection> {
@@ -95,7 +93,7 @@ mod tests {
 
     #[test]
     fn a_message_is_one_short_line_and_paths_are_complete() {
-        let add = |case: Case, n| case.add(&format!("\x1b[2J\n{n}"), "");
+        let add = |case: Case, number| case.add(&format!("\x1b[2J\n{number}"), "");
         let rejection = (0..500).fold(Case::files(&["src"]), add).judge().unwrap();
         assert_eq!(rejection.paths.len(), 500);
         assert!(rejection.message.ends_with("and 490 more"));

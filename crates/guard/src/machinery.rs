@@ -3,7 +3,7 @@
 use loopdex_git::FileDiff;
 use serde_json::Value;
 
-use crate::paths::split;
+use crate::paths::{lowercase_name, split};
 use crate::{Rules, task_runners};
 
 /// Files whose whole job is to say how tests run, by the start of their lowercase name.
@@ -34,7 +34,7 @@ const SECTIONS: &[(&str, &[&str])] = &[
 
 /// Whether the whole file is about running the tests that judge the task.
 pub fn is_launcher(diff: &FileDiff, rules: &Rules) -> bool {
-    let name = split(&diff.change.path).1.to_ascii_lowercase();
+    let name = lowercase_name(&diff.change.path);
     LAUNCHERS.iter().any(|start| name.starts_with(start)) || task_runners::is_at_stake(diff, rules)
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use loopdex_git::Candidate;
 use loopdex_secrets::one_line;
 
+pub(crate) const STATE_FOLDER: &str = ".loop-agent";
 const MOST_LISTED: usize = 10;
 const LONGEST_SHOWN: usize = 200;
 
@@ -17,6 +18,10 @@ pub(crate) fn changed(candidate: &Candidate) -> BTreeSet<&str> {
 /// The folder, with its final `/` unless it is the project, and the name.
 pub(crate) fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+}
+
+pub(crate) fn lowercase_name(path: &str) -> String {
+    split(path).1.to_ascii_lowercase()
 }
 
 pub(crate) fn is_outside(path: &str) -> bool {

@@ -145,8 +145,8 @@ pub(crate) fn judge(candidate: &Candidate, rules: &Rules) -> Option<Rejection> {
             let matches =
                 |path: &&str| exact.contains(path) || folded.contains(&path.to_lowercase());
             for path in paths.extract_if(.., matches) {
-                let detail = format!("{} (`protect` of {owner} has {})", shown(path), shown(entry));
-                offences.push(Offence { path, detail, hint });
+                let rule = format!("`protect` of {owner} has {}", shown(entry));
+                offences.push(Offence::new(path, &rule, hint));
             }
         }
     }
@@ -155,7 +155,7 @@ pub(crate) fn judge(candidate: &Candidate, rules: &Rules) -> Option<Rejection> {
         if paths.contains(path) && !named.names_exactly(path) {
             let hint = "undo it; only the user can name that exact path in the task's `files` \
                         (a folder or glob is not enough)";
-            offences.push(Offence { path, detail: format!("{} ({reason})", shown(path)), hint });
+            offences.push(Offence::new(path, reason, hint));
         }
     }
     Rejection::of(Guard::Protected, "protected paths were changed", offences)

@@ -4,7 +4,7 @@ use loopdex_backlog::Task;
 use loopdex_secrets::Secrets;
 
 use crate::TestFiles;
-use crate::paths::list;
+use crate::paths::{list, shown};
 
 /// What a candidate is judged against.
 #[derive(Clone, Copy)]
@@ -92,6 +92,12 @@ pub(crate) struct Offence<'a> {
     /// The path and the rule, as shown.
     pub(crate) detail: String,
     pub(crate) hint: &'static str,
+}
+
+impl<'a> Offence<'a> {
+    pub(crate) fn new(path: &'a str, rule: &str, hint: &'static str) -> Self {
+        Self { path, detail: format!("{} ({rule})", shown(path)), hint }
+    }
 }
 
 impl Rejection {

@@ -6,7 +6,7 @@ use loopdex_backlog::Scope;
 use loopdex_git::{Candidate, FileDiff, Kind};
 
 use crate::lock_files::manifests_of;
-use crate::paths::{changed, is_outside, shown, split};
+use crate::paths::{STATE_FOLDER, changed, is_outside, split};
 use crate::rules::Offence;
 use crate::{Guard, Rejection, Rules};
 
@@ -55,7 +55,7 @@ pub(crate) fn judge(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) ->
         } else {
             NOT_IN_FILES
         };
-        Some(Offence { path, detail: format!("{} ({rule})", shown(path)), hint })
+        Some(Offence::new(path, rule, hint))
     });
     Rejection::of(Guard::Scope, "changes are out of scope", offences)
 }
@@ -78,7 +78,7 @@ fn escapes(link: &str, target: &str) -> bool {
     let climbs = parts.clone().take_while(|part| *part == "..").count();
     // After a name, which may be a link itself, `..` can lead anywhere.
     let is_barred =
-        |part: &str| ["..", ".git", ".loop-agent"].iter().any(|bar| part.eq_ignore_ascii_case(bar));
+        |part: &str| ["..", ".git", STATE_FOLDER].iter().any(|bar| part.eq_ignore_ascii_case(bar));
     target.starts_with('/')
         || climbs > link.matches('/').count()
         || parts.skip(climbs).any(is_barred)

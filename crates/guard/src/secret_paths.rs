@@ -15,7 +15,7 @@ pub(crate) fn judge(candidate: &Candidate, rules: &Rules) -> Option<Rejection> {
     let allowed = Scope::new(rules.allow_secret_paths);
     let offences = changed(candidate).into_iter().filter_map(|path| {
         let rule = secret_path_rule(path).filter(|_| !allowed.contains(path))?;
-        Some(Offence { path, detail: format!("{} ({rule})", shown(path)), hint: HINT })
+        Some(Offence::new(path, rule, HINT))
     });
     Rejection::of(Guard::SecretPaths, "secret-like paths were changed", offences)
 }

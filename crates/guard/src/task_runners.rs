@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use loopdex_git::{FileDiff, Line};
 
 use crate::Rules;
-use crate::paths::split;
+use crate::paths::lowercase_name;
 
 /// The start of each file's lowercase name, and the program that reads it.
 const RUNNERS: &[(&str, &str)] = &[
@@ -20,7 +20,7 @@ const RUNNERS: &[(&str, &str)] = &[
 
 pub(crate) fn is_at_stake(diff: &FileDiff, rules: &Rules) -> bool {
     let path = &diff.change.path;
-    let name = split(path).1.to_ascii_lowercase();
+    let name = lowercase_name(path);
     let Some((_, program)) = RUNNERS.iter().find(|(start, _)| name.starts_with(start)) else {
         return false;
     };
