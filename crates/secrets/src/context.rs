@@ -28,7 +28,7 @@ pub(crate) fn secret_after(line: &[u8], word: Range<usize>) -> Option<Range<usiz
         return url_password(line, word.end);
     }
     if line[word.clone()].eq_ignore_ascii_case(b"bearer") && line[word.end] == b' ' {
-        let token = word_at(line, skip_blanks(line, word.end), is_token_byte)?;
+        let token = token_after(line, word.end)?;
         let value = &line[token.clone()];
         return (value.len() >= 20 && !is_compound_name(value)
             || value.len() >= 8 && has_letter_and_digit(value))
@@ -117,11 +117,7 @@ impl<'a> Assignment<'a> {
         if !is_one_of(scheme, SCHEMES) {
             return self.secret(Sound::Ambiguous);
         }
-        let token = word_at(
-            self.line,
-            skip_blanks(self.line, self.value_start + scheme.len()),
-            is_token_byte,
-        )?;
+        let token = token_after(self.line, self.value_start + scheme.len())?;
         let value = &self.line[token.clone()];
         (value.len() >= 8 || has_letter_and_digit(value)).then_some(token)
     }
@@ -211,6 +207,10 @@ fn word_at(line: &[u8], start: usize, accept: fn(u8) -> bool) -> Option<Range<us
     let is_applied = matches!(line.get(start + word.len()), Some(b'(' | b'[' | b'<' | b'{'));
     let len = word.strip_suffix(b".").unwrap_or(word).len();
     (len > 0 && !is_applied).then_some(start..start + len)
+}
+
+fn token_after(line: &[u8], scheme_end: usize) -> Option<Range<usize>> {
+    word_at(line, skip_blanks(line, scheme_end), is_token_byte)
 }
 
 fn skip_blanks(line: &[u8], at: usize) -> usize {
@@ -305,7 +305,7 @@ mod tests {
         for line in SECRETS.replace("RANDOM", &noise(24)).lines() {
             let parts = line.split(['«', '»']).enumerate();
             let expected: String =
-                parts.map(|(n, part)| if n % 2 == 1 { MASK } else { part }).collect();
+                parts.map(|(index, part)| if index % 2 == 1 { MASK } else { part }).collect();
             assert_eq!(Secrets::default().redact(&line.replace(['«', '»'], "")), expected);
         }
     }

@@ -67,9 +67,9 @@ impl KeyBlock {
             return false;
         }
         // Over half of random base64 is capitals and digits; names and paths have few.
-        let is_dense = word.iter().filter(|b| b.is_ascii_uppercase() || b.is_ascii_digit()).count()
-            * 10
-            >= word.len() * 3;
+        let capitals_and_digits =
+            word.iter().filter(|b| b.is_ascii_uppercase() || b.is_ascii_digit());
+        let is_dense = capitals_and_digits.count() * 10 >= word.len() * 3;
         let is_unbroken = word.len() >= 60 && !word.contains(&b'/');
         let is_padded = word.len().is_multiple_of(4)
             && word.ends_with(b"=")

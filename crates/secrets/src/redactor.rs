@@ -102,13 +102,15 @@ impl fmt::Debug for Secrets {
 }
 
 fn is_secret_member(key: &str, text: &str) -> bool {
-    if sound_of(key.as_bytes()).is_none() && !key.eq_ignore_ascii_case("authorization") {
-        return false;
+    match sound_of(key.as_bytes()) {
+        // Here a password's ends are known, so it may hold spaces and punctuation.
+        Some(Sound::Secret) => !text.is_empty(),
+        None if !key.eq_ignore_ascii_case("authorization") => false,
+        _ => match Secrets::default().redact(&format!("{key}: \"{text}\"")) {
+            Cow::Owned(line) => line.ends_with(&format!("{MASK}\"")),
+            Cow::Borrowed(_) => false,
+        },
     }
-    // Here a password's ends are known, so it may hold spaces and punctuation.
-    let is_password = sound_of(key.as_bytes()) == Some(Sound::Secret) && !text.is_empty();
-    is_password
-        || matches!(Secrets::default().redact(&format!("{key}: \"{text}\"")), Cow::Owned(line) if line.ends_with(&format!("{MASK}\"")))
 }
 
 /// Redacts the next line until nothing is left to mask: a mask can put a boundary before a

@@ -74,12 +74,8 @@ pub(crate) fn escape_len(rest: &[u8]) -> usize {
     match rest.first() {
         Some(b'[') => through_final_byte(1, b'?'),
         Some(b']' | b'P' | b'X' | b'^' | b'_') => {
-            match rest
-                .iter()
-                .take(LONGEST_STRING)
-                .position(u8::is_ascii_control)
-                .map(|at| (at, &rest[at..]))
-            {
+            let control = rest.iter().take(LONGEST_STRING).position(u8::is_ascii_control);
+            match control.map(|at| (at, &rest[at..])) {
                 Some((at, [0x07, ..])) => at + 1,
                 Some((at, [0x1b, b'\\', ..])) => at + 2,
                 _ => 1,

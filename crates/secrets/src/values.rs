@@ -25,10 +25,10 @@ pub(crate) fn has_letter_and_digit(value: &[u8]) -> bool {
 /// Whether letters, digits and case alternate more than they do in any name a person would write.
 pub(crate) fn looks_random(value: &[u8]) -> bool {
     let switches = value.windows(2).filter(|pair| {
-        let (a, b) = (pair[0], pair[1]);
-        (a.is_ascii_lowercase() && b.is_ascii_uppercase())
-            || (a.is_ascii_alphabetic() && b.is_ascii_digit())
-            || (a.is_ascii_digit() && b.is_ascii_alphabetic())
+        let (first, next) = (pair[0], pair[1]);
+        (first.is_ascii_lowercase() && next.is_ascii_uppercase())
+            || (first.is_ascii_alphabetic() && next.is_ascii_digit())
+            || (first.is_ascii_digit() && next.is_ascii_alphabetic())
     });
     let switches = switches.count();
     let has_digit = value.iter().any(u8::is_ascii_digit);
