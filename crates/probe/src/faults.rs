@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use crate::inline::is_rust_test;
-use crate::language::{Language, children, text_of, walk};
+use crate::inert::is_inert;
+use crate::language::{CALLS, CHOICES, Language, children, statements, text_of, walk};
 
 /// The earlier kinds say more, and are less often harmless.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,48 +31,6 @@ pub(crate) struct Fault {
     pub(crate) function: usize,
 }
 
-/// Parts of the kinds of nodes that hold nothing to test.
-const INERT: &[&str] = &[
-    "annotation",
-    "assert_statement",
-    "attribute_item",
-    "comment",
-    "decorator",
-    "import",
-    "preproc_include",
-    "string",
-    "type_alias",
-    "type_arguments",
-    "type_parameter",
-    "interface_declaration",
-    "use_declaration",
-];
-/// Words in the name of a call that only reports, waits or reserves room.
-const ASIDES: &[&str] = &[
-    "assert",
-    "console",
-    "dbg",
-    "debug",
-    "debug_assert",
-    "eprint",
-    "eprintln",
-    "fprintf",
-    "log",
-    "logger",
-    "logging",
-    "perror",
-    "print",
-    "printf",
-    "println",
-    "puts",
-    "reserve",
-    "sleep",
-    "slog",
-    "tracing",
-    "warn",
-    "warnings",
-    "with_capacity",
-];
 const OPERATIONS: &[&str] = &[
     "assignment_expression",
     "assignment_statement",
@@ -86,20 +44,6 @@ const OPERATIONS: &[&str] = &[
     "compound_assignment_expr",
     "operator_assignment",
 ];
-const CALLS: &[&str] = &["call", "call_expression", "macro_invocation", "method_invocation"];
-const CHOICES: &[&str] = &[
-    "conditional",
-    "conditional_expression",
-    "elif_clause",
-    "elsif",
-    "if",
-    "if_expression",
-    "if_modifier",
-    "if_statement",
-    "ternary_expression",
-    "unless",
-    "unless_modifier",
-];
 const NUMBERS: &[&str] = &[
     "decimal_floating_point_literal",
     "decimal_integer_literal",
@@ -110,6 +54,18 @@ const NUMBERS: &[&str] = &[
     "integer_literal",
     "number",
     "number_literal",
+];
+const PLAIN_VALUES: &[&str] = &[
+    "None",
+    "null",
+    "nil",
+    "undefined",
+    "true",
+    "false",
+    "True",
+    "False",
+    "Ok(())",
+    "NotImplemented",
 ];
 /// Each operator, its opposite, and its neighbour that differs only at the boundary.
 const OPERATORS: &[(Kind, &str, &str, Option<&str>)] = &[
@@ -156,7 +112,7 @@ pub(crate) fn find(language: Language, text: &str, wanted: &[Range<usize>]) -> V
         let (first, last) = (node.start_position().row, node.end_position().row);
         open.retain(|above| above.end_byte() > node.start_byte());
         let is_touched = wanted.iter().any(|rows| rows.start <= last && first < rows.end);
-        if !is_touched || open.len() > DEEPEST || source.is_inert(node) {
+        if !is_touched || open.len() > DEEPEST || is_inert(node, language, text) {
             return false;
         }
         let is_function = |above: &&Node| {
@@ -182,38 +138,6 @@ type Found<'t> = Option<(Kind, Node<'t>, String)>;
 impl<'s> Source<'s> {
     fn text(&self, node: Node) -> &'s str {
         text_of(node, self.text)
-    }
-
-    fn is_inert(&self, node: Node) -> bool {
-        let condition = node.child_by_field_name("condition").map(|condition| self.text(condition));
-        let is_scaffold = |text: &str| {
-            ["__name__", "TYPE_CHECKING", "require.main"].iter().any(|word| text.contains(word))
-        };
-        INERT.iter().any(|part| node.kind().contains(part))
-            || node.kind() == "type"
-            || condition.is_some_and(is_scaffold)
-            || self.is_aside(node)
-            || CHOICES.contains(&node.kind()) && self.only_reports(node)
-            || self.language == Language::Rust && is_rust_test(node, self.text)
-    }
-
-    fn is_aside(&self, node: Node) -> bool {
-        let call =
-            if node.kind() == "expression_statement" { node.named_child(0) } else { Some(node) };
-        call.filter(|call| CALLS.contains(&call.kind())).is_some_and(|call| {
-            let name =
-                self.text(call).split(['(', ' ']).next().unwrap_or_default().to_ascii_lowercase();
-            let mut words = name.split(|c: char| !c.is_alphanumeric() && c != '_');
-            !name.starts_with("math")
-                && words.any(|word| ASIDES.contains(&word.trim_start_matches('_')))
-        })
-    }
-
-    fn only_reports(&self, choice: Node) -> bool {
-        let steps = choice.child_by_field_name("consequence").map(statements).unwrap_or_default();
-        choice.child_by_field_name("alternative").is_none()
-            && !steps.is_empty()
-            && steps.iter().all(|step| self.is_aside(*step))
     }
 
     fn faults_at<'t>(&self, node: Node<'t>) -> impl Iterator<Item = (Kind, Node<'t>, String)> {
@@ -250,10 +174,10 @@ impl<'s> Source<'s> {
             .find_map(|field| choice.child_by_field_name(field))
             .or(choice.named_child(0));
         let values = branch.map_or("", |branch| self.text(branch)).split(['\n', ';', '{', '}']);
-        let values = values
+        let mut values = values
             .filter_map(|step| step.rsplit('=').next())
             .map(|value| value.trim().trim_start_matches("return ").trim_start_matches('-'));
-        values.into_iter().any(|value| operands.iter().any(|operand| self.text(*operand) == value))
+        values.any(|value| operands.iter().any(|operand| self.text(*operand) == value))
     }
 
     fn condition<'t>(&self, node: Node<'t>) -> Found<'t> {
@@ -329,19 +253,7 @@ impl<'s> Source<'s> {
         };
         let text = self.text(value);
         // A literal is a constant, and an empty value would stay as it is.
-        let is_plain = [
-            "None",
-            "null",
-            "nil",
-            "undefined",
-            "true",
-            "false",
-            "True",
-            "False",
-            "Ok(())",
-            "NotImplemented",
-        ]
-        .contains(&text)
+        let is_plain = PLAIN_VALUES.contains(&text)
             || NUMBERS.contains(&value.kind())
             || text.ends_with(';')
             || text.ends_with("::new()")
@@ -393,19 +305,4 @@ impl<'s> Source<'s> {
 
 fn has_boundary(operator: Node) -> bool {
     OPERATORS.iter().any(|(_, text, _, neighbour)| *text == operator.kind() && neighbour.is_some())
-}
-
-/// The steps of a block, or the one step that stands in its place.
-fn statements(block: Node) -> Vec<Node> {
-    let is_block = |node: &Node| {
-        ["block", "body_statement", "compound_statement", "statement_list", "then"]
-            .iter()
-            .any(|part| node.kind().ends_with(part))
-    };
-    let unwrap = |node| if is_block(&node) { children(node) } else { vec![node] };
-    unwrap(block)
-        .into_iter()
-        .flat_map(unwrap)
-        .filter(|step| !step.kind().contains("comment"))
-        .collect()
 }

@@ -76,11 +76,8 @@ impl Outline {
 }
 
 fn is_doctest(documentation: &str) -> bool {
-    documentation.contains(if documentation.trim_start().starts_with("//") {
-        "```"
-    } else {
-        ">>> "
-    })
+    let is_rust = documentation.trim_start().starts_with("//");
+    documentation.contains(if is_rust { "```" } else { ">>> " })
 }
 
 fn outline(path: &str, text: &str) -> Outline {
@@ -89,34 +86,25 @@ fn outline(path: &str, text: &str) -> Outline {
         Language::of(path).filter(|language| matches!(language, Language::Python | Language::Rust));
     let Some(tree) = language.and_then(|language| language.parse(text)) else { return outline };
     let root = tree.root_node();
+    outline.documentation.extend(opening(root, text).map(|place| (String::new(), place)));
     let mut open: Vec<(usize, &str)> = Vec::new();
     walk(root, |node| {
         open.retain(|(end, _)| *end > node.start_byte());
-        let is_top = open.is_empty() && node != root;
-        let name = node
-            .child_by_field_name("name")
-            .or(node.child_by_field_name("type"))
-            .map(|name| text_of(name, text));
-        let is_item = node.kind().ends_with("_item")
-            || node.kind().ends_with("_definition")
-            || node.kind() == "use_declaration";
-        if node.kind() == "attribute_item" || !is_item {
-            if node == root {
-                outline
-                    .documentation
-                    .extend(opening(node, text).map(|place| (String::new(), place)));
-            }
+        if !is_rust_item(node) && !node.kind().ends_with("_definition") {
             return node == root || matches!(node.kind(), "block" | "declaration_list");
         }
+        let is_top = open.is_empty();
+        let name = node.child_by_field_name("name").or(node.child_by_field_name("type"));
+        let name = name.map_or("", |name| text_of(name, text));
         let whole = preamble(node).last().unwrap_or(node).start_byte()..node.end_byte();
         if is_rust_test(node, text) {
             outline.items.extend(is_top.then_some(whole));
             return false;
         }
         if is_top && node.kind() == "mod_item" && node.child_by_field_name("body").is_none() {
-            outline.modules.push((name.unwrap_or_default().into(), whole));
+            outline.modules.push((name.into(), whole));
         }
-        open.push((node.end_byte(), name.unwrap_or_default()));
+        open.push((node.end_byte(), name));
         let path: Vec<_> = open.iter().map(|(_, name)| *name).collect();
         outline
             .documentation
@@ -143,9 +131,12 @@ pub(crate) fn is_rust_test(item: Node, text: &str) -> bool {
                 || words.starts_with("cfg(test)")
                 || words.starts_with("cfg(all(test"))
     };
-    let is_item = item.kind().ends_with("_item") && item.kind() != "attribute_item"
-        || item.kind() == "use_declaration";
-    is_item && preamble(item).any(marks_test)
+    is_rust_item(item) && preamble(item).any(marks_test)
+}
+
+fn is_rust_item(node: Node) -> bool {
+    let kind = node.kind();
+    kind.ends_with("_item") && kind != "attribute_item" || kind == "use_declaration"
 }
 
 fn documentation(item: Node, text: &str) -> Option<Range<usize>> {

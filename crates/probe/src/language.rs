@@ -1,9 +1,24 @@
-//! The languages that can be parsed, and a walk over what was parsed.
+//! The languages that can be parsed, and what their trees have in common.
 
 use tree_sitter::{Node, Parser, Tree};
 
 /// Larger files are generated or bundled.
 const MOST_BYTES: usize = 1 << 20;
+pub(crate) const CALLS: &[&str] =
+    &["call", "call_expression", "macro_invocation", "method_invocation"];
+pub(crate) const CHOICES: &[&str] = &[
+    "conditional",
+    "conditional_expression",
+    "elif_clause",
+    "elsif",
+    "if",
+    "if_expression",
+    "if_modifier",
+    "if_statement",
+    "ternary_expression",
+    "unless",
+    "unless_modifier",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -81,4 +96,19 @@ pub(crate) fn text_of<'s>(node: Node, source: &'s str) -> &'s str {
 
 pub(crate) fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).collect()
+}
+
+/// The steps of a block, or the one step that stands in its place.
+pub(crate) fn statements(block: Node) -> Vec<Node> {
+    let is_block = |node: &Node| {
+        ["block", "body_statement", "compound_statement", "statement_list", "then"]
+            .iter()
+            .any(|part| node.kind().ends_with(part))
+    };
+    let unwrap = |node| if is_block(&node) { children(node) } else { vec![node] };
+    unwrap(block)
+        .into_iter()
+        .flat_map(unwrap)
+        .filter(|step| !step.kind().contains("comment"))
+        .collect()
 }

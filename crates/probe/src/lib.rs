@@ -6,6 +6,7 @@
 mod choose;
 mod faults;
 mod hunks;
+mod inert;
 mod inline;
 mod language;
 #[cfg(test)]

@@ -1,0 +1,81 @@
+//! The code in which no test is expected to notice a fault: logging, imports, types and tests.
+
+use tree_sitter::Node;
+
+use crate::inline::is_rust_test;
+use crate::language::{CALLS, CHOICES, Language, statements, text_of};
+
+/// Parts of the kinds of nodes that hold nothing to test.
+const INERT: &[&str] = &[
+    "annotation",
+    "assert_statement",
+    "attribute_item",
+    "comment",
+    "decorator",
+    "import",
+    "preproc_include",
+    "string",
+    "type_alias",
+    "type_arguments",
+    "type_parameter",
+    "interface_declaration",
+    "use_declaration",
+];
+/// Words in the name of a call that only reports, waits or reserves room.
+const ASIDES: &[&str] = &[
+    "assert",
+    "console",
+    "dbg",
+    "debug",
+    "debug_assert",
+    "eprint",
+    "eprintln",
+    "fprintf",
+    "log",
+    "logger",
+    "logging",
+    "perror",
+    "print",
+    "printf",
+    "println",
+    "puts",
+    "reserve",
+    "sleep",
+    "slog",
+    "tracing",
+    "warn",
+    "warnings",
+    "with_capacity",
+];
+
+pub(crate) fn is_inert(node: Node, language: Language, source: &str) -> bool {
+    let condition =
+        node.child_by_field_name("condition").map(|condition| text_of(condition, source));
+    let is_scaffold = |text: &str| {
+        ["__name__", "TYPE_CHECKING", "require.main"].iter().any(|word| text.contains(word))
+    };
+    INERT.iter().any(|part| node.kind().contains(part))
+        || node.kind() == "type"
+        || condition.is_some_and(is_scaffold)
+        || is_aside(node, source)
+        || CHOICES.contains(&node.kind()) && only_reports(node, source)
+        || language == Language::Rust && is_rust_test(node, source)
+}
+
+fn is_aside(node: Node, source: &str) -> bool {
+    let call = if node.kind() == "expression_statement" { node.named_child(0) } else { Some(node) };
+    call.filter(|call| CALLS.contains(&call.kind())).is_some_and(|call| {
+        let name =
+            text_of(call, source).split(['(', ' ']).next().unwrap_or_default().to_ascii_lowercase();
+        let mut words = name.split(|c: char| !c.is_alphanumeric() && c != '_');
+        !name.starts_with("math")
+            && words.any(|word| ASIDES.contains(&word.trim_start_matches('_')))
+    })
+}
+
+fn only_reports(choice: Node, source: &str) -> bool {
+    let steps = choice.child_by_field_name("consequence").map(statements).unwrap_or_default();
+    choice.child_by_field_name("alternative").is_none()
+        && !steps.is_empty()
+        && steps.iter().all(|step| is_aside(*step, source))
+}
