@@ -68,7 +68,7 @@ impl Guard {
             ));
         };
         // Browsers name the origin of every POST; programs such as curl name none.
-        let origin = only(headers, header::ORIGIN).and_then(|it| it.strip_prefix("http://"));
+        let origin = only(headers, header::ORIGIN).and_then(|url| url.strip_prefix("http://"));
         if headers.contains_key(header::ORIGIN) && origin != Some(host) {
             return Err((StatusCode::FORBIDDEN, "The dashboard answers only its own page.\n"));
         }
@@ -104,7 +104,8 @@ impl Guard {
             return Ok(Redirect::to(&format!("/?token={}", self.token)).into_response());
         }
         self.check_token(&request)?;
-        let length = only(request.headers(), header::CONTENT_LENGTH).and_then(|it| it.parse().ok());
+        let length =
+            only(request.headers(), header::CONTENT_LENGTH).and_then(|text| text.parse().ok());
         if length.is_some_and(|length: u64| length > MAX_BODY_BYTES as u64) {
             return Err((
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -148,5 +149,5 @@ fn parameter<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
 fn is_same(given: &str, secret: &str) -> bool {
     let pairs = given.bytes().zip(secret.bytes());
     given.len() == secret.len()
-        && pairs.fold(0, |sum, (a, b)| std::hint::black_box(sum | (a ^ b))) == 0
+        && pairs.fold(0, |sum, (one, other)| std::hint::black_box(sum | (one ^ other))) == 0
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use loopdex_backlog::Backlog;
+use loopdex_backlog::{Backlog, Task};
 use loopdex_engine::{Error, Project};
 use loopdex_journal::{Attempt, History, Overview, Reader, RunLock};
 
@@ -44,6 +44,11 @@ impl Mirror {
 
     pub(crate) fn history(&self) -> &History {
         self.reader.history()
+    }
+
+    /// The task as the backlog has it.
+    pub(crate) fn task(&self, id: &str) -> Option<&Task> {
+        self.backlog.as_ref()?.task(id)
     }
 
     /// What cannot be read, with how to mend it.

@@ -5,8 +5,8 @@
 /** @typedef {string | number | boolean | null | undefined | ((event: Event) => unknown)} Value */
 /** @typedef {Record<string, Value>} Attributes */
 
-const HANDLERS = ["onclick", "oninput", "onchange", "ontoggle"];
-const SVG_TAGS = new Set(["svg", "g", "path", "rect", "circle", "text"]);
+const HANDLERS = ["onclick", "oninput", "ontoggle"];
+const SVG_TAGS = new Set(["svg", "path"]);
 
 /** @type {WeakMap<Node, { inputs: unknown[], build: () => Child }>} */
 const memos = new WeakMap();
@@ -68,7 +68,7 @@ export function patch(parent, wanted) {
 
 /** @param {Node} old @param {Node} node */
 function isAlike(old, node) {
-  const key = (/** @type {Node} */ it) => (it instanceof Element ? it.getAttribute("data-key") : null);
+  const key = (/** @type {Node} */ child) => (child instanceof Element ? child.getAttribute("data-key") : null);
   return old.nodeName === node.nodeName && key(old) === key(node);
 }
 

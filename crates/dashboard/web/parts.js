@@ -112,34 +112,43 @@ export function action(selector, label, work, name = label) {
 export const sizeOf = (size) =>
   h("span.size", {}, h("span.good", {}, `+${size.added}`), " ", h("span.bad", {}, `−${size.removed}`));
 
-/** @param {AttemptSummary} attempt */
-export function attemptRow(attempt) {
-  const { landed } = attempt;
-  const outcome = outcomeOf(attempt);
+/**
+ * An entry of a list. A `whole` one wraps its notes.
+ * @param {{ href?: string, state: Child, id?: string | null, title: Child, facts?: Child, whole?: boolean, current?: boolean }} entry
+ * @param {...Child} notes
+ */
+export function row({ href, state, id, title, facts, whole, current }, ...notes) {
   return h(
     "li",
     {},
     h(
-      "a.row",
-      { href: attemptLink(attempt.number) },
-      h("span.state", {}, badge(outcome)),
-      h(
-        "span.what",
-        {},
-        h("span.title", {}, h("span.id", {}, attempt.task), attempt.title),
-        attempt.reason && h("span.sub", {}, prose(sentence(attempt.reason))),
-        attempt.concerns[0] && h("span.sub", {}, prose(attempt.concerns[0])),
-      ),
-      h(
-        "span.facts",
-        {},
-        attempt.concerns.length > 0 && badge(count(attempt.concerns.length, "concern"), "warn"),
-        landed?.proof === "unproven" && badge("unproven"),
-        landed && sizeOf(landed.size),
-        h("span.number", {}, `loop-${attempt.number}`),
-        h("span.took", {}, outcome !== "running" && took(attempt)),
-      ),
+      `${href ? "a" : "div"}.row${whole ? ".whole" : ""}`,
+      { href, "aria-current": current && "true" },
+      h("span.state", {}, state),
+      h("span.what", {}, h("span.title", {}, id && h("span.id", {}, id), title), ...notes),
+      facts && h("span.facts", {}, facts),
     ),
+  );
+}
+
+/** A message of loopdex below a row's title. @param {string} text */
+export const rowNote = (text) => h("span.sub", {}, prose(sentence(text)));
+
+/** @param {AttemptSummary} attempt */
+export function attemptRow(attempt) {
+  const { number, task, title, landed, reason, concerns } = attempt;
+  const outcome = outcomeOf(attempt);
+  const facts = [
+    concerns.length > 0 && badge(count(concerns.length, "concern"), "warn"),
+    landed?.proof === "unproven" && badge("unproven"),
+    landed && sizeOf(landed.size),
+    h("span.number", {}, `loop-${number}`),
+    h("span.took", {}, outcome !== "running" && took(attempt)),
+  ];
+  return row(
+    { href: attemptLink(number), state: badge(outcome), id: task, title, facts },
+    reason && rowNote(reason),
+    concerns[0] && h("span.sub", {}, prose(concerns[0])),
   );
 }
 
@@ -157,6 +166,14 @@ export function showMore(name, size, total) {
     redraw();
   };
   return left > 0 && h("button.more", { onclick }, `Show more (${left.toLocaleString("en")} left)`);
+}
+
+/**
+ * The rows that are on show, and the button for more.
+ * @template T @param {string} name @param {number} size @param {T[]} items @param {(item: T) => HTMLElement} draw
+ */
+export function pagedRows(name, size, items, draw) {
+  return [h("ul.rows", {}, items.slice(0, shown(name, size)).map(draw)), showMore(name, size, items.length)];
 }
 
 /** @type {Set<string>} */

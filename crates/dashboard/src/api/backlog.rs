@@ -19,8 +19,7 @@ pub(super) async fn list(State(app): Shared) -> Response {
     app.answer(|app| {
         let mirror = app.mirror();
         let row = |view: &TaskView| {
-            let task = mirror.backlog.as_ref().and_then(|backlog| backlog.task(&view.id));
-            let draft = task.filter(|_| view.status == Status::Draft);
+            let draft = mirror.task(&view.id).filter(|_| view.status == Status::Draft);
             json!({
                 "id": view.id,
                 "title": view.title,
@@ -77,7 +76,7 @@ fn card(project: &Project, backlog: &Backlog, task: &Task, view: &TaskView) -> V
         .then(|| project.concerns(backlog, task))
         .unwrap_or_default();
     let mut errors: Vec<_> =
-        concerns.errors.iter().map(|it| format!("{}; {}", it.message, it.hint)).collect();
+        concerns.errors.iter().map(|error| format!("{}; {}", error.message, error.hint)).collect();
     let preview = view.proposal.as_ref().map(|_| project.preview(&Steer::Accept(task.id.clone())));
     let proposal = preview.transpose().unwrap_or_else(|error| {
         errors.push(error.to_string());
@@ -148,8 +147,7 @@ pub(super) async fn change(State(app): Shared, Json(change): Json<Change>) -> Re
 fn translate(app: &App, Change { action, id, seen, text }: Change) -> Reply<(Project, Steer)> {
     let mirror = app.mirror();
     let view = find(&mirror, &id)?;
-    let task = mirror.backlog.as_ref().and_then(|backlog| backlog.task(&id));
-    let Some(task) = task.filter(|task| fingerprint(task, view) == seen) else {
+    let Some(task) = mirror.task(&id).filter(|task| fingerprint(task, view) == seen) else {
         return Err(Refusal::conflict(format!(
             "task {id} changed while you were reading it, so nothing was done; review it again"
         )));

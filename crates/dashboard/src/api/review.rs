@@ -161,12 +161,12 @@ pub(super) struct Undo {
 }
 
 pub(super) async fn undo(State(app): Shared, Json(undo): Json<Undo>) -> Response {
-    let Undo { attempt, reason } = undo;
+    let Undo { attempt: number, reason } = undo;
     app.answer(move |app| {
         let mirror = app.mirror();
-        let Some(standing) = mirror.history().attempt(attempt).filter(|it| stands(&mirror, it))
-        else {
-            return Err(Refusal::conflict(format!("loop-{attempt} has no commit left to revert")));
+        let attempt = mirror.history().attempt(number);
+        let Some(standing) = attempt.filter(|attempt| stands(&mirror, attempt)) else {
+            return Err(Refusal::conflict(format!("loop-{number} has no commit left to revert")));
         };
         let (project, id) = (mirror.project.clone(), standing.start.task.clone());
         drop(mirror);

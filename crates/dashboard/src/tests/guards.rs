@@ -119,8 +119,10 @@ fn neither_a_get_nor_a_form_changes_anything() {
 fn every_answer_carries_the_policy() {
     let served = Served::new();
     let refused = served.raw("GET /", &served.host(), "");
-    for answer in
-        ["/", "/app.js", "/api/state", "/none"].map(|it| served.get(it)).iter().chain([&refused])
+    for answer in ["/", "/app.js", "/api/state", "/none"]
+        .map(|path| served.get(path))
+        .iter()
+        .chain([&refused])
     {
         for header in [
             "content-security-policy: default-src 'none'; script-src 'self';",

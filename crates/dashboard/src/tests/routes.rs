@@ -26,7 +26,7 @@ fn every_file_of_the_page_is_compiled_in() {
     let web = Path::new(env!("CARGO_MANIFEST_DIR")).join("web");
     let mut found = Vec::new();
     for folder in ["", "styles/", "views/"] {
-        let names = fs::read_dir(web.join(folder)).unwrap().map(|it| it.unwrap().file_name());
+        let names = fs::read_dir(web.join(folder)).unwrap().map(|entry| entry.unwrap().file_name());
         found.extend(names.map(|name| format!("/{folder}{}", name.display())));
     }
     found.retain(|name| [".js", ".css", ".svg"].iter().any(|kind| name.ends_with(kind)));

@@ -1,7 +1,19 @@
 // Backlog: the tasks as a list or as a graph, beside the one that is picked.
 
-import { h, memo, prose } from "../dom.js";
-import { awaiting, badge, empty, heading, showMore, shown, stateOf, taskLink, toneOf } from "../parts.js";
+import { h, memo } from "../dom.js";
+import {
+  awaiting,
+  badge,
+  empty,
+  heading,
+  pagedRows,
+  row,
+  rowNote,
+  shown,
+  stateOf,
+  taskLink,
+  toneOf,
+} from "../parts.js";
 import { redraw, use } from "../store.js";
 import { count, sentence } from "../words.js";
 import { graph } from "./graph.js";
@@ -35,14 +47,7 @@ export function backlogView(state, picked) {
   const build = () => {
     if (matching.length === 0) return empty("No task matches", "Try other words, or another status.");
     if (choice.shape === "graph") return graph(tasks, matching, picked);
-    return [
-      h(
-        "ul.rows",
-        {},
-        matching.slice(0, limit).map((task) => row(task, picked)),
-      ),
-      showMore("tasks", PAGE, matching.length),
-    ];
+    return pagedRows("tasks", PAGE, matching, (task) => taskRow(task, picked));
   };
   return h(
     picked ? "div.stack.backlog.picked" : "div.stack.backlog",
@@ -111,24 +116,14 @@ function toolbar(counts) {
 }
 
 /** @param {TaskRow} task @param {string} picked */
-function row(task, picked) {
+function taskRow(task, picked) {
   const waits = task.waiting_on.length > 0 && `Waits for ${task.waiting_on.join(", ")}`;
   const note = task.step ?? task.reason ?? waits;
-  return h(
-    "li",
-    {},
-    h(
-      "a.row",
-      { href: taskLink(task.id), "aria-current": task.id === picked && "true" },
-      h("span.state", {}, badge(stateOf(task))),
-      h(
-        "span.what",
-        {},
-        h("span.title", {}, h("span.id", {}, task.id), task.title),
-        task.verify.map((command) => h("span.sub.command", {}, command)),
-        note && h("span.sub", {}, prose(sentence(note))),
-      ),
-      h("span.facts", {}, task.proposes && badge("proposal"), task.proof && badge(task.proof)),
-    ),
+  const { id, title } = task;
+  const facts = [task.proposes && badge("proposal"), task.proof && badge(task.proof)];
+  return row(
+    { href: taskLink(id), state: badge(stateOf(task)), id, title, facts, current: id === picked },
+    task.verify.map((command) => h("span.sub.command", {}, command)),
+    note && rowNote(note),
   );
 }

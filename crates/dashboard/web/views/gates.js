@@ -9,6 +9,9 @@ import { phaseOfStep, spans } from "./timeline.js";
 /** These judge nothing, and in the last two a failing command is the hoped-for result. */
 const UNJUDGED = ["snapshot", "setup", "planner", "implementer", "baseline", "proof"];
 
+/** @param {string} name @returns {(record: { step: string }) => boolean} */
+const isOf = (name) => (record) => stepName(record.step) === name;
+
 /**
  * The attempt as it stood in each of its rounds: the first try, and each repair.
  * @param {Attempt} attempt @returns {Attempt[]}
@@ -43,7 +46,6 @@ export function gates(attempt) {
     [...names].map((name) => {
       const turns = all.filter(({ step }) => step === name);
       const time = duration(turns.reduce((sum, { from, to }) => sum + to - from, 0));
-      const own = (/** @type {{ step: string }} */ it) => stepName(it.step) === name;
       const result = resultOf(attempt, name);
       return h(
         "li",
@@ -59,8 +61,8 @@ export function gates(attempt) {
         attempt.calls
           .filter(({ role, failure: why }) => role === name && why)
           .map((call) => paragraph(`${call.agent}: ${call.failure}`)),
-        attempt.commands.filter(own).map((run) => command(attempt, run)),
-        attempt.judgements.filter(own).map(judgement),
+        attempt.commands.filter(isOf(name)).map((run) => command(attempt, run)),
+        attempt.judgements.filter(isOf(name)).map(judgement),
       );
     }),
   );
@@ -74,10 +76,9 @@ function resultOf({ summary, failure, judgements, commands }, name) {
   if (name === "proof" && summary.landed) return summary.landed.proof;
   if (UNJUDGED.includes(name)) return "done";
   if (name === "land") return summary.landed ? "landed" : "sent back";
-  const last = (/** @type {{ step: string }} */ it) => stepName(it.step) === name;
   const isRefused = name.endsWith("critic")
-    ? judgements.findLast(last)?.verdict !== "pass"
-    : next === "implementer" || commands.findLast(last)?.passed === false;
+    ? judgements.findLast(isOf(name))?.verdict !== "pass"
+    : next === "implementer" || commands.findLast(isOf(name))?.passed === false;
   return isRefused ? "sent back" : "passed";
 }
 

@@ -197,7 +197,9 @@ export function spend({ spend: { calls, cost_usd: cost, tokens, unpriced_calls: 
   const [usd, most] = [caps.budget_usd, caps.budget_tokens];
   const tokenText =
     used === null ? "tokens unknown" : `${compact(used)}${most === null ? "" : ` of ${compact(most)}`} tokens`;
-  const shares = [usd !== null && (cost ?? 0) / usd, most !== null && (used ?? 0) / most].filter((it) => it !== false);
+  const shares = [usd !== null && (cost ?? 0) / usd, most !== null && (used ?? 0) / most].filter(
+    (part) => part !== false,
+  );
   return stat(
     "Spend",
     [money || (calls === 0 ? "none" : "unknown"), usd !== null && h("small", {}, ` of ${dollars(usd)}`)],
@@ -207,7 +209,7 @@ export function spend({ spend: { calls, cost_usd: cost, tokens, unpriced_calls: 
 }
 
 /** @param {Run} run @param {boolean} live */
-function time(run, live) {
+export function time(run, live) {
   const [started, { deadline }] = [Date.parse(run.started), run.start.caps];
   if (!live) return stat("Time", took(run), `${clock(started)} to ${clock(run.last_seen)}`);
   return stat(

@@ -9,17 +9,18 @@ import {
   empty,
   heading,
   outcomeOf,
+  pagedRows,
   panel,
   remarks,
-  showMore,
-  shown,
+  row,
+  rowNote,
   stat,
   taskLink,
 } from "../parts.js";
 import { now, use } from "../store.js";
-import { clock, count, dayAndTime, sentence, took } from "../words.js";
+import { clock, count, dayAndTime, sentence } from "../words.js";
 import { acceptancePanel } from "./acceptance.js";
-import { spend } from "./now.js";
+import { spend, time } from "./now.js";
 import { legend, timeline } from "./timeline.js";
 
 const PAGE = 100;
@@ -47,7 +48,6 @@ export function reviewView(state, argument) {
   const toRead = attempts.filter(({ concerns, revert }) => concerns.length > 0 && !revert);
   const end = Math.max(Date.parse(run.last_seen), live ? now() : 0);
   const ending = run.end ? sentence(run.end.message) : live ? "Still running" : "It was killed";
-  const [list, needList] = [`attempts ${number}`, `needs ${number}`];
   const neighbour = (/** @type {string} */ label, /** @type {number} */ to) =>
     to >= 1 && to <= state.runs && h("a.button", { href: `#/review/${to}` }, label);
   return [
@@ -62,8 +62,7 @@ export function reviewView(state, argument) {
       panel(
         "Read these first",
         count(toRead.length, "task"),
-        h("ul.rows", {}, toRead.slice(0, shown(`read ${number}`, NEEDS_PAGE)).map(attemptRow)),
-        showMore(`read ${number}`, NEEDS_PAGE, toRead.length),
+        pagedRows(`read ${number}`, NEEDS_PAGE, toRead, attemptRow),
       ),
     figures(run, attempts),
     attempts.length > 0 &&
@@ -75,19 +74,8 @@ export function reviewView(state, argument) {
         ),
       ),
     needs.length > 0 &&
-      panel(
-        "Needs you",
-        count(needs.length, "item"),
-        h("ul.rows", {}, needs.slice(0, shown(needList, NEEDS_PAGE)).map(need)),
-        showMore(needList, NEEDS_PAGE, needs.length),
-      ),
-    attempts.length > 0 &&
-      panel(
-        "Attempts",
-        null,
-        h("ul.rows", {}, attempts.slice(0, shown(list, PAGE)).map(attemptRow)),
-        showMore(list, PAGE, attempts.length),
-      ),
+      panel("Needs you", count(needs.length, "item"), pagedRows(`needs ${number}`, NEEDS_PAGE, needs, need)),
+    attempts.length > 0 && panel("Attempts", null, pagedRows(`attempts ${number}`, PAGE, attempts, attemptRow)),
     remarks(
       "warn",
       "Limits",
@@ -117,7 +105,7 @@ function figures(run, attempts) {
       attempts.length,
       others.map(({ name, amount }) => `${amount} ${name}`).join(" · ") || "none failed",
     ),
-    stat("Time", took(run), `${clock(run.started)} to ${clock(run.last_seen)}`),
+    time(run, false),
     spend(run),
   );
 }
@@ -127,21 +115,10 @@ function need({ kind, task, title, reason, hint, attempt, next: [first] }) {
   const isForBacklog = ["blocked", "proposal", "skipped", "regression"].includes(kind) || attempt === null;
   const href =
     task === null ? (kind === "drafts" ? "#/backlog" : "#/now") : isForBacklog ? taskLink(task) : attemptLink(attempt);
-  return h(
-    "li",
-    {},
-    h(
-      "a.row.whole",
-      { href },
-      h("span.state", {}, badge(kind)),
-      h(
-        "span.what",
-        {},
-        h("span.title", {}, task !== null && h("span.id", {}, task), title),
-        h("span.sub", {}, prose(sentence(reason))),
-        hint && h("span.sub", {}, prose(sentence(hint))),
-        first && ["stopped", "regression", "held"].includes(kind) && h("span.sub.command", {}, first.command),
-      ),
-    ),
+  return row(
+    { href, state: badge(kind), id: task, title, whole: true },
+    rowNote(reason),
+    hint && rowNote(hint),
+    first && ["stopped", "regression", "held"].includes(kind) && h("span.sub.command", {}, first.command),
   );
 }

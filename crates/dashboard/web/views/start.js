@@ -72,7 +72,8 @@ function some(items, row) {
 async function dryRun() {
   /** @type {DryRun} */
   const plan = await post("dry-run", {});
-  const task = (/** @type {Task} */ it) => h("li", {}, h("span.id", {}, it.id), it.title, commands(it.verify));
+  const task = (/** @type {Task} */ { id, title, verify }) =>
+    h("li", {}, h("span.id", {}, id), title, commands(verify));
   const lines = new Set(plan.agents.map(([, words]) => commandLine(words)));
   const roles = (/** @type {string} */ line) =>
     plan.agents.filter(([, words]) => commandLine(words) === line).map(([role]) => role);

@@ -20,7 +20,7 @@ const LONGEST_LINE = 4000;
  * @param {Attempt} attempt @param {string} name @param {(text: string) => string} [shorten]
  */
 export function evidence({ summary, files, withheld }, name, shorten) {
-  const file = files.find((it) => it.name === name);
+  const file = files.find((kept) => kept.name === name);
   if (!file) return h("p.loading", {}, "This file is no longer kept.");
   const path = `attempts/${summary.number}/files/${file.id}`;
   /** @type {{ data?: { text: string }, error?: string }} */

@@ -77,7 +77,7 @@ export function timeline(attempts, start, end) {
     {},
     slots.map((slot) => [
       h("span.label", {}, `Job ${slot + 1}`),
-      h("div.lane", {}, attempts.filter((it) => it.slot === slot).map(bar)),
+      h("div.lane", {}, attempts.filter((attempt) => attempt.slot === slot).map(bar)),
     ]),
     h("div.axis", {}, Array.from({ length: TICKS + 1 }, tick)),
   );
