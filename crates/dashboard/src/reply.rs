@@ -76,10 +76,10 @@ fn reveal(secrets: &Secrets, text: &mut String) {
         return;
     }
     let mut spelt = String::with_capacity(redacted.len());
-    for c in redacted.chars() {
-        match c.is_control() && c != '\n' && c != '\t' {
-            true => spelt += &format!("<U+{:04X}>", u32::from(c)),
-            false => spelt.push(c),
+    for character in redacted.chars() {
+        match character.is_control() && character != '\n' && character != '\t' {
+            true => spelt += &format!("<U+{:04X}>", u32::from(character)),
+            false => spelt.push(character),
         }
     }
     *text = printable(&spelt).into_owned();

@@ -166,7 +166,9 @@ fn layouts(lines: &[Line]) -> Vec<String> {
 }
 
 fn bare(text: &str) -> String {
-    text.chars().filter(|c| !c.is_whitespace() && !"(),;\"'".contains(*c)).collect()
+    text.chars()
+        .filter(|character| !character.is_whitespace() && !"(),;\"'".contains(*character))
+        .collect()
 }
 
 fn place<'l>(diff: &FileDiff, lines: impl IntoIterator<Item = &'l Line>) -> Option<String> {

@@ -43,7 +43,7 @@ pub(crate) fn is_at_stake(diff: &FileDiff, rules: &Rules) -> bool {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && !"_-./%".contains(c))
+    text.split(|character: char| !character.is_alphanumeric() && !"_-./%".contains(character))
         .filter(|word| !word.is_empty())
 }
 

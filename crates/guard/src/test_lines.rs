@@ -4,7 +4,9 @@
 fn has_any(line: &str, markers: &[&str]) -> bool {
     let line = line.trim_start();
     let is_comment = line.starts_with("//") || (line.starts_with('#') && !line.starts_with("#["));
-    let starts_word = |at: usize| !line[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+    let starts_word = |at: usize| {
+        !line[..at].ends_with(|character: char| character.is_alphanumeric() || character == '_')
+    };
     !is_comment
         && markers.iter().any(|marker| {
             line.match_indices(marker).any(|(at, _)| marker.starts_with('.') || starts_word(at))

@@ -23,7 +23,7 @@ pub(crate) fn between(old: &[&str], new: &[&str]) -> Vec<Hunk> {
         return Vec::new();
     }
     let bare = |lines: &[&str]| -> Vec<String> {
-        let counts = |c: &char| !c.is_whitespace();
+        let counts = |character: &char| !character.is_whitespace();
         lines
             .iter()
             .map(|line| line.chars().filter(counts).collect::<String>().replace('\'', "\""))

@@ -67,7 +67,8 @@ fn is_aside(node: Node, source: &str) -> bool {
     call.filter(|call| CALLS.contains(&call.kind())).is_some_and(|call| {
         let name =
             text_of(call, source).split(['(', ' ']).next().unwrap_or_default().to_ascii_lowercase();
-        let mut words = name.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let mut words =
+            name.split(|character: char| !character.is_alphanumeric() && character != '_');
         !name.starts_with("math")
             && words.any(|word| ASIDES.contains(&word.trim_start_matches('_')))
     })

@@ -46,9 +46,9 @@ pub(crate) fn secret_after(line: &[u8], word: Range<usize>) -> Option<Range<usiz
 /// The password, or the token in place of a user, of the URL whose `://` is at `separator`.
 pub(crate) fn url_password(line: &[u8], separator: usize) -> Option<Range<usize>> {
     let start = separator + "://".len();
-    let authority = run(&line[start..], |b| is_literal_byte(b) && b != b'/');
-    let login = &authority[..authority.iter().rposition(|&b| b == b'@')?];
-    match login.iter().position(|&b| b == b':') {
+    let authority = run(&line[start..], |byte| is_literal_byte(byte) && byte != b'/');
+    let login = &authority[..authority.iter().rposition(|&byte| byte == b'@')?];
+    match login.iter().position(|&byte| byte == b':') {
         Some(colon) if !is_reference(&login[colon + 1..]) && !looks_random(&login[..colon]) => {
             Some(start + colon + 1..start + login.len())
         }
@@ -95,7 +95,7 @@ impl<'a> Assignment<'a> {
         };
         let name_bytes = line[..word.start].iter().rev().take(LONGEST_NAME);
         let name_start =
-            word.start - name_bytes.take_while(|&&b| is_word_byte(b) || b == b'-').count();
+            word.start - name_bytes.take_while(|&&byte| is_word_byte(byte) || byte == b'-').count();
         let name = &line[name_start..word.end];
         let is_option = name.starts_with(b"--");
         let before_quote = skip_blanks(line, operator_start + len);
@@ -172,7 +172,8 @@ impl<'a> Assignment<'a> {
     /// Whether the value is only another name for the same thing: `api_key = "OPENAI_API_KEY"`.
     fn is_named_by(&self, value: &[u8]) -> bool {
         let last_word = split_last_word(self.name).1;
-        let is_name = value.iter().all(|&b| b.is_ascii_alphabetic() || b"_.-".contains(&b));
+        let is_name =
+            value.iter().all(|&byte| byte.is_ascii_alphabetic() || b"_.-".contains(&byte));
         is_name && split_last_word(value).1.eq_ignore_ascii_case(last_word)
     }
 }
@@ -180,9 +181,9 @@ impl<'a> Assignment<'a> {
 /// Whether a bare value reads as a variable, a field or a type.
 fn is_expression(value: &[u8]) -> bool {
     const SIZED_TYPES: &[&str] = &["int", "uint", "float", "bytes", "base", "utf", "sha", "token"];
-    let is_path = value.iter().all(|&b| is_word_byte(b) || b == b'.')
-        && value.iter().any(|b| b"_.".contains(b));
-    let stem = run(value, |b| b.is_ascii_alphabetic());
+    let is_path = value.iter().all(|&byte| is_word_byte(byte) || byte == b'.')
+        && value.iter().any(|byte| b"_.".contains(byte));
+    let stem = run(value, |byte| byte.is_ascii_alphabetic());
     let is_type = stem.first().is_some_and(u8::is_ascii_uppercase)
         && value.iter().all(u8::is_ascii_alphanumeric)
         && value.last().is_some_and(u8::is_ascii_alphabetic);
@@ -214,25 +215,25 @@ fn token_after(line: &[u8], scheme_end: usize) -> Option<Range<usize>> {
 }
 
 fn skip_blanks(line: &[u8], at: usize) -> usize {
-    at + run(&line[at..], |b| b == b' ' || b == b'\t').len()
+    at + run(&line[at..], |byte| byte == b' ' || byte == b'\t').len()
 }
 
 /// Skips a quote, which JSON inside JSON has escaped.
 fn skip_quote(line: &[u8], at: usize) -> usize {
-    let quote = at + run(&line[at..], |b| b == b'\\').len();
+    let quote = at + run(&line[at..], |byte| byte == b'\\').len();
     if matches!(line.get(quote), Some(b'"' | b'\'')) { quote + 1 } else { at }
 }
 
-fn is_token_byte(b: u8) -> bool {
-    is_word_byte(b) || matches!(b, b'-' | b'.' | b'~' | b'+' | b'/' | b'=')
+fn is_token_byte(byte: u8) -> bool {
+    is_word_byte(byte) || matches!(byte, b'-' | b'.' | b'~' | b'+' | b'/' | b'=')
 }
 
-fn is_literal_byte(b: u8) -> bool {
-    !b.is_ascii() || (b.is_ascii_graphic() && !b"\"'`\\()[]{}<>;|".contains(&b))
+fn is_literal_byte(byte: u8) -> bool {
+    !byte.is_ascii() || (byte.is_ascii_graphic() && !b"\"'`\\()[]{}<>;|".contains(&byte))
 }
 
-fn is_bare_byte(b: u8) -> bool {
-    b.is_ascii() && is_literal_byte(b) && b != b',' && b != b'&'
+fn is_bare_byte(byte: u8) -> bool {
+    byte.is_ascii() && is_literal_byte(byte) && byte != b',' && byte != b'&'
 }
 
 #[cfg(test)]

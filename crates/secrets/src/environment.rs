@@ -122,7 +122,7 @@ fn is_unusual(value: &str, sound: Sound) -> bool {
     const DEFAULTS: &[&str] =
         &["password", "postgres", "mysecretpassword", "minioadmin", "administrator", "localhost"];
     let bytes = value.as_bytes();
-    let stem = value.trim_end_matches(|c: char| !c.is_alphabetic());
+    let stem = value.trim_end_matches(|character: char| !character.is_alphabetic());
     let is_common =
         is_one_of(stem.as_bytes(), DEFAULTS) || (is_example(bytes) && !looks_random(bytes));
     let is_absent = is_reference(bytes) && !(mentions(bytes, "://") && sound == Sound::Secret);

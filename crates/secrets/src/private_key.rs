@@ -43,13 +43,13 @@ impl KeyBlock {
                 *self = Self { lines_left: LINES_WITHOUT_BODY, after_body: false };
                 at += marker;
             } else if !self.is_open() {
-                at += 1 + run(&rest[1..], |b| b != b'-').len();
+                at += 1 + run(&rest[1..], |byte| byte != b'-').len();
             } else if rest.starts_with(b"---END ") {
                 *self = Self::default();
             } else if is_base64(rest[0]) {
                 let digits = run(rest, is_base64).len();
                 let (word, after) =
-                    rest.split_at(digits + run(&rest[digits..], |b| b == b'=').len());
+                    rest.split_at(digits + run(&rest[digits..], |byte| byte == b'=').len());
                 if self.is_body(word, after) {
                     *self = Self { lines_left: LINES_WITHOUT_BODY, after_body: true };
                     bodies.push(at..at + word.len());
@@ -68,26 +68,27 @@ impl KeyBlock {
         }
         // Over half of random base64 is capitals and digits; names and paths have few.
         let capitals_and_digits =
-            word.iter().filter(|b| b.is_ascii_uppercase() || b.is_ascii_digit());
+            word.iter().filter(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
         let is_dense = capitals_and_digits.count() * 10 >= word.len() * 3;
         let is_unbroken = word.len() >= 60 && !word.contains(&b'/');
         let is_padded = word.len().is_multiple_of(4)
             && word.ends_with(b"=")
-            && !after.first().is_some_and(|&b| is_base64(b));
+            && !after.first().is_some_and(|&byte| is_base64(byte));
         let is_last_line = self.after_body
             && ((is_padded && (is_dense || word.ends_with(b"=="))) || looks_random(word));
         (word.len() >= 16 && is_dense) || is_unbroken || is_last_line
     }
 }
 
-fn is_base64(b: u8) -> bool {
-    b.is_ascii_alphanumeric() || b == b'+' || b == b'/'
+fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/'
 }
 
 /// The length of the marker with which `text` starts, counted from its third dash.
 fn opening_marker(text: &[u8]) -> Option<usize> {
     let rest = text[..text.len().min(LONGEST_MARKER)].strip_prefix(b"---BEGIN ")?;
-    let label = run(rest, |b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b' ');
+    let label =
+        run(rest, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
     (mentions(label, "PRIVATE KEY") && rest[label.len()..].starts_with(b"-"))
         .then_some("---BEGIN ".len() + label.len())
 }

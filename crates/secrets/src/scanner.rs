@@ -95,7 +95,8 @@ impl Scanner {
         ranges.extend(self.key_block.bodies(line));
         for (_, range) in self.secrets.known_in(line) {
             // A value that starts with the `n` of `\n` takes the backslash along, or JSON would break.
-            let backslashes = line[..range.start].iter().rev().take_while(|&&b| b == b'\\').count();
+            let backslashes =
+                line[..range.start].iter().rev().take_while(|&&byte| byte == b'\\').count();
             ranges.push(range.start - backslashes % 2..range.end);
         }
         ranges.sort_by_key(|range| range.start);
@@ -130,7 +131,7 @@ pub(crate) fn escape_at(text: &[u8]) -> usize {
         [0x1b, rest @ ..] => 1 + colour_len(rest),
         [b'\\', b'u', b'0', b'0', b'1', b'b' | b'B', rest @ ..] => 6 + colour_len(rest),
         [b'\\', b'u', rest @ ..] => {
-            2 + run(&rest[..rest.len().min(4)], |b| b.is_ascii_hexdigit()).len()
+            2 + run(&rest[..rest.len().min(4)], |byte| byte.is_ascii_hexdigit()).len()
         }
         // Twice escaped, as in JSON inside JSON.
         [b'\\', b'\\', b'n' | b'r' | b't', ..] => 3,

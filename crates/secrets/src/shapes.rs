@@ -14,12 +14,12 @@ enum Alphabet {
 }
 
 impl Alphabet {
-    fn holds(self, b: u8) -> bool {
+    fn holds(self, byte: u8) -> bool {
         match self {
-            Self::UpperAndDigits => b.is_ascii_uppercase() || b.is_ascii_digit(),
-            Self::Hex => b.is_ascii_hexdigit(),
-            Self::Alphanumeric => b.is_ascii_alphanumeric(),
-            Self::With(punctuation) => b.is_ascii_alphanumeric() || punctuation.contains(&b),
+            Self::UpperAndDigits => byte.is_ascii_uppercase() || byte.is_ascii_digit(),
+            Self::Hex => byte.is_ascii_hexdigit(),
+            Self::Alphanumeric => byte.is_ascii_alphanumeric(),
+            Self::With(punctuation) => byte.is_ascii_alphanumeric() || punctuation.contains(&byte),
         }
     }
 }
@@ -92,7 +92,7 @@ pub(crate) fn credential_at(text: &[u8]) -> Option<(&'static str, usize)> {
     }
     SHAPES.iter().find_map(|(rule, prefixes, alphabet, length)| {
         let rest = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix.as_bytes()))?;
-        let body = run(&rest[..rest.len().min(length.end() + 1)], |b| alphabet.holds(b));
+        let body = run(&rest[..rest.len().min(length.end() + 1)], |byte| alphabet.holds(byte));
         // A full stop after a credential belongs to the sentence.
         let body = body.strip_suffix(b".").unwrap_or(body);
         let ends_here = !rest.get(body.len()).is_some_and(u8::is_ascii_alphanumeric);
@@ -103,9 +103,11 @@ pub(crate) fn credential_at(text: &[u8]) -> Option<(&'static str, usize)> {
 
 /// `sk-ecdsa-sha2-nistp256-cert` and `sk-fading-circle-container` are names.
 fn reads_as_words(body: &[u8]) -> bool {
-    let is_word =
-        |part: &[u8]| part.len() < 16 && part.iter().filter(|b| b.is_ascii_digit()).count() < 8;
-    body.split(|b| !b.is_ascii_alphanumeric()).all(|part| is_word(part) && !looks_random(part))
+    let is_word = |part: &[u8]| {
+        part.len() < 16 && part.iter().filter(|byte| byte.is_ascii_digit()).count() < 8
+    };
+    body.split(|byte| !byte.is_ascii_alphanumeric())
+        .all(|part| is_word(part) && !looks_random(part))
 }
 
 /// The length of the JSON Web Token with which `text` starts.
@@ -115,9 +117,10 @@ pub(crate) fn web_token_at(text: &[u8]) -> Option<usize> {
     if !text.starts_with(b"eyJ") {
         return None;
     }
-    let dotted =
-        run(&text[..text.len().min(LONGEST)], |b| is_word_byte(b) || b == b'-' || b == b'.');
-    let mut parts = dotted.split(|&b| b == b'.');
+    let dotted = run(&text[..text.len().min(LONGEST)], |byte| {
+        is_word_byte(byte) || byte == b'-' || byte == b'.'
+    });
+    let mut parts = dotted.split(|&byte| byte == b'.');
     let (header, claims, signature) = (parts.next()?, parts.next()?, parts.next()?);
     (header.len() >= 10 && claims.starts_with(b"ey"))
         .then_some(header.len() + claims.len() + signature.len() + 2)

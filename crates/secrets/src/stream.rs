@@ -26,7 +26,8 @@ impl Stream {
     /// Takes the next chunk, and returns the redacted bytes that are now safe to pass on.
     pub fn push(&mut self, chunk: &[u8]) -> Vec<u8> {
         let mut ready = Vec::new();
-        for piece in chunk.split_inclusive(|&b| b == b'\n').flat_map(|line| line.chunks(LONGEST)) {
+        let lines = chunk.split_inclusive(|&byte| byte == b'\n');
+        for piece in lines.flat_map(|line| line.chunks(LONGEST)) {
             self.held.extend_from_slice(piece);
             if piece.ends_with(b"\n") {
                 ready.extend_from_slice(&redact_line(&mut self.scanner, &self.held));

@@ -12,14 +12,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let mut clean = String::with_capacity(text.len());
     let mut chars = text.chars();
-    while let Some(c) = chars.next() {
+    while let Some(character) = chars.next() {
         let rest = chars.as_str();
-        match c {
+        match character {
             '\x1b' => chars = rest.get(escape_len(rest.as_bytes())..).unwrap_or(rest).chars(),
             '\r' if !rest.is_empty() && !rest.starts_with(['\n', '\r']) => clean.push('\n'),
-            c if is_bidi_control(c) => clean.push_str(&format!("<U+{:04X}>", u32::from(c))),
-            c if needs_care(c) => {}
-            c => clean.push(c),
+            _ if is_bidi_control(character) => clean += &format!("<U+{:04X}>", character as u32),
+            _ if needs_care(character) => {}
+            _ => clean.push(character),
         }
     }
     Cow::Owned(clean)
@@ -52,12 +52,12 @@ pub fn head_and_tail(text: &str, max_bytes: usize) -> Cow<'_, str> {
     Cow::Owned([&text[..head_end], &note(tail_start - head_end), &text[tail_start..]].concat())
 }
 
-fn needs_care(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t') || is_bidi_control(c)
+fn needs_care(character: char) -> bool {
+    (character.is_control() && character != '\n' && character != '\t') || is_bidi_control(character)
 }
 
-fn is_bidi_control(c: char) -> bool {
-    matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+fn is_bidi_control(character: char) -> bool {
+    matches!(character, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// How many of the bytes after an ESC belong to its sequence.
@@ -67,8 +67,8 @@ fn is_bidi_control(c: char) -> bool {
 pub(crate) fn escape_len(rest: &[u8]) -> usize {
     const LONGEST_STRING: usize = 2048;
     let through_final_byte = |from: usize, last_parameter: u8| {
-        let end =
-            from + rest[from..].iter().take_while(|b| (b' '..=last_parameter).contains(b)).count();
+        let end = from
+            + rest[from..].iter().take_while(|byte| (b' '..=last_parameter).contains(byte)).count();
         end + usize::from(rest.get(end).is_some_and(u8::is_ascii_graphic))
     };
     match rest.first() {

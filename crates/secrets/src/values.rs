@@ -2,11 +2,11 @@
 
 /// The longest start of `bytes` whose bytes all pass `accept`.
 pub(crate) fn run(bytes: &[u8], accept: impl Fn(u8) -> bool) -> &[u8] {
-    &bytes[..bytes.iter().position(|&b| !accept(b)).unwrap_or(bytes.len())]
+    &bytes[..bytes.iter().position(|&byte| !accept(byte)).unwrap_or(bytes.len())]
 }
 
-pub(crate) fn is_word_byte(b: u8) -> bool {
-    b.is_ascii_alphanumeric() || b == b'_'
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 /// Whether `bytes` holds `part`, which is not empty, in any letter case.
@@ -65,7 +65,7 @@ pub(crate) fn is_reference(value: &[u8]) -> bool {
         "await",
         "yield",
     ];
-    let is_variable = matches!(value, [b'$' | b'%', name @ ..] if name.iter().all(|&b| is_word_byte(b) || b == b'%'));
+    let is_variable = matches!(value, [b'$' | b'%', name @ ..] if name.iter().all(|&byte| is_word_byte(byte) || byte == b'%'));
     let is_path = [&b"/"[..], b"./", b"../", b"~/"].iter().any(|start| value.starts_with(start));
     is_variable
         || is_one_of(value, KEYWORDS)
@@ -76,6 +76,7 @@ pub(crate) fn is_reference(value: &[u8]) -> bool {
 
 /// Whether the value is several words joined up, as in `self.token`, `API_KEY` or `x-api-key`.
 pub(crate) fn is_compound_name(value: &[u8]) -> bool {
-    let is_joint = |b: &u8| b"_.-:".contains(b);
-    value.iter().any(is_joint) && value.iter().all(|b| b.is_ascii_alphabetic() || is_joint(b))
+    let is_joint = |byte: &u8| b"_.-:".contains(byte);
+    value.iter().any(is_joint)
+        && value.iter().all(|byte| byte.is_ascii_alphabetic() || is_joint(byte))
 }

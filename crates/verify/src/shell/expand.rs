@@ -88,7 +88,7 @@ impl Walker {
                 | IoRedirect::OutputAndError(word, _) => {
                     let path = self.text(&word.value, input)?.text;
                     let is_descriptor = matches!(redirect, IoRedirect::File(_, _, Duplicate(_)))
-                        && path.bytes().all(|b| b.is_ascii_digit() || b == b'-');
+                        && path.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
                     self.spend(self.shell.cwd.len())?;
                     files.extend((!is_descriptor).then(|| self.shell.cwd.join(&path)));
                 }
@@ -157,9 +157,8 @@ impl Walker {
                 Piece::Parameter { is_quoted: false, .. } | Piece::Command { is_quoted: false, .. }
             );
             let value = self.value(piece, input)?;
-            for (position, part) in
-                value.text.split(|c: char| splits && c.is_ascii_whitespace()).enumerate()
-            {
+            let is_gap = |character: char| splits && character.is_ascii_whitespace();
+            for (position, part) in value.text.split(is_gap).enumerate() {
                 fields.extend(open.take_if(|_| position > 0));
                 if !splits || !part.is_empty() {
                     let field = open.get_or_insert_default();

@@ -30,7 +30,8 @@ pub(crate) fn is_shell(program: &str) -> bool {
 }
 
 pub(super) fn code_of<'a>(program: &str, args: &'a [Word]) -> Option<Code<'a>> {
-    let options = match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+    let is_version = |character: char| character.is_ascii_digit() || character == '.';
+    let options = match program.trim_end_matches(is_version) {
         _ if program == "eval" => return Some(Code::Text(Word::join(args), &[])),
         _ if program == "trap" => {
             let action = args.iter().find(|arg| !arg.text.starts_with('-'))?;

@@ -24,7 +24,7 @@ const OPENERS: &[&str] = &["{", "!", "if", "for", "while", "until", "case", "cop
 pub(super) fn split_if_trivial(command: &str) -> Option<impl Iterator<Item = &str>> {
     const RESERVED: &[&str] =
         &["do", "done", "elif", "else", "esac", "fi", "in", "select", "then", "time"];
-    let is_trivial = |b: u8| b.is_ascii_alphanumeric() || b" _-./:,=+@%".contains(&b);
+    let is_trivial = |byte: u8| byte.is_ascii_alphanumeric() || b" _-./:,=+@%".contains(&byte);
     let first = command.split_ascii_whitespace().next()?;
     let is_program =
         !first.contains('=') && !OPENERS.contains(&first) && !RESERVED.contains(&first);
@@ -139,7 +139,7 @@ fn check_nesting(tokens: &[Token]) -> Result<(), Unreadable> {
 fn defuse(token: &mut Token) {
     let Token::Word(word, _) = token else { return };
     // A number too large for a file descriptor panics, and a subscript takes exponential time.
-    let is_long_number = word.len() > 9 && word.bytes().all(|b| b.is_ascii_digit());
+    let is_long_number = word.len() > 9 && word.bytes().all(|byte| byte.is_ascii_digit());
     if is_long_number || word.split_once('[').is_some_and(|(name, _)| is_name(name)) {
         word.insert_str(0, "''");
     }

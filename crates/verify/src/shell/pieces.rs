@@ -21,11 +21,11 @@ pub(super) enum Piece<'a> {
 }
 
 pub(super) fn is_name(text: &str) -> bool {
-    name_len(text) == text.len() && text.starts_with(|c: char| !c.is_ascii_digit())
+    name_len(text) == text.len() && text.starts_with(|character: char| !character.is_ascii_digit())
 }
 
 pub(super) fn name_len(text: &str) -> usize {
-    text.bytes().take_while(|b| b.is_ascii_alphanumeric() || *b == b'_').count()
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
 }
 
 /// In a here-document, quotes are ordinary characters.
@@ -40,10 +40,10 @@ pub(super) fn pieces(word: &str, is_document: bool) -> Result<Vec<Piece<'_>>, Un
             rest = path;
         }
     }
-    while let Some(c) = rest.chars().next() {
-        rest = &rest[c.len_utf8()..];
+    while let Some(character) = rest.chars().next() {
+        rest = &rest[character.len_utf8()..];
         let mut expansion = None;
-        match (c, rest.chars().next()) {
+        match (character, rest.chars().next()) {
             ('\\', Some(next)) if !is_quoted || "$`\"\\".contains(next) => {
                 text.push(next);
                 rest = &rest[next.len_utf8()..];
@@ -60,7 +60,7 @@ pub(super) fn pieces(word: &str, is_document: bool) -> Result<Vec<Piece<'_>>, Un
                 expansion = take_expansion(&mut rest, next, is_quoted)?;
                 text.extend(expansion.is_none().then_some('$'));
             }
-            _ => text.push(c),
+            _ => text.push(character),
         }
         if let Some(expansion) = expansion {
             pieces.extend((!text.is_empty()).then(|| Piece::Text(std::mem::take(&mut text))));
@@ -133,9 +133,9 @@ fn take_until<'a>(rest: &mut &'a str, closer: u8) -> Result<&'a str, Unreadable>
 fn take_ansi_c(rest: &mut &str) -> String {
     let mut chars = rest[1..].chars();
     let mut text = String::new();
-    while let Some(c) = chars.next().filter(|c| *c != '\'') {
-        if c != '\\' {
-            text.push(c);
+    while let Some(character) = chars.next().filter(|character| *character != '\'') {
+        if character != '\\' {
+            text.push(character);
             continue;
         }
         let escape = chars.as_str();
@@ -145,16 +145,17 @@ fn take_ansi_c(rest: &mut &str) -> String {
             Some('U') => (chars.as_str(), 16, 8),
             Some('0'..='7') => (escape, 8, 3),
             other => {
-                text.extend(other.map(|c| match c {
+                text.extend(other.map(|character| match character {
                     'n' => '\n',
                     't' => '\t',
                     'r' => '\r',
-                    c => c,
+                    _ => character,
                 }));
                 continue;
             }
         };
-        let len = digits.chars().take(most).take_while(|c| c.is_digit(radix)).count();
+        let len =
+            digits.chars().take(most).take_while(|character| character.is_digit(radix)).count();
         text.extend(u32::from_str_radix(&digits[..len], radix).ok().and_then(char::from_u32));
         chars = digits[len..].chars();
     }

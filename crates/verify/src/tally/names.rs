@@ -178,9 +178,11 @@ fn pytest(line: &str, words: &[&str]) -> Option<(String, Status)> {
 /// From `test_adds (calc.Case.test_adds)`, or `test_adds (calc.Case)` before Python 3.11.
 fn unittest_name(method: &str, place: &str) -> Option<String> {
     let place = place.strip_prefix('(')?.strip_suffix(')')?;
-    let is_path = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
+    let is_path = |text: &str| {
+        text.chars().all(|character| character.is_alphanumeric() || "._".contains(character))
+    };
     let is_test = place.contains('.')
-        && place.starts_with(|c: char| !c.is_ascii_digit())
+        && place.starts_with(|character: char| !character.is_ascii_digit())
         && !place.starts_with("unittest.loader.");
     let class = place.strip_suffix(method).and_then(|class| class.strip_suffix('.'));
     (is_test && is_path(place) && is_path(method))

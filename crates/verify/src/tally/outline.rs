@@ -142,7 +142,7 @@ fn qualified(suites: &mut Vec<(usize, String)>, indent: usize, name: &str) -> St
 /// As in `not ok 2 - subtracts # TODO`.
 fn test_point(line: &str) -> Option<(&str, Status)> {
     let rest = line.trim_start_matches("not ").strip_prefix("ok ")?;
-    let name = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let name = rest.trim_start_matches(|character: char| character.is_ascii_digit());
     let status = if line.starts_with("not ") { Status::Failed } else { Status::Passed };
     (name.len() < rest.len() && !line.contains('\t'))
         .then(|| directed(name.trim_start().trim_start_matches("- "), status))

@@ -139,7 +139,7 @@ fn is_pytest_summary(kind: &str, words: &[&str]) -> bool {
     let is_time = |pair: &[&str]| {
         pair[0] == "in"
             && pair[1].ends_with('s')
-            && pair[1].starts_with(|c: char| c.is_ascii_digit())
+            && pair[1].starts_with(|character: char| character.is_ascii_digit())
     };
     (status(kind).is_some() || ["deselected", "warning", "warnings"].contains(&kind))
         && words.windows(2).any(is_time)
