@@ -13,15 +13,12 @@ pub(crate) fn dependencies(tasks: &[Task]) -> Vec<Vec<usize>> {
     tasks.iter().map(|task| task.depends.iter().filter_map(known).collect()).collect()
 }
 
-fn is_unfinished(task: &Task) -> bool {
-    !task.status.is_finished()
-}
-
 /// For each task, how many unfinished tasks are in the longest chain that waits for it.
 pub fn chain_lengths(tasks: &[Task]) -> Vec<usize> {
     let edges = dependencies(tasks);
     let mut lengths = vec![0; tasks.len()];
-    for at in walk(&edges, |_| {}).into_iter().rev().filter(|&at| is_unfinished(&tasks[at])) {
+    let dependents_first = walk(&edges, |_| {}).into_iter().rev();
+    for at in dependents_first.filter(|&at| !tasks[at].status.is_finished()) {
         let length = lengths[at] + 1;
         for &dependency in &edges[at] {
             lengths[dependency] = length.max(lengths[dependency]);
@@ -33,7 +30,8 @@ pub fn chain_lengths(tasks: &[Task]) -> Vec<usize> {
 /// The ids of the unfinished tasks that wait for `id`, directly or not, in file order.
 pub fn waiting_behind(tasks: &[Task], id: &str) -> Vec<String> {
     let mut dependents: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (at, task) in tasks.iter().enumerate().filter(|(_, t)| is_unfinished(t) && t.id != id) {
+    let may_wait = |task: &Task| !task.status.is_finished() && task.id != id;
+    for (at, task) in tasks.iter().enumerate().filter(|(_, task)| may_wait(task)) {
         for dependency in &task.depends {
             dependents.entry(dependency).or_default().push(at);
         }

@@ -128,7 +128,7 @@ mod tests {
     }
 
     #[test]
-    fn spelling_out_the_old_default_changes_no_stored_hash() {
+    fn spelling_out_the_default_changes_no_stored_hash() {
         let explicit = task(&format!("{SMALL}, plan: true"));
         assert_eq!(explicit.content_hash(), task(SMALL).content_hash());
     }

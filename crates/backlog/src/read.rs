@@ -172,7 +172,10 @@ pub fn tasks_from_json(value: &Value) -> Result<Vec<Task>, String> {
     const MAX_REPORTED: usize = 5;
     let describe = |found: &[Diagnostic]| {
         let found = found.iter().take(MAX_REPORTED);
-        found.map(|one| format!("{} ({})", one.message, one.hint)).collect::<Vec<_>>().join("; ")
+        found
+            .map(|problem| format!("{} ({})", problem.message, problem.hint))
+            .collect::<Vec<_>>()
+            .join("; ")
     };
     let source = Source::new("tasks", emit::inline(value, Syntax::Json));
     let root = source.parse().map_err(|problems| describe(&problems.0))?;

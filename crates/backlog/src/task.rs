@@ -46,7 +46,7 @@ impl Status {
     }
 
     /// Whether a task in this state is over, so that nothing of it will run.
-    pub(crate) fn is_finished(self) -> bool {
+    pub fn is_finished(self) -> bool {
         matches!(self, Self::Done | Self::Skipped)
     }
 }
@@ -69,7 +69,8 @@ pub enum Kind {
 
 impl Kind {
     /// Each kind with its word in the backlog.
-    pub const WORDS: [(&str, Self); 2] = [("refactor", Self::Refactor), ("chore", Self::Chore)];
+    pub(crate) const WORDS: [(&str, Self); 2] =
+        [("refactor", Self::Refactor), ("chore", Self::Chore)];
 }
 
 /// Why a run blocked a task. It lapses once the task is edited.

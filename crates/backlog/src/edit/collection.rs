@@ -160,7 +160,7 @@ impl Editor<'_> {
                 self.remove_lines(span);
             } else {
                 // It shares a line with its task's dash, where the next key moves up.
-                let next = text.len() - text[span.end..].trim_ascii_start().len();
+                let next = text::skip_space(text, span.end);
                 let moves_up = indexes.len() == 1 && members.len() > 1;
                 self.splice(span.start..if moves_up { next } else { span.end }, String::new());
             }

@@ -1,6 +1,6 @@
 //! Changes the keys and values of a parsed text, touching as little as it can.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -10,12 +10,14 @@ use crate::schema::KEY_NAMES;
 use crate::yaml::emit::{self, Syntax};
 use crate::yaml::{Entry, Node, Span, Style};
 
+/// New members, by the index of the one that they go before.
+type Insertions = BTreeMap<usize, Vec<String>>;
+
 /// Collects one round of splices. No round both adds to a collection and removes from it: the
 /// removal waits for the next, so that commas and line breaks have one owner.
 pub(super) struct Editor<'a> {
     pub(super) text: &'a str,
     pub(super) root: &'a Node,
-
     splices: Vec<Splice>,
     /// The anchors in what was replaced or removed.
     dropped: HashSet<u32>,
@@ -81,23 +83,24 @@ impl<'a> Editor<'a> {
         let map = self.original(map);
         let entries = map.as_map().unwrap_or_default();
         let syntax = syntax_of(map);
-        let (mut added, mut removed) = (Vec::new(), Vec::new());
+        let (mut added, mut removed) = (Insertions::new(), Vec::new());
         for (key, value) in changes {
             match entries.iter().position(|entry| entry.is(key)) {
                 Some(index) if value.is_null() => removed.push(index),
                 Some(index) => self.set_value(&entries[index], key, value, syntax),
                 // A default is written too: here it has to override what `<<` brings in.
-                None => added.push((place_for(entries, key), emit::entry(key, value, syntax))),
+                None => {
+                    let index = place_for(entries, key);
+                    added.entry(index).or_default().push(emit::entry(key, value, syntax));
+                }
             }
         }
         if added.is_empty() {
             removed.sort_unstable();
             self.remove_members(map, &removed);
         }
-        added.sort_by_key(|(index, _)| *index);
-        for group in added.chunk_by(|a, b| a.0 == b.0) {
-            let new: Vec<_> = group.iter().map(|(_, entry)| entry.clone()).collect();
-            self.insert_members(map, group[0].0, &new);
+        for (index, new) in added {
+            self.insert_members(map, index, &new);
         }
     }
 
@@ -160,7 +163,7 @@ impl<'a> Editor<'a> {
 
     /// Keeps a comment below the line that ends at `end` from becoming part of a new `|` block.
     fn outdent_comment(&mut self, end: usize, margin: &str) {
-        let next = self.text.len() - self.text[end..].trim_ascii_start().len();
+        let next = text::skip_space(self.text, end);
         let start = text::line_start(self.text, next);
         if self.text[next..].starts_with('#') && next - start > margin.len() {
             self.splice(start..next, margin.to_owned());
@@ -172,7 +175,7 @@ impl<'a> Editor<'a> {
         let items = list.as_list().unwrap_or_default();
         let old: Vec<_> = items.iter().map(|item| list_value(item.as_str()?, key)).collect();
         let wanted: HashSet<&str> = new.iter().filter_map(Value::as_str).collect();
-        let (mut added, mut removed, mut next) = (Vec::new(), Vec::new(), 0);
+        let (mut added, mut removed, mut next) = (Insertions::new(), Vec::new(), 0);
         for value in new {
             let is_unwanted =
                 |old: &Option<String>| old.as_deref().is_none_or(|old| !wanted.contains(old));
@@ -184,16 +187,15 @@ impl<'a> Editor<'a> {
             {
                 next += 1;
             } else {
-                added.push((next, item(value, syntax)));
+                added.entry(next).or_default().push(item(value, syntax));
             }
         }
         if added.is_empty() {
             removed.extend(next..items.len());
             self.remove_members(list, &removed);
         }
-        for group in added.chunk_by(|a, b| a.0 == b.0) {
-            let new: Vec<_> = group.iter().map(|(_, item)| item.clone()).collect();
-            self.insert_members(list, group[0].0, &new);
+        for (index, new) in added {
+            self.insert_members(list, index, &new);
         }
     }
 }

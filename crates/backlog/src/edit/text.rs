@@ -69,10 +69,15 @@ pub(super) fn key_margin(text: &str, at: usize) -> String {
     " ".repeat(before.len() - before.trim_start_matches([' ', '\t', '-']).len())
 }
 
+/// The first place from `at` on that is not white space.
+pub(super) fn skip_space(text: &str, at: usize) -> usize {
+    text.len() - text[at..].trim_ascii_start().len()
+}
+
 /// The first place from `at` on that is neither white space nor a comment.
 pub(super) fn skip_trivia(text: &str, mut at: usize) -> usize {
     loop {
-        at = text.len() - text[at..].trim_ascii_start().len();
+        at = skip_space(text, at);
         if !text[at..].starts_with('#') {
             return at;
         }

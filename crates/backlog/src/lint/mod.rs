@@ -65,11 +65,8 @@ impl Backlog {
     /// A warning for each command or path that a wrong guess of the encoding would have changed.
     pub fn guessed_commands(&self) -> Vec<Diagnostic> {
         const MAX_REPORTED: usize = 10;
-        let maps = self
-            .tree()
-            .into_iter()
-            .filter(|_| self.source.is_guessed())
-            .flat_map(|tree| &tree.maps);
+        let tree = self.tree().ok().filter(|_| self.source.is_guessed());
+        let maps = tree.into_iter().flat_map(|tree| &tree.maps);
         let lists = maps
             .flat_map(|map| ["verify", "files", "protect"].map(|key| Some((map.get(key)?, key))));
         let values = lists.flatten().flat_map(|(node, key)| listed(node, key));

@@ -74,11 +74,8 @@ impl Linter<'_> {
             let rest = self.backlog.text().get(item.span().end..).unwrap_or_default();
             if rest.strip_prefix(" #").is_some_and(|rest| rest.starts_with(char::is_numeric)) {
                 let message = "this text ends before the `#`, which starts a comment";
-                self.reader.warning(
-                    item,
-                    message,
-                    "to keep the rest, put the whole text in quotes",
-                );
+                let hint = "to keep the rest, put the whole text in quotes";
+                self.reader.warning(item, message, hint);
             }
         }
     }

@@ -23,7 +23,8 @@ pub(crate) enum Syntax {
 pub(crate) fn block_item(value: &Value) -> String {
     match value {
         Value::Object(map) if !map.is_empty() => {
-            let entries: Vec<_> = map.iter().map(|(k, v)| entry(k, v, Syntax::Block)).collect();
+            let entries: Vec<_> =
+                map.iter().map(|(key, value)| entry(key, value, Syntax::Block)).collect();
             format!("- {}", indent(&entries.join("\n"), "  "))
         }
         value => format!("-{}", after_colon(value, Syntax::Block)),
@@ -74,20 +75,6 @@ pub(crate) fn indent(text: &str, margin: &str) -> String {
         result.extend(["\n", if line.is_empty() { "" } else { margin }, line]);
     }
     result
-}
-
-/// Where a value may be written after the key that ends at `key_end`: past the colon, and past any
-/// anchor or tag on that line.
-pub(crate) fn value_start(text: &str, key_end: usize) -> usize {
-    let rest = text.get(key_end..).unwrap_or_default();
-    let Some(mut rest) = rest.trim_ascii_start().strip_prefix(':') else { return key_end };
-    loop {
-        let word = rest.trim_start_matches([' ', '\t']);
-        if !word.starts_with(['&', '!']) {
-            return text.len() - rest.len();
-        }
-        rest = word.trim_start_matches(|c: char| !c.is_ascii_whitespace() && !",]}".contains(c));
-    }
 }
 
 fn is_short(items: &[Value]) -> bool {

@@ -131,10 +131,9 @@ impl Builder<'_> {
         let content = || Content::Text(value.into());
         let trimmed = |end| text.get(..end).map_or(end, |text: &str| text.trim_ascii_end().len());
         if style.is_omitted() {
-            let at = self.awaiting_value().map_or_else(
-                || trimmed(span.start),
-                |key| super::emit::value_start(text, key.span().end),
-            );
+            let at = self
+                .awaiting_value()
+                .map_or_else(|| trimmed(span.start), |key| value_start(text, key.span().end));
             return Node::new(Content::Null, at..at, Style::Omitted);
         }
         match style.kind() {
@@ -211,6 +210,20 @@ impl Builder<'_> {
 
     fn refuse(&self, span: Span, message: impl Into<String>, hint: &str) -> Problems {
         self.source.diagnostic(span, Severity::Error, message, hint).into()
+    }
+}
+
+/// Where a value may be written after the key that ends at `key_end`: past the colon, and past any
+/// anchor or tag on that line.
+fn value_start(text: &str, key_end: usize) -> usize {
+    let rest = text.get(key_end..).unwrap_or_default();
+    let Some(mut rest) = rest.trim_ascii_start().strip_prefix(':') else { return key_end };
+    loop {
+        let word = rest.trim_start_matches([' ', '\t']);
+        if !word.starts_with(['&', '!']) {
+            return text.len() - rest.len();
+        }
+        rest = word.trim_start_matches(|c: char| !c.is_ascii_whitespace() && !",]}".contains(c));
     }
 }
 

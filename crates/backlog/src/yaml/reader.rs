@@ -231,7 +231,8 @@ impl<'a> Reader<'a> {
     /// A finite number.
     pub fn number(&mut self, node: &Node, name: &str) -> Option<f64> {
         self.parsed(node, name, |text| {
-            let number = text.replace('_', "").parse().ok().filter(|n: &f64| n.is_finite());
+            let number =
+                text.replace('_', "").parse().ok().filter(|number: &f64| number.is_finite());
             number.ok_or("write a number, such as 2.5".to_owned())
         })
     }

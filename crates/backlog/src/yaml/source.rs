@@ -107,7 +107,7 @@ impl Source {
 
     /// A warning, if the encoding was a guess.
     pub(super) fn encoding_warning(&self) -> Option<Diagnostic> {
-        let at = self.encoding.is_guess().then(|| self.text.find(|c: char| !c.is_ascii()))??;
+        let at = self.is_guessed().then(|| self.text.find(|c: char| !c.is_ascii()))??;
         let message = "the file is not UTF-8, so it was read as Windows-1252";
         Some(self.diagnostic(at..at, Severity::Warning, message, "save it as UTF-8"))
     }
