@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use crate::layer::Field;
+use crate::model::ALL_ROLES;
 use crate::words::position;
-use crate::{
-    ALL_ROLES, AgentSettings, BUILT_IN_AGENTS, Choice, Escalation, Prices, Settings, values,
-};
+use crate::{AgentSettings, BUILT_IN_AGENTS, Choice, Escalation, Prices, Settings, values};
 
 /// Keeps the checks of agent names quick, whatever the file holds.
 const MAX_AGENTS: usize = 1000;
@@ -32,8 +31,7 @@ pub(crate) fn read_agents(mut field: Field, settings: &mut Settings) {
 }
 
 fn read_agent(mut field: Field, agent: &mut AgentSettings) {
-    let gives = |key| field.node.get(key).is_some_and(|node| !node.is_blank());
-    match (gives("command"), gives("kind")) {
+    match (field.gives("command"), field.gives("kind")) {
         (true, true) => field.error("has both `command` and `kind`", "keep one of the two"),
         (true, false) => agent.kind = None,
         (false, true) => agent.command.clear(),
@@ -66,8 +64,7 @@ fn read_prices(mut field: Field) -> Prices {
         "cached_input" => value.option(&mut prices.cached_input, values::price),
         _ => value.set(&mut prices.output, values::price),
     });
-    if ["input", "output"].iter().any(|key| field.node.get(key).is_none_or(|node| node.is_blank()))
-    {
+    if !field.gives("input") || !field.gives("output") {
         let hint = "give dollars for a million tokens: {input: 1.25, output: 10}";
         field.error("needs both `input` and `output`", hint);
     }

@@ -5,8 +5,26 @@
 use loopdex_backlog::yaml::{Node, Reader, Source};
 use loopdex_backlog::{Diagnostic, Problems, Severity};
 
-use crate::keys::{KEYS, SYNONYMS};
+use crate::keys::KEYS;
 use crate::{Origins, Settings, values};
+
+/// Likely guesses that are too far from the real key for a spelling suggestion.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("cli", "agent"),
+    ("timeout", "agent_timeout"),
+    ("retries", "max_attempts"),
+    ("attempts", "max_attempts"),
+    ("verify", "checks"),
+    ("tests", "checks"),
+    ("budget", "budget_usd"),
+    ("parallel", "jobs"),
+    ("branch_prefix", "require_branch_prefix"),
+    ("commit_on_pass", "commit"),
+    ("max_iterations", "iterations"),
+    ("allowlist", "allowed_commands"),
+    ("webhook", "notify"),
+    ("environment", "env"),
+];
 
 /// Applies what is right in the file, and returns what is wrong with it. `Err`: it is not YAML.
 pub(crate) fn apply(source: &Source, settings: &mut Settings) -> Result<Vec<Diagnostic>, Problems> {
@@ -68,6 +86,11 @@ impl<'s> Field<'_, 's> {
         }
     }
 
+    /// Whether this map has a value for the key.
+    pub(crate) fn gives(&self, key: &str) -> bool {
+        self.node.get(key).is_some_and(|node| !node.is_blank())
+    }
+
     fn says_none(&self) -> bool {
         self.node.as_str().is_some_and(|text| text.trim().eq_ignore_ascii_case("none"))
     }
@@ -84,7 +107,7 @@ impl<'s> Field<'_, 's> {
     }
 
     /// A list of names, which may also be separated by commas.
-    pub(crate) fn names(self, parse: impl Fn(&str) -> Result<String, String>) -> Vec<String> {
+    pub(crate) fn names<T: ToString>(self, parse: impl Fn(&str) -> Result<T, String>) -> Vec<T> {
         self.items(|text| split_at_commas(text).map(&parse).collect())
     }
 
@@ -94,7 +117,7 @@ impl<'s> Field<'_, 's> {
         if is_one_text { self.names(values::glob) } else { self.list(values::glob) }
     }
 
-    fn items(mut self, parse: impl Fn(&str) -> Result<Vec<String>, String>) -> Vec<String> {
+    fn items<T: ToString>(mut self, parse: impl Fn(&str) -> Result<Vec<T>, String>) -> Vec<T> {
         let (node, name) = (self.node, self.name);
         let mut all = Vec::new();
         if self.says_none() {
@@ -103,7 +126,7 @@ impl<'s> Field<'_, 's> {
         for item in node.items() {
             let mut item = self.at(item, name);
             for value in item.get(&parse).unwrap_or_default() {
-                item.remember(name, &value);
+                item.remember(name, &value.to_string());
                 all.push(value);
             }
         }

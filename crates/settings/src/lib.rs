@@ -20,9 +20,7 @@ mod variables;
 mod words;
 
 pub use load::{Loaded, Overrides, load, project_files};
-pub use model::{
-    ALL_ROLES, AgentSettings, BUILT_IN_AGENTS, Choice, Escalation, Prices, ROLES, Settings,
-};
+pub use model::{AgentSettings, BUILT_IN_AGENTS, Choice, Escalation, Prices, ROLES, Settings};
 pub use origins::Origins;
 pub use schema::schema;
 pub use starter::{starter, starter_env};

@@ -17,7 +17,7 @@ pub const ROLES: [&str; 6] =
     ["backlog-author", "backlog-critic", "planner", "plan-critic", "implementer", "critic"];
 
 /// The keys of [`Settings::roles`]: those, and the roles that a project may ask for.
-pub const ALL_ROLES: [&str; 8] = {
+pub(crate) const ALL_ROLES: [&str; 8] = {
     let [author, author_critic, planner, plan_critic, implementer, critic] = ROLES;
     [author, author_critic, planner, plan_critic, "test-author", implementer, critic, "acceptor"]
 };
@@ -31,7 +31,7 @@ pub struct Settings {
     pub model: Option<String>,
     /// Options of the built-in agents, and the user's own agents.
     pub agents: BTreeMap<String, AgentSettings>,
-    /// Who plays a role, by its name in [`ALL_ROLES`].
+    /// Who plays a role, by its name: one of [`ROLES`], `test-author` or `acceptor`.
     pub roles: BTreeMap<String, Choice>,
     /// Agents that take over while one is limited.
     pub fallback: Vec<String>,
@@ -215,7 +215,7 @@ impl Settings {
         message: impl Into<String>,
         hint: impl Into<String>,
     ) -> Diagnostic {
-        self.origins.error(key, value, message.into(), hint.into())
+        self.origins.error(key, value, message.into(), &hint.into())
     }
 }
 

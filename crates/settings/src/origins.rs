@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use loopdex_backlog::Diagnostic;
+use loopdex_backlog::{Diagnostic, Severity};
 
 /// The place of each value that is checked after reading. It takes no part in equality.
 #[derive(Clone, Default)]
@@ -15,19 +15,17 @@ impl Origins {
         self.0.insert((key.to_owned(), value.to_owned()), place);
     }
 
-    pub(crate) fn error(
-        &self,
-        key: &str,
-        value: &str,
-        message: String,
-        hint: String,
-    ) -> Diagnostic {
-        let unplaced = Diagnostic::error(&format!("setting `{key}`"), message, hint);
-        match self.0.get(&(key.to_owned(), value.to_owned())) {
-            Some(at) => Diagnostic { message: unplaced.message, hint: unplaced.hint, ..at.clone() },
-            None => unplaced,
-        }
+    pub(crate) fn error(&self, key: &str, value: &str, message: String, hint: &str) -> Diagnostic {
+        let place = self.0.get(&(key.to_owned(), value.to_owned())).cloned();
+        let place = place.unwrap_or_else(|| Diagnostic::error(&format!("setting `{key}`"), "", ""));
+        at(place, Severity::Error, message, hint)
     }
+}
+
+/// A finding at `place`, which is a diagnostic without a message.
+pub(crate) fn at(place: Diagnostic, severity: Severity, message: String, hint: &str) -> Diagnostic {
+    let Diagnostic { message, hint, .. } = Diagnostic::error("", message, hint);
+    Diagnostic { severity, message, hint, ..place }
 }
 
 impl PartialEq for Origins {

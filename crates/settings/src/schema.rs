@@ -5,9 +5,9 @@ use loopdex_process::Backend;
 use serde_json::{Map, Value, json};
 
 use crate::keys::KEYS;
+use crate::model::{ALL_ROLES, BUILT_IN_AGENTS};
 use crate::values::MAX_JOBS;
 use crate::words::BACKENDS;
-use crate::{ALL_ROLES, BUILT_IN_AGENTS};
 
 /// What a value looks like.
 #[derive(Clone, Copy)]

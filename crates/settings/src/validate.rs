@@ -50,7 +50,7 @@ fn resolve_agents(settings: &mut Settings) -> Vec<Diagnostic> {
             (*known).clone_into(name);
         } else if found.len() < MAX_UNKNOWN_AGENTS {
             let hint = format!("{}, or define it under `agents`", suggest(name, &names));
-            found.push(origins.error(&key, name, format!("unknown agent `{name:.60}`"), hint));
+            found.push(origins.error(&key, name, format!("unknown agent `{name:.60}`"), &hint));
         }
     }
     found

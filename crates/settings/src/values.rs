@@ -21,11 +21,15 @@ pub(crate) fn switch(text: &str) -> Result<bool, String> {
 }
 
 /// A whole number from `least` up. `2.0`, `1_000` and `1,000` count; `1.000` is ambiguous.
-pub(crate) fn count<T: TryFrom<u64>>(text: &str, least: u64) -> Result<T, String> {
+fn count<T: TryFrom<u64>>(text: &str, least: u64) -> Result<T, String> {
     let text = text.strip_suffix(".0").unwrap_or(text);
     let number = without_separators(text).parse::<u64>().ok().filter(|number| *number >= least);
     let number = number.ok_or_else(|| format!("write a whole number from {least} up"))?;
     T::try_from(number).map_err(|_| "write a smaller number".to_owned())
+}
+
+pub(crate) fn from_zero<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
+    count(text, 0)
 }
 
 pub(crate) fn positive(text: &str) -> Result<u32, String> {
@@ -49,8 +53,8 @@ pub(crate) fn tokens(text: &str) -> Result<u64, String> {
 
 pub(crate) fn prompt_budget(text: &str) -> Result<usize, String> {
     let bytes = tokens(text.trim_end_matches(['b', 'B'])).ok();
-    let bytes =
-        bytes.filter(|bytes| *bytes >= MIN_PROMPT_BUDGET as u64).and_then(|n| n.try_into().ok());
+    let bytes = bytes.and_then(|bytes| usize::try_from(bytes).ok());
+    let bytes = bytes.filter(|bytes| *bytes >= MIN_PROMPT_BUDGET);
     bytes.ok_or_else(|| format!("write a size from {MIN_PROMPT_BUDGET} bytes up, such as 200KB"))
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use loopdex_backlog::yaml::{Source, nearest};
 use loopdex_backlog::{Diagnostic, Severity};
 
+use crate::origins::at;
 use crate::words::position;
 use crate::{Settings, values};
 
@@ -13,20 +14,24 @@ type Apply = fn(&mut Settings, &str) -> Result<(), String>;
 const AGENT: &str = "LOOP_CLI";
 
 pub(crate) const VARIABLES: [(&str, Apply); 10] = [
-    (AGENT, |s, text| values::text(text).map(|name| s.agent = Some(name))),
-    ("CODEX_MODEL", |s, text| set_model(s, "codex", text)),
-    ("LOOP_GEMINI_MODEL", |s, text| set_model(s, "gemini", text)),
-    ("LOOP_REQUIRE_BRANCH_PREFIX", |s, text| {
-        values::text(text).map(|prefix| s.require_branch_prefix = Some(prefix))
+    (AGENT, |settings, text| values::text(text).map(|name| settings.agent = Some(name))),
+    ("CODEX_MODEL", |settings, text| set_model(settings, "codex", text)),
+    ("LOOP_GEMINI_MODEL", |settings, text| set_model(settings, "gemini", text)),
+    ("LOOP_REQUIRE_BRANCH_PREFIX", |settings, text| {
+        values::text(text).map(|prefix| settings.require_branch_prefix = Some(prefix))
     }),
-    ("LOOP_RISK_MODE", |s, text| text.parse().map(|mode| s.risk_mode = mode)),
-    ("LOOP_BACKLOG_SOURCE", |s, text| {
-        position(text, &["generated", "user"]).map(|index| s.generate_backlog = index == 0)
+    ("LOOP_RISK_MODE", |settings, text| text.parse().map(|mode| settings.risk_mode = mode)),
+    ("LOOP_BACKLOG_SOURCE", |settings, text| {
+        position(text, &["generated", "user"]).map(|index| settings.generate_backlog = index == 0)
     }),
-    ("COMMIT_ON_PASS", |s, text| values::switch(text).map(|on| s.commit = on)),
-    ("LOOP_VERIFY_TIMEOUT", |s, text| values::timeout(text).map(|time| s.verify_timeout = time)),
-    ("LOOP_MAX_ATTEMPTS", |s, text| values::positive(text).map(|count| s.max_attempts = count)),
-    ("LOOP_ALLOW_DIRTY", |s, text| values::switch(text).map(|on| s.allow_dirty = on)),
+    ("COMMIT_ON_PASS", |settings, text| values::switch(text).map(|on| settings.commit = on)),
+    ("LOOP_VERIFY_TIMEOUT", |settings, text| {
+        values::timeout(text).map(|time| settings.verify_timeout = time)
+    }),
+    ("LOOP_MAX_ATTEMPTS", |settings, text| {
+        values::positive(text).map(|count| settings.max_attempts = count)
+    }),
+    ("LOOP_ALLOW_DIRTY", |settings, text| values::switch(text).map(|on| settings.allow_dirty = on)),
 ];
 
 /// Variables with no counterpart, and what to do in their place.
@@ -101,9 +106,4 @@ fn assign(
     }
     let hint = apply(settings, value).err()?;
     Some(at(place(), Severity::Error, format!("{name} cannot be `{value:.60}`"), &hint))
-}
-
-fn at(place: Diagnostic, severity: Severity, message: String, hint: &str) -> Diagnostic {
-    let Diagnostic { message, hint, .. } = Diagnostic::error("", message, hint);
-    Diagnostic { severity, message, hint, ..place }
 }
