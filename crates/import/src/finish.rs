@@ -25,7 +25,7 @@ pub(crate) fn unreviewed(found: Found, verify: &[String]) -> Result<Imported> {
         }
         // A done task's commands run again as regression checks, and `task retry` reopens a
         // skipped one. Neither passes through review.
-        if !matches!(task.status, Status::Done | Status::Skipped) {
+        if !task.status.is_finished() {
             task.status = Status::Draft;
         } else if !task.verify.is_empty() {
             let commands = std::mem::take(&mut task.verify).join("\n");

@@ -78,16 +78,13 @@ impl Document {
 }
 
 /// A task as its source has it. An open one is pending, and its id may be missing or repeated.
-#[derive(Default)]
 pub(crate) struct Item {
     pub(crate) task: Task,
     pub(crate) identity: Identity,
 }
 
 /// What tells a task from those of other imports.
-#[derive(Default)]
 pub(crate) enum Identity {
-    #[default]
     Title,
     /// Its title within a named plan, since plans share titles like "Add tests".
     TitleIn(String),

@@ -21,10 +21,8 @@ const MAX_DEPTH: usize = 128;
 
 /// Every top-level value: one for plain JSON, many for JSON Lines or pages from `gh`.
 ///
-/// Numbers become text as typed, except that `12.0` is `12`.
-///
-/// A repeated key is an error, because it most often means that two
-/// tasks have run together, and the first would vanish.
+/// Numbers become text as typed, except that `12.0` is `12`. A repeated key is an error, because it
+/// most often means that two tasks have run together, and the first would vanish.
 pub(crate) fn parse(document: &Document) -> Result<Vec<Value>> {
     let text = without_lone_surrogates(&document.text);
     // A missing comma may be all that is left of a lost line, and bare keys are YAML's.

@@ -3,9 +3,10 @@
 
 use loopdex_backlog::yaml::MAX_NODES;
 use loopdex_backlog::{Status, Task};
+use loopdex_secrets::one_line;
 
 use crate::Result;
-use crate::found::{Document, Found, quote, too_large};
+use crate::found::{Document, Found, MAX_TITLE, quote, too_large};
 
 /// The mark of a `[-]` in a file where that means work in progress, and not cancelled.
 pub(crate) const IN_PROGRESS: char = '…';
@@ -40,6 +41,14 @@ impl Line<'_> {
         matches!(self.kind, Kind::Bullet | Kind::Check(_))
     }
 
+    pub(crate) fn is_checkbox(&self) -> bool {
+        matches!(self.kind, Kind::Check(_))
+    }
+
+    pub(crate) fn is_code_or_comment(&self) -> bool {
+        matches!(self.kind, Kind::Code | Kind::Comment)
+    }
+
     pub(crate) fn is_heading(&self) -> bool {
         matches!(self.kind, Kind::Heading(_))
     }
@@ -54,8 +63,8 @@ pub(crate) fn front_matter(text: &str) -> (Option<&str>, &str) {
         for line in lines {
             if line.trim_end() == "---" {
                 // Two rules around a checklist are no front matter.
-                let is_yaml = classify(inner.trim_start().lines().next().unwrap_or_default());
-                if is_yaml.kind == Kind::Text && is_yaml.text.contains(':') {
+                let first = classify(inner.trim_start().lines().next().unwrap_or_default());
+                if first.kind == Kind::Text && first.text.contains(':') {
                     return (Some(&inner[..end]), &inner[end + line.len()..]);
                 }
                 break;
@@ -72,6 +81,12 @@ pub(crate) fn body(document: &Document) -> Result<Vec<Line<'_>>> {
         return Err(too_large(&document.name, format!("{MAX_NODES} lines")));
     }
     Ok(lines(front_matter(&document.text).1))
+}
+
+/// The document's first top-level heading, if it has one.
+pub(crate) fn title(lines: &[Line]) -> String {
+    let heading = lines.iter().find(|line| line.kind == Kind::Heading(1));
+    one_line(heading.map_or("", |line| line.text), MAX_TITLE)
 }
 
 /// A code block or comment that is never closed is taken for text, so that it hides no task.
@@ -204,9 +219,9 @@ pub(crate) fn apply_mark(mark: char, task: &mut Task, found: &mut Found) {
 
 /// Says so if the document has checkboxes that are only shown, or commented out.
 pub(crate) fn note_hidden_boxes(lines: &[Line], found: &mut Found) {
-    let hidden = lines.iter().filter(|line| matches!(line.kind, Kind::Code | Kind::Comment));
+    let hidden = lines.iter().filter(|line| line.is_code_or_comment());
     let texts = hidden.map(|line| classify(line.raw.trim_start().trim_start_matches("<!--")));
-    for line in texts.filter(|line| matches!(line.kind, Kind::Check(_))) {
+    for line in texts.filter(Line::is_checkbox) {
         found.note(format!("{} is in a code block or comment, so it is no task", quote(line.text)));
     }
 }
@@ -238,11 +253,7 @@ pub(crate) fn prose<'a>(lines: impl IntoIterator<Item = &'a Line<'a>>) -> String
 }
 
 /// The points of a list, each with the lines that continue it. With no bullets, each line is one.
-pub(crate) fn points(text: &str) -> Vec<String> {
-    points_of(&lines(text))
-}
-
-pub(crate) fn points_of(lines: &[Line]) -> Vec<String> {
+pub(crate) fn points(lines: &[Line]) -> Vec<String> {
     let (mut points, mut is_open) = (Vec::<String>::new(), false);
     for line in lines.iter().filter(|line| !matches!(line.kind, Kind::Blank | Kind::Comment)) {
         match points.last_mut() {

@@ -58,7 +58,7 @@ pub fn merge(backlog: &mut Backlog, imported: Imported) -> Result<Merged> {
 }
 
 fn difference(task: &Task, twin: &Task) -> Option<String> {
-    if matches!(task.status, Status::Done | Status::Skipped) && twin.status != task.status {
+    if task.status.is_finished() && twin.status != task.status {
         let (theirs, id, ours) = (task.status, &twin.id, twin.status);
         Some(format!("is {theirs} in the source, but {id} in the backlog was left {ours}"))
     } else {

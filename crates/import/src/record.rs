@@ -3,7 +3,7 @@
 
 use loopdex_backlog::yaml::parse_bool;
 use loopdex_backlog::{Status, Task};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::found::{Found, append, fold, quote};
 use crate::markdown;
@@ -63,10 +63,8 @@ impl Record {
             }
             Value::Object(map) if !map.is_empty() => Some(Self::of(map)),
             other => {
-                found.note(format!(
-                    "left out an entry that is no task: {}",
-                    quote(&other.to_string())
-                ));
+                let entry = quote(&other.to_string());
+                found.note(format!("left out an entry that is no task: {entry}"));
                 None
             }
         }
@@ -201,6 +199,11 @@ pub(crate) fn items(value: Value) -> Vec<Value> {
     }
 }
 
+/// An object's keys and values. Anything else has none.
+pub(crate) fn members(value: Value) -> Map<String, Value> {
+    if let Value::Object(map) = value { map } else { Map::new() }
+}
+
 /// Any value as readable text.
 pub(crate) fn text(value: &Value) -> String {
     let join = |parts: Vec<String>| {
@@ -227,7 +230,7 @@ pub(crate) fn gist(value: &Value) -> String {
 
 fn criteria(value: Value) -> Vec<String> {
     match value {
-        Value::String(list) => markdown::points(&list),
+        Value::String(list) => markdown::points(&markdown::lines(&list)),
         value => items(value).iter().map(gist).collect(),
     }
 }

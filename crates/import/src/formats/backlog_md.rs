@@ -185,7 +185,7 @@ fn read_body(lines: &[Line], task: &mut Task) {
         if is_criteria(heading)
             || body.iter().find(|line| line.kind != Kind::Blank).is_some_and(opens_criteria)
         {
-            task.criteria.extend(markdown::points_of(body).iter().map(|point| unnumbered(point)));
+            task.criteria.extend(markdown::points(body).iter().map(|point| unnumbered(point)));
         } else if matches!(&*fold(heading), "" | "description") {
             append(&mut task.description, "", &markdown::prose(body));
         } else {

@@ -120,15 +120,12 @@ fn read_tasks(lines: &[Line], found: &mut Found) -> Result<()> {
     let starts_part = |line: &Line| {
         header(line).is_some()
             || matches!(line.kind, Kind::Heading(1 | 2))
-            || matches!(line.kind, Kind::Check(_))
-                && line.indent == 0
-                && verify_in(line.text).is_none()
+            || line.is_checkbox() && line.indent == 0 && verify_in(line.text).is_none()
     };
     for part in lines.chunk_by(|_, next| !starts_part(next)) {
         let Kind::Check(mark) = part[0].kind else {
             for line in part.iter().filter(|line| {
-                matches!(line.kind, Kind::Check(_))
-                    || !line.is_heading() && verify_in(line.text).is_some()
+                line.is_checkbox() || !line.is_heading() && verify_in(line.text).is_some()
             }) {
                 found.note(format!("left out {}, which belongs to no task", quote(line.text)));
             }
@@ -209,9 +206,7 @@ fn read_field(field: &[Line], task: &mut Task, found: &mut Found) {
         "blockedreason" | "lastfailuresummary" | "lastverdict" | "evidencepath" | "replacedby" => {
             append(&mut task.notes, label, &whole());
         }
-        _ if matches!(first.kind, Kind::Check(_))
-            || field.iter().any(|line| verify_in(line.text).is_some()) =>
-        {
+        _ if first.is_checkbox() || field.iter().any(|line| verify_in(line.text).is_some()) => {
             read_criteria(field, task);
         }
         _ => append(&mut task.notes, "", &markdown::prose(field)),
@@ -223,7 +218,7 @@ fn read_criteria(mut lines: &[Line], task: &mut Task) {
     let mut criteria = Vec::new();
     while let Some(line) = lines.first() {
         let mut length = 1;
-        match verify_in(line.text).filter(|_| !matches!(line.kind, Kind::Comment | Kind::Code)) {
+        match verify_in(line.text).filter(|_| !line.is_code_or_comment()) {
             Some((before, text)) => {
                 if text.is_empty() {
                     length += markdown::nested(lines);
@@ -243,7 +238,7 @@ fn read_criteria(mut lines: &[Line], task: &mut Task) {
         }
         lines = &lines[length..];
     }
-    task.criteria.extend(markdown::points_of(&criteria));
+    task.criteria.extend(markdown::points(&criteria));
 }
 
 /// The text before and after `verify:`, in any letter case.

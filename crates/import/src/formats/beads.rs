@@ -25,12 +25,8 @@ pub(super) fn read(records: Vec<Value>, name: &str) -> Result<Found> {
     for mut value in latest_versions(records, &mut found) {
         let kind = value.as_object_mut().and_then(|map| map.shift_remove("_type"));
         if let Some(kind) = kind.filter(|kind| fold(&text(kind)) != "issue") {
-            let label = get(&value, &["key", "id"]).map(text).unwrap_or_default();
-            found.note(format!(
-                "left out {}, which is a {} and no issue",
-                quote(&label),
-                text(&kind)
-            ));
+            let label = quote(&get(&value, &["key", "id"]).map(text).unwrap_or_default());
+            found.note(format!("left out {label}, which is a {} and no issue", text(&kind)));
             continue;
         }
         let Some(mut record) = Record::new(value, &mut found) else { continue };

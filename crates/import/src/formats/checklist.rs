@@ -54,8 +54,7 @@ impl Entry<'_> {
         let (wrapped, below) = self.below.split_at(wrapped);
         let (boxes, rest) = split_boxes(below);
         // The details under a numbered subtask make no sense without its line.
-        let is_subtask =
-            |line: &&Line| matches!(line.kind, Kind::Check(_)) && leading_id(line.text).is_some();
+        let is_subtask = |line: &&Line| line.is_checkbox() && leading_id(line.text).is_some();
         let subtasks = below.iter().filter(is_subtask).count();
         let has_details = subtasks > 0 && rest.iter().any(|line| line.kind != Kind::Blank);
         task.description = if has_details { markdown::prose(below) } else { markdown::prose(rest) };
@@ -123,8 +122,7 @@ pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
         let (id, title) = leading_id(entry.text).filter(|_| has_ids).unwrap_or(("", entry.text));
         let mut task = entry.task(id, title, &mut found);
         for text in [title].into_iter().chain(entry.below.iter().map(|line| line.text)) {
-            let named = ids_after(text, |word| ids.contains(&word.to_lowercase()));
-            task.depends.extend(named.into_iter().map(str::to_owned));
+            task.depends.extend(ids_after(text, |word| ids.contains(&word.to_lowercase())));
         }
         found.push(task, Identity::Title)?;
     }
@@ -144,7 +142,7 @@ pub(crate) fn leading_id(text: &str) -> Option<(&str, &str)> {
 }
 
 /// The ids that follow "depends on" or "blocked by" in a line, up to the first other word.
-pub(super) fn ids_after(text: &str, is_id: impl Fn(&str) -> bool) -> Vec<&str> {
+pub(super) fn ids_after(text: &str, is_id: impl Fn(&str) -> bool) -> Vec<String> {
     let words = text.split(|c: char| c.is_whitespace() || ",;:()[]*`&+".contains(c));
     let (mut ids, mut is_listing, mut is_denied) = (Vec::new(), false, false);
     for word in words.map(|word| word.trim_end_matches('.')).filter(|word| !word.is_empty()) {
@@ -154,7 +152,7 @@ pub(super) fn ids_after(text: &str, is_id: impl Fn(&str) -> bool) -> Vec<&str> {
             | "requires" => {
                 is_listing = !is_denied;
             }
-            _ if is_listing && is_id(word) => ids.push(word),
+            _ if is_listing && is_id(word) => ids.push(word.to_owned()),
             "on" | "by" | "and" | "task" | "tasks" | "issue" | "issues" | "" => {}
             _ => is_listing = false,
         }

@@ -6,8 +6,8 @@ use serde_json::Value;
 use crate::Result;
 use crate::formats::checklist::ids_after;
 use crate::found::{Found, Identity, append, fold};
-use crate::markdown::{self, Kind};
-use crate::record::{Record, get, gist, items};
+use crate::markdown;
+use crate::record::{Record, get, gist, ids, items};
 
 /// What `gh issue list` gives at most, unless told otherwise.
 const DEFAULT_LIMIT: usize = 30;
@@ -36,29 +36,19 @@ pub(super) fn read(records: Vec<Value>, name: &str) -> Result<Found> {
             found.set_status(&mut task, &reason);
         }
         let lines = markdown::lines(&body);
-        for line in lines.iter().filter(|line| !matches!(line.kind, Kind::Code | Kind::Comment)) {
-            let is_number = |word: &str| {
-                word.len() > 1
-                    && word
-                        .strip_prefix('#')
-                        .is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))
-            };
-            task.depends
-                .extend(ids_after(line.text, is_number).iter().map(|id| id[1..].to_owned()));
-            if matches!(line.kind, Kind::Check(_)) {
+        for line in lines.iter().filter(|line| !line.is_code_or_comment()) {
+            let named = ids_after(line.text, is_issue_number);
+            task.depends.extend(named.iter().map(|id| id[1..].to_owned()));
+            if line.is_checkbox() {
                 task.criteria.push(line.text.to_owned());
             }
         }
-        task.depends
-            .extend(crate::record::ids(get(&blockers, &["nodes"]).unwrap_or(&blockers).clone()));
+        task.depends.extend(ids(get(&blockers, &["nodes"]).unwrap_or(&blockers).clone()));
         // Comments in the body are left out: no reader of the issue has seen them.
         append(&mut task.description, "", &markdown::prose(&lines));
         append(&mut task.notes, "Issue", &url);
-        append(
-            &mut task.notes,
-            "Labels",
-            &items(labels).iter().map(gist).collect::<Vec<_>>().join(", "),
-        );
+        let labels: Vec<_> = items(labels).iter().map(gist).collect();
+        append(&mut task.notes, "Labels", &labels.join(", "));
         append(&mut task.notes, "Milestone", &gist(&milestone));
         for comment in items(comments).iter().filter(|comment| comment.is_object()) {
             append(&mut task.notes, "Comment", &gist(comment));
@@ -68,4 +58,10 @@ pub(super) fn read(records: Vec<Value>, name: &str) -> Result<Found> {
         found.push(task, identity)?;
     }
     Ok(found)
+}
+
+/// `#12`.
+fn is_issue_number(word: &str) -> bool {
+    let digits = word.strip_prefix('#').unwrap_or_default();
+    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -95,8 +95,7 @@ impl<'a> Outline<'a> {
 
     pub(super) fn read(&self, name: &str) -> Result<Found> {
         let mut found = Found::new("Markdown headings", name);
-        let plan = self.lines.iter().find(|line| line.kind == Kind::Heading(1));
-        let plan = one_line(plan.map_or("", |line| line.text), MAX_TITLE);
+        let plan = markdown::title(self.lines);
         let ids: HashSet<_> = self.tasks.iter().map(|task| task.id.to_lowercase()).collect();
         for (gap, section) in self.gaps().zip(self.tasks.iter().map(Some).chain([None])) {
             for entry in entries(&self.lines[gap]).filter(|entry| !entry.text.is_empty()) {
@@ -108,8 +107,8 @@ impl<'a> Outline<'a> {
             let Some(section) = section else { break };
             let mut task = section.task(self.lines, &mut found);
             for line in &self.lines[section.span.clone()] {
-                let named = ids_after(line.text, |word| ids.contains(&word.to_lowercase()));
-                task.depends.extend(named.into_iter().map(str::to_owned));
+                let is_id = |word: &str| ids.contains(&word.to_lowercase());
+                task.depends.extend(ids_after(line.text, is_id));
             }
             found.push(task, Identity::TitleIn(plan.clone()))?;
         }
@@ -189,8 +188,7 @@ impl Section<'_> {
     }
 
     fn names_criteria(&self, lines: &[Line]) -> bool {
-        let mut labels =
-            self.body(lines).iter().filter(|line| !matches!(line.kind, Kind::Check(_)));
+        let mut labels = self.body(lines).iter().filter(|line| !line.is_checkbox());
         labels.any(|line| {
             let label = fold(line.text.split(':').next().unwrap_or_default());
             label.len() < 30 && CRITERIA.iter().any(|name| label.starts_with(name))
@@ -213,9 +211,9 @@ impl Section<'_> {
     fn reads_as_task(&self, lines: &[Line]) -> bool {
         let body = self.body(lines);
         let own = || body.iter().take_while(|line| !line.is_heading());
-        let has_boxes = own().any(|line| matches!(line.kind, Kind::Check(_)));
+        let has_boxes = own().any(|line| line.is_checkbox());
         let is_described = own().find(|line| line.kind != Kind::Blank);
-        let is_described = is_described.is_some_and(|line| !matches!(line.kind, Kind::Check(_)));
+        let is_described = is_described.is_some_and(|line| !line.is_checkbox());
         self.rank >= Rank::Word
             || self.mark.is_some()
             || self.names_criteria(lines) && entries(body).next().is_some()

@@ -19,7 +19,7 @@ use loopdex_backlog::{Diagnostic, Problems};
 use serde_json::Value;
 
 use crate::found::{Document, Found};
-use crate::markdown::{self, Kind, Line};
+use crate::markdown::{self, Line};
 use crate::record::{get, items};
 use crate::{Error, Result, json, legend};
 
@@ -128,9 +128,7 @@ fn is_yaml(document: &Document) -> bool {
         key.is_some_and(|key| ralph::is_list_key(key) && key.starts_with(char::is_alphabetic))
     };
     let has_boxes = || {
-        markdown::lines(&document.text)
-            .iter()
-            .any(|line| matches!(line.kind, Kind::Check(_)) && line.indent == 0)
+        markdown::lines(&document.text).iter().any(|line| line.is_checkbox() && line.indent == 0)
     };
     has_yaml_name(document)
         || !document.name.ends_with(".md")
@@ -161,9 +159,7 @@ fn find_repeated_keys(reader: &mut Reader, node: &Node) {
 }
 
 fn read_data(mut values: Vec<Value>, name: &str, tag: Option<&str>) -> Result<Found> {
-    if let [root] = &mut values[..]
-        && root.is_object()
-    {
+    if let [root] = &mut values[..] {
         if task_master::recognises(root) {
             return task_master::read(root.take(), name, tag);
         } else if ralph::recognises(root) && !beads::recognises(root) {

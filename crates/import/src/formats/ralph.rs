@@ -1,10 +1,11 @@
 //! Ralph's `prd.json` in its dialects, and ralphy's YAML and JSON: an object around a list of tasks.
 
+use loopdex_backlog::Status;
 use serde_json::Value;
 
 use crate::Result;
 use crate::found::{Found, Identity, fold, quote};
-use crate::record::{Record, gist, items, text};
+use crate::record::{Record, gist, items, members, text};
 
 const RALPH: &str = "Ralph";
 const RALPHY: &str = "ralphy";
@@ -21,7 +22,7 @@ pub(super) fn recognises(root: &Value) -> bool {
 }
 
 pub(super) fn read(root: Value, name: &str) -> Result<Found> {
-    let Value::Object(map) = root else { return read_list(items(root), name) };
+    let map = members(root);
     let is_ralphy = map.keys().all(|key| !is_list_key(key) || fold(key) == "tasks");
     let mut found = Found::new(if is_ralphy { RALPHY } else { RALPH }, name);
     let (lists, others): (Vec<_>, Vec<_>) = map.into_iter().partition(|(key, _)| is_list_key(key));
@@ -34,8 +35,7 @@ pub(super) fn read(root: Value, name: &str) -> Result<Found> {
     for (_, list) in lists {
         read_tasks(entries(list), &quote(&plan), &mut found)?;
     }
-    if is_ralphy && found.items.iter().any(|item| item.task.status == loopdex_backlog::Status::Done)
-    {
+    if is_ralphy && found.items.iter().any(|item| item.task.status == Status::Done) {
         found
             .note("ralphy also marks a failed task as completed: check those that came in as done");
     }

@@ -6,7 +6,7 @@ use loopdex_secrets::one_line;
 use crate::Result;
 use crate::commands::commands;
 use crate::formats::checklist::split_boxes;
-use crate::found::{Found, Identity, MAX_TITLE, append, fold, quote};
+use crate::found::{Found, Identity, append, fold, quote};
 use crate::markdown::{self, Kind, Line};
 
 /// The most characters of the plan's overview that are copied into each task.
@@ -49,8 +49,7 @@ fn sections<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a [Line<'a>]> {
 
 pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
     let mut found = Found::new("ralphex plan", name);
-    let plan = lines.iter().find(|line| line.kind == Kind::Heading(1));
-    let plan = one_line(plan.map_or("", |line| line.text), MAX_TITLE);
+    let plan = markdown::title(lines);
     let (mut context, mut verify) = (plan.clone(), Vec::new());
     for section in sections(lines).filter(|section| task_heading(&section[0]).is_none()) {
         let (heading, body) = (&section[0], &section[1..]);

@@ -20,8 +20,7 @@ pub(super) fn recognises(lines: &[Line]) -> bool {
 
 pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
     let mut found = Found::new("spec-kit", name);
-    let feature = lines.iter().find(|line| line.kind == Kind::Heading(1));
-    let feature = one_line(feature.map_or("", |line| line.text), MAX_TITLE);
+    let feature = markdown::title(lines);
     let (mut order, mut phase, mut read_up_to) = (Order::default(), Phase::default(), 0);
     for entry in entries(lines) {
         for line in &lines[read_up_to..entry.at] {
@@ -44,7 +43,7 @@ pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
         }
         for text in [label.title].into_iter().chain(entry.below.iter().map(|line| line.text)) {
             for word in ids_after(text, |word| word.split(['-', '–']).all(is_id)) {
-                task.depends.extend(expand_range(word));
+                task.depends.extend(expand_range(&word));
             }
         }
         found.push(task, Identity::TitleIn(feature.clone()))?;

@@ -6,7 +6,7 @@ use loopdex_backlog::{Status, Task};
 use serde_json::Value;
 
 use crate::found::{Found, Identity, append, note, quote};
-use crate::record::{Record, get, items};
+use crate::record::{Record, get, items, members};
 use crate::{Error, Result};
 
 pub(crate) const NAME: &str = "Task Master";
@@ -45,7 +45,7 @@ pub(super) fn read(root: Value, name: &str, tag: Option<&str>) -> Result<Found> 
 
 fn choose_list(root: Value, tag: Option<&str>, found: &mut Found) -> Result<(String, Vec<Value>)> {
     let mut lists = Vec::new();
-    for (key, value) in if let Value::Object(map) = root { map } else { Default::default() } {
+    for (key, value) in members(root) {
         match value {
             Value::Array(list) if key.eq_ignore_ascii_case("tasks") => {
                 lists.push((DEFAULT_TAG.to_owned(), list));
@@ -108,11 +108,8 @@ fn add_subtask(task: &mut Task, value: Value, found: &mut Found) {
     if subtask.status == Status::Done
         || !subtask.description.is_empty() && !subtask.title.is_empty()
     {
-        append(
-            &mut task.description,
-            "",
-            &format!("{state}: {}\n{}", subtask.title, subtask.description),
-        );
+        let text = format!("{state}: {}\n{}", subtask.title, subtask.description);
+        append(&mut task.description, "", &text);
     }
     append(&mut task.notes, "", &subtask.notes);
     // A plain number is a sibling; `3.1` may be a subtask of another task.

@@ -105,8 +105,14 @@ fn make(search: &mut Search) {
             continue;
         }
         let recipe: Vec<_> = rule.take_while(|line| line.starts_with('\t')).collect();
-        let is_wrapper = matches!(recipe[..], [line] if search.found.checks.iter().any(|check| line.trim_start_matches(['\t', '@']).trim() == check));
-        if !is_wrapper {
+        let repeats_a_check = |line: &str| {
+            search
+                .found
+                .checks
+                .iter()
+                .any(|check| check == line.trim_start_matches(['\t', '@']).trim())
+        };
+        if !matches!(recipe[..], [only] if repeats_a_check(only)) {
             search.check(format!("make {target}"));
         }
     }

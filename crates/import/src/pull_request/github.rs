@@ -36,7 +36,8 @@ impl<'a> GitHub<'a> {
         let open = || nodes(&answer["pullRequests"]);
         // Anyone's fork may have a branch of the same name.
         let own = open().find(|request| request["isCrossRepository"] == false);
-        own.or_else(|| open().find(|request| request["viewerDidAuthor"] == true)).cloned().ok_or_else(|| {
+        let request = own.or_else(|| open().find(|request| request["viewerDidAuthor"] == true));
+        request.cloned().ok_or_else(|| {
             Error::GitHub(format!(
                 "the branch {} has no open pull request; name its branch with `--branch`, or open \
                  one with `loopdex run -i 0 --pr`",

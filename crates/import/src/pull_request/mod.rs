@@ -110,12 +110,8 @@ impl Reader<'_> {
             append(&mut output, &place, text(&remark["message"]));
         }
         let (name, link) = (self.line(name), self.line(either(check, "permalink", "targetUrl")));
-        let mut task = self.task(
-            "check",
-            &format!("Make the check \"{name}\" pass"),
-            &link,
-            &self.quoted(&output),
-        );
+        let title = format!("Make the check \"{name}\" pass");
+        let mut task = self.task("check", &title, &link, &self.quoted(&output));
         let which = format!("{name}, of {}", self.line(text(&self.request["url"])));
         append(&mut task.notes, CHECK_LABEL, &which);
         // A failure on a later commit is new work, unless the earlier task is still open.
@@ -131,11 +127,8 @@ impl Reader<'_> {
         for comment in comments {
             let (name, link) = (author(comment), text(&comment["url"]));
             if self.github.can_write(&comment["author"])? {
-                append(
-                    &mut said,
-                    "",
-                    &format!("{name} wrote:\n{}", self.quoted(text(&comment["body"]))),
-                );
+                let body = self.quoted(text(&comment["body"]));
+                append(&mut said, "", &format!("{name} wrote:\n{body}"));
             } else {
                 let name = quote(name);
                 self.found.note(format!(

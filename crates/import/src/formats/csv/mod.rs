@@ -14,7 +14,7 @@ use self::columns::{Column, column};
 use self::table::{Table, line_of};
 use crate::Result;
 use crate::found::{Document, Found, Identity, SKIPPED_WORDS, append, fold, quote, set_title};
-use crate::markdown::{self, Kind};
+use crate::markdown;
 use crate::record::Record;
 
 /// Jira closes these as it closes finished work.
@@ -25,7 +25,7 @@ pub(super) fn read(document: &Document) -> Result<Option<Found>> {
     let Some(Table { preamble, header, rows }) = table::find(document)? else { return Ok(None) };
     let mut found = Found::new("CSV", &document.name);
     for row in &preamble {
-        let text = Vec::from_iter(row.iter().filter(|cell| !cell.is_empty())).join(", ");
+        let text = row_text(row);
         if !text.is_empty() && !text.starts_with("sep=") {
             found.note(format!("left out {}, which is above the header", quote(&text)));
         }
@@ -37,12 +37,8 @@ pub(super) fn read(document: &Document) -> Result<Option<Found>> {
         let (number, parents) = (cells.take(&Column::Number), cells.ids(&Column::Parent));
         let blocks = cells.ids(&Column::Blocks);
         let Some(task) = cells.into_task(&number, &mut found) else {
-            let text = Vec::from_iter(row.iter().filter(|cell| !cell.is_empty())).join(", ");
-            found.note(format!(
-                "left out line {}, which has no title: {}",
-                line_of(row),
-                quote(&text)
-            ));
+            let text = quote(&row_text(row));
+            found.note(format!("left out line {}, which has no title: {text}", line_of(row)));
             continue;
         };
         let identity =
@@ -54,6 +50,10 @@ pub(super) fn read(document: &Document) -> Result<Option<Found>> {
     }
     links.apply(&mut found);
     Ok(Some(found))
+}
+
+fn row_text(row: &StringRecord) -> String {
+    Vec::from_iter(row.iter().filter(|cell| !cell.is_empty())).join(", ")
 }
 
 /// The columns, with one title and one id. The others that could have been are kept as text.
@@ -153,7 +153,7 @@ impl<'a> Cells<'a> {
         }
         let mut task = Task { depends, ..Record::of(usual).into_task(found) };
         let lines = markdown::lines(&task.description);
-        let boxes = lines.iter().filter(|line| matches!(line.kind, Kind::Check(_)));
+        let boxes = lines.iter().filter(|line| line.is_checkbox());
         task.criteria.extend(boxes.map(|line| line.text.to_owned()));
         set_title(&mut task, &title);
         for (name, text) in others {
