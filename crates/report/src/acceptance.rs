@@ -5,25 +5,27 @@ use loopdex_journal::{AcceptanceState, AcceptanceView};
 use loopdex_secrets::one_line;
 
 use crate::outline::Block;
-use crate::words::count;
+use crate::words::{count, more};
 
+const PENDING: &str =
+    "Pending: this code has not been held against the spec. `loopdex acceptance` does so now.";
 const LONGEST_TEXT: usize = 400;
 const LINES_SHOWN: usize = 6;
 
-fn with(view: &AcceptanceView, standing: Standing) -> usize {
+fn how_many(view: &AcceptanceView, standing: Standing) -> usize {
     view.requirements.iter().filter(|requirement| requirement.standing == standing).count()
 }
 
 /// For the headline.
 pub(crate) fn in_brief(view: &AcceptanceView) -> String {
-    match (view.state, with(view, Standing::Remark)) {
+    match (view.state, how_many(view, Standing::Remark)) {
         (AcceptanceState::Pending, _) => "acceptance pending".into(),
         (AcceptanceState::Accepted, 0) => "accepted".into(),
         (AcceptanceState::Accepted, remarks) => {
             format!("accepted with {}", count(remarks, "remark"))
         }
         (AcceptanceState::Rejected, _) => {
-            format!("{} unmet", count(with(view, Standing::Unmet), "requirement"))
+            format!("{} unmet", count(how_many(view, Standing::Unmet), "requirement"))
         }
     }
 }
@@ -38,10 +40,16 @@ fn word(requirement: &Requirement) -> String {
 }
 
 pub(crate) fn blocks(view: &AcceptanceView) -> Vec<Block> {
+    let round = view.rounds;
     let sentence = match view.state {
-        AcceptanceState::Pending => "Pending: this code has not been held against the spec. `loopdex acceptance` does so now.".into(),
-        AcceptanceState::Accepted => format!("Accepted in round {}: no command shows a fault, and {} met.", view.rounds, count(with(view, Standing::Met), "requirement") + " shown to be"),
-        AcceptanceState::Rejected => format!("Rejected in round {}: {}.", view.rounds, in_brief(view)),
+        AcceptanceState::Pending => PENDING.into(),
+        AcceptanceState::Accepted => {
+            let met = count(how_many(view, Standing::Met), "requirement");
+            format!(
+                "Accepted in round {round}: no command shows a fault, and {met} shown to be met."
+            )
+        }
+        AcceptanceState::Rejected => format!("Rejected in round {round}: {}.", in_brief(view)),
     };
     let line = |requirement: &Requirement| {
         let Requirement { text, command, detail, .. } = requirement;
@@ -57,13 +65,11 @@ pub(crate) fn blocks(view: &AcceptanceView) -> Vec<Block> {
 pub(crate) fn lines(view: &AcceptanceView) -> Vec<String> {
     let open = view.requirements.iter().filter(|requirement| requirement.standing != Standing::Met);
     let line = |requirement: &Requirement| {
-        format!(
-            "  {}",
-            one_line(&format!("{}: {}", word(requirement), requirement.text), LONGEST_TEXT)
-        )
+        let text = format!("{}: {}", word(requirement), requirement.text);
+        format!("  {}", one_line(&text, LONGEST_TEXT))
     };
     let mut lines: Vec<_> = open.clone().take(LINES_SHOWN).map(line).collect();
-    lines.extend(crate::summary::more(open.count(), LINES_SHOWN));
+    lines.extend(more(open.count(), LINES_SHOWN));
     if !lines.is_empty() {
         lines.insert(0, "\nAcceptance".into());
     }

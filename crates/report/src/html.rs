@@ -2,6 +2,7 @@
 
 use loopdex_journal::Evidence;
 
+use crate::needs::Next;
 use crate::outline::{Block, Entry};
 use crate::words::{markup_text, spans};
 
@@ -52,17 +53,14 @@ impl Page<'_> {
             Block::List(items) => list(items),
             Block::Output(lines) => format!("<pre>{}</pre>", markup_text(&lines.join("\n"))),
             Block::Commands(steps) => {
-                let steps = steps.iter().map(|it| {
-                    format!(
-                        "<dt><code>{}</code></dt><dd>{}</dd>",
-                        markup_text(&it.command),
-                        it.purpose
-                    )
+                let steps = steps.iter().map(|Next { command, purpose }| {
+                    format!("<dt><code>{}</code></dt><dd>{purpose}</dd>", markup_text(command))
                 });
                 format!("<dl>{}</dl>", String::from_iter(steps))
             }
             Block::Table { head, text_columns, rows } => {
-                let body: String = rows.iter().map(|it| row("td", it, *text_columns)).collect();
+                let body: String =
+                    rows.iter().map(|cells| row("td", cells, *text_columns)).collect();
                 let head = row("th", head, *text_columns);
                 format!("<div class=\"wide\"><table>\n{head}{body}</table></div>")
             }

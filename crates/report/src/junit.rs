@@ -23,7 +23,7 @@ struct Case {
 
 pub(crate) fn draw(report: &Report) -> String {
     let times: HashMap<&str, u64> =
-        report.by_task.iter().map(|it| (&*it.task, it.millis)).collect();
+        report.by_task.iter().map(|cost| (&*cost.task, cost.millis)).collect();
     let time = |id: &str| times.get(id).copied().unwrap_or_default();
     let needs = || report.needs_you.iter().filter(|need| need.kind != Kind::Drafts);
     let mut cases: Vec<Case> = needs().map(|need| trouble(need, time)).collect();
@@ -61,7 +61,7 @@ fn trouble(need: &Need, time: impl Fn(&str) -> u64) -> Case {
         _ => ("failure", false),
     };
     let mut details = few_lines(&need.reason, LINES);
-    details.extend(few_lines(need.excerpt.as_deref().unwrap_or_default(), LINES));
+    details.extend(need.excerpt_lines(LINES));
     details.extend(
         [need.hint.clone(), need.proposal_text(), need.waiting_text()].into_iter().flatten(),
     );

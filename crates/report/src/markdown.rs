@@ -2,6 +2,7 @@
 
 use loopdex_secrets::one_line;
 
+use crate::needs::Next;
 use crate::outline::{Block, Entry};
 use crate::words::spans;
 
@@ -10,7 +11,7 @@ pub(crate) fn draw(blocks: &[Block]) -> String {
 }
 
 fn paragraphs(blocks: &[Block]) -> String {
-    blocks.iter().map(|it| format!("\n{}", block(it))).collect()
+    blocks.iter().map(block).map(|paragraph| format!("\n{paragraph}")).collect()
 }
 
 fn block(block: &Block) -> String {
@@ -22,11 +23,10 @@ fn block(block: &Block) -> String {
         Block::List(items) => list("", items),
         Block::Output(lines) => fenced("text", &lines.join("\n")),
         Block::Commands(steps) => {
-            let width = steps.iter().map(|it| it.command.chars().count()).max().unwrap_or_default();
-            let width = width.min(40);
-            let lines: Vec<_> =
-                steps.iter().map(|it| format!("{:width$}  # {}", it.command, it.purpose)).collect();
-            fenced("sh", &lines.join("\n"))
+            let width = steps.iter().map(|step| step.command.chars().count()).max();
+            let width = width.unwrap_or_default().min(40);
+            let line = |Next { command, purpose }: &Next| format!("{command:width$}  # {purpose}");
+            fenced("sh", &steps.iter().map(line).collect::<Vec<_>>().join("\n"))
         }
         Block::Table { head, text_columns, rows } => {
             let rule = (0..head.len()).map(|at| if at < *text_columns { "---|" } else { "--:|" });
@@ -73,9 +73,9 @@ fn escape(text: &str, in_table: bool) -> String {
     // Two code spans cannot touch, so neighbours are gathered into one.
     let mut code = String::new();
     for (is_code, span) in spans(&line) {
-        for word in span.split_inclusive(' ').flat_map(|it| {
-            let word = it.trim_end_matches(' ');
-            [word, &it[word.len()..]]
+        for word in span.split_inclusive(' ').flat_map(|piece| {
+            let word = piece.trim_end_matches(' ');
+            [word, &piece[word.len()..]]
         }) {
             if is_code || is_live(word) {
                 code += word;
@@ -123,7 +123,7 @@ fn plain(word: &str, opens_line: bool, may_hold_formula: bool) -> String {
 fn code_span(code: &str, in_table: bool) -> String {
     if in_table && code.contains('|') {
         // Renderers disagree about a pipe in a cell's code, so it goes between two spans.
-        return code.split('|').map(|it| code_span(it, false)).collect::<Vec<_>>().join("\\|");
+        return code.split('|').map(|part| code_span(part, false)).collect::<Vec<_>>().join("\\|");
     }
     if code.trim().is_empty() {
         return code.to_owned();
@@ -193,7 +193,7 @@ mod tests {
         ]), 0..10)) {
             let (structure, prose) = read(&format!("{} z", pieces.concat()));
             prop_assert_eq!(structure, read("z").0);
-            prop_assert!(!["@", "#", "://", "www."].iter().any(|it| prose.contains(it)), "{}", prose);
+            prop_assert!(!["@", "#", "://", "www."].iter().any(|sign| prose.contains(sign)), "{}", prose);
         }
     }
 }

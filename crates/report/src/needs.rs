@@ -106,7 +106,8 @@ pub(crate) fn gather(
     let was_split = |need: &Need| {
         !overview.tasks.is_empty() && matches!(need.proposal, Some(Proposal::SplitTask { .. }))
     };
-    needs.extend(unlisted.filter_map(|it| unfinished(it, &recent)).filter(|it| !was_split(it)));
+    let unlisted = unlisted.filter_map(|attempt| unfinished(attempt, &recent));
+    needs.extend(unlisted.filter(|need| !was_split(need)));
     needs.extend(drafts(overview));
     needs.sort_by_key(|need| need.kind);
     needs
@@ -205,7 +206,8 @@ fn restore(attempt: &Attempt) -> Option<Next> {
 
 fn blocked(task: &TaskView, latest: Option<&Attempt>) -> Need {
     let latest = latest.filter(|attempt| attempt.landed().is_none());
-    let asks = latest.is_some_and(|it| matches!(it.outcome, Some(Outcome::Parked { .. })));
+    let asks =
+        latest.is_some_and(|attempt| matches!(attempt.outcome, Some(Outcome::Parked { .. })));
     let first = match (&task.proposal, asks) {
         (Some(_), _) => Some(next("review", "accept or decline the proposal")),
         (None, true) => Some(next("review", "answer its question")),

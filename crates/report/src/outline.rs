@@ -9,7 +9,7 @@ use crate::needs::{Kind, Need, Next};
 use crate::report::{Landing, Report, RunFacts, TaskCost};
 use crate::summary::{ELSEWHERE, NO_SANDBOX};
 use crate::words::{
-    bytes, clock, count, duration, few_lines, known_cost, spend_text, task_name, tokens,
+    bytes, clock, count, duration, known_cost, spend_text, task_name, tokens, until,
 };
 
 /// Past this many entries, a list turns brief.
@@ -57,7 +57,8 @@ pub(crate) fn of(report: &Report) -> Vec<Block> {
     let mut blocks = vec![Block::Lead(report.headline())];
     blocks.extend(report.closing_message().map(text));
     if let Some(run) = &report.run {
-        let branch = run.start.branch.as_ref().map(|it| format!(" on `{it}`")).unwrap_or_default();
+        let branch =
+            run.start.branch.as_ref().map(|name| format!(" on `{name}`")).unwrap_or_default();
         let (started, took) = (clock(run.started, &report.zone), duration(run.millis));
         let spent = spend_text(&report.spend);
         blocks.push(text(&match report.earlier_run.map(|time| clock(time, &report.zone)) {
@@ -94,7 +95,7 @@ fn text(text: &str) -> Block {
 fn few(items: impl IntoIterator<Item = String>, most: usize) -> Vec<String> {
     let mut items = items.into_iter();
     let mut lines: Vec<_> =
-        items.by_ref().take(most).map(|it| one_line(&it, LONGEST_LINE)).collect();
+        items.by_ref().take(most).map(|item| one_line(&item, LONGEST_LINE)).collect();
     let more = items.count();
     lines.extend((more > 0).then(|| format!("and {more} more, in `loopdex report --format json`")));
     lines
@@ -129,7 +130,7 @@ fn card(report: &Report, need: &Need) -> Block {
     let mut body: Vec<_> = lines.next().map(text).into_iter().collect();
     let points = few(lines.map(|line| line.trim_start_matches("- ").to_owned()), LINES_OF_PROSE);
     body.extend((!points.is_empty()).then_some(Block::List(points)));
-    let excerpt = few_lines(need.excerpt.as_deref().unwrap_or_default(), EXCERPT_LINES);
+    let excerpt = need.excerpt_lines(EXCERPT_LINES);
     body.extend((!excerpt.is_empty()).then_some(Block::Output(excerpt)));
     let evidence = need.evidence.as_ref().map(|folder| format!("Evidence: `{folder}`"));
     let details = [
@@ -151,10 +152,9 @@ fn landed(report: &Report) -> Vec<Block> {
         return vec![Block::Heading("Landed"), text("Nothing.")];
     }
     let entry = |landing: &Landing| {
-        let work = &landing.work;
         let brief = report.landed.len() > MANY && !landing.deserves_a_look();
         let notes = (landing.concerns.iter().cloned())
-            .chain(work.elsewhere.iter().map(|place| format!("{ELSEWHERE}: {place}")))
+            .chain(landing.work.elsewhere.iter().map(|place| format!("{ELSEWHERE}: {place}")))
             .chain(landing.critic.iter().filter(|_| !brief).map(|why| format!("Critic: {why}")))
             .chain(landing.findings.iter().map(finding));
         Entry {
@@ -213,8 +213,8 @@ fn by_task(report: &Report) -> Block {
 fn by_role(report: &Report) -> Block {
     let row = |(role, spend): (&String, &Spend)| {
         let agent = report.run.as_ref().and_then(|run| run.start.agents.get(role));
-        let labels =
-            [role.as_str(), agent.map_or("", String::as_str)].map(|it| one_line(it, LONGEST_CELL));
+        let labels = [role.as_str(), agent.map_or("", String::as_str)]
+            .map(|label| one_line(label, LONGEST_CELL));
         amounts(labels, spend.millis, spend)
     };
     let rows = report.by_role.iter().map(row).collect();
@@ -229,8 +229,8 @@ fn conditions(report: &Report, run: &RunFacts) -> Block {
     );
     let limits: BTreeSet<String> = (run.limits.iter())
         .map(|limit| {
-            let until = limit.until.map(|time| format!(" until {}", clock(time, &report.zone)));
-            format!("{} was limited{}: {}", limit.agent, until.unwrap_or_default(), limit.reason)
+            let until = until(limit.until, &report.zone);
+            format!("{} was limited{until}: {}", limit.agent, limit.reason)
         })
         .collect();
     let notes = start.warnings.iter().chain(&run.notes).cloned().chain(limits);

@@ -205,16 +205,17 @@ impl RunFacts {
 
 impl Landing {
     fn new(attempt: &Attempt, views: &HashMap<&str, &TaskView>) -> Option<Self> {
-        let review = attempt.review();
+        let (work, review) = (attempt.landed()?, attempt.review());
+        let view = views.get(&*attempt.start.task);
         Some(Self {
-            work: attempt.landed()?.clone(),
-            concerns: attempt.landed()?.concerns(),
+            work: work.clone(),
+            concerns: work.concerns(),
             task: attempt.start.task.clone(),
             title: attempt.start.title.clone(),
             attempt: attempt.number(),
-            critic: review.map(|review| review.reason.clone()).filter(|it| !it.is_empty()),
+            critic: review.map(|review| review.reason.clone()).filter(|reason| !reason.is_empty()),
             findings: review.map(|review| review.findings.clone()).unwrap_or_default(),
-            reopened: views.get(&*attempt.start.task).is_some_and(|it| it.status != Status::Done),
+            reopened: view.is_some_and(|task| task.status != Status::Done),
         })
     }
 }
@@ -230,7 +231,8 @@ fn costs(attempts: &[&Attempt]) -> Vec<TaskCost> {
         cost.spend.add(&attempt.spend());
     }
     let mut costs: Vec<_> = tasks.into_values().collect();
-    costs.sort_by_key(|cost| Reverse((cost.spend.tokens.map(|it| it.total()), cost.millis)));
+    costs
+        .sort_by_key(|cost| Reverse((cost.spend.tokens.map(|tokens| tokens.total()), cost.millis)));
     let dollars = |cost: &TaskCost| cost.spend.cost_usd.unwrap_or_default();
     costs.sort_by(|a, b| dollars(b).total_cmp(&dollars(a)));
     costs

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use loopdex_backlog::Proposal;
-use loopdex_journal::StopReason;
+use loopdex_journal::{Size, StopReason};
 use loopdex_secrets::one_line;
 
 use crate::acceptance;
 use crate::needs::{Kind, Need};
 use crate::report::{Landing, Report};
-use crate::words::{clock, count, duration, few_lines, ids, short_hash, spend_text, task_name};
+use crate::words::{
+    clock, count, duration, few_lines, ids, more, short_hash, spend_text, task_name, until,
+};
 
 pub(crate) const NO_SANDBOX: &str =
     "There was no sandbox: agents and commands could reach everything that your user can.";
@@ -21,7 +23,7 @@ const LONGEST_LINE: usize = 300;
 
 pub(crate) fn headline(report: &Report) -> String {
     let needs =
-        |kinds: &[Kind]| report.needs_you.iter().filter(|it| kinds.contains(&it.kind)).count();
+        |kinds: &[Kind]| report.needs_you.iter().filter(|need| kinds.contains(&need.kind)).count();
     let (faults, failed, drafts) =
         (needs(&[Kind::Regression]), needs(&[Kind::Failed]), report.counts.draft);
     let (blocked, held) = (needs(&[Kind::Blocked, Kind::Proposal]), needs(&[Kind::Held]));
@@ -47,15 +49,12 @@ pub(crate) fn headline(report: &Report) -> String {
 }
 
 fn state(report: &Report) -> String {
-    let until = |time: Option<_>| {
-        time.map(|time| format!(" until {}", clock(time, &report.zone))).unwrap_or_default()
-    };
     let Some(run) = &report.run else { return "No run yet".to_owned() };
     let Some(end) = &run.end else {
         return match &run.waiting {
             _ if !report.running => "Cut off".to_owned(),
             _ if run.paused => "Paused".to_owned(),
-            Some(wait) => format!("Waiting at a limit{}", until(wait.until)),
+            Some(wait) => format!("Waiting at a limit{}", until(wait.until, &report.zone)),
             None => "Running".to_owned(),
         };
     };
@@ -70,7 +69,7 @@ fn state(report: &Report) -> String {
         StopReason::Stopped => "Stopped on request",
         StopReason::Error => "Stopped by an error",
     };
-    format!("{state}{}", until(end.resume_at))
+    format!("{state}{}", until(end.resume_at, &report.zone))
 }
 
 pub(crate) fn text(report: &Report) -> String {
@@ -85,12 +84,13 @@ pub(crate) fn text(report: &Report) -> String {
         let prose = [Some(need.reason.clone()), need.hint.clone(), need.proposal_text()];
         // The remedy for a stop comes last in its message, and must not be cut off.
         let longest = if need.kind == Kind::Stopped { usize::MAX } else { LONGEST_LINE };
-        let mut details: Vec<_> = prose.iter().flatten().map(|it| one_line(it, longest)).collect();
-        let excerpt = few_lines(need.excerpt.as_deref().unwrap_or_default(), EXCERPT_LINES);
-        details.extend(excerpt.iter().map(|line| format!("| {line}")));
+        let mut details: Vec<_> =
+            prose.iter().flatten().map(|text| one_line(text, longest)).collect();
+        details.extend(need.excerpt_lines(EXCERPT_LINES).iter().map(|line| format!("| {line}")));
         details.extend(report.come_back(need).into_iter().chain(need.waiting_text()));
         details.extend(need.next.first().map(|next| format!("Next: {}", next.command)));
-        lines.extend(details.iter().filter(|it| !it.is_empty()).map(|it| format!("    {it}")));
+        details.retain(|detail| !detail.is_empty());
+        lines.extend(details.iter().map(|detail| format!("    {detail}")));
     }
     lines.extend(more(report.needs_you.len(), NEEDS_SHOWN));
     if report.earlier_run.is_some() {
@@ -104,18 +104,17 @@ pub(crate) fn text(report: &Report) -> String {
         lines.push(format!("  {} ({})", landing.name(), landing.facts().join(", ")));
     }
     lines.extend(more(report.landed.len(), LANDED_SHOWN));
-    let places: BTreeSet<_> = report.landed.iter().flat_map(|it| &it.work.elsewhere).collect();
-    lines.extend(places.iter().map(|it| format!("  {ELSEWHERE}: {}", one_line(it, LONGEST_LINE))));
+    let places: BTreeSet<_> =
+        report.landed.iter().flat_map(|landing| &landing.work.elsewhere).collect();
+    for place in places {
+        lines.push(format!("  {ELSEWHERE}: {}", one_line(place, LONGEST_LINE)));
+    }
     if let Some(run) = &report.run {
         lines.push(format!("\nTook {}; {}.", duration(run.millis), spend_text(&report.spend)));
         lines.extend((!run.start.sandboxed).then(|| NO_SANDBOX.to_owned()));
         lines.push("The whole report: loopdex report".to_owned());
     }
     lines.join("\n") + "\n"
-}
-
-pub(crate) fn more(total: usize, shown: usize) -> Option<String> {
-    (total > shown).then(|| format!("  and {} more", total - shown))
 }
 
 impl Report {
@@ -133,7 +132,7 @@ impl Report {
     }
 
     /// Those to read first, then the others, each in the order of landing.
-    pub(crate) fn landed_for_reading(&self) -> Vec<&Landing> {
+    fn landed_for_reading(&self) -> Vec<&Landing> {
         let mut landed: Vec<_> = self.landed.iter().collect();
         landed.sort_by_key(|landing| !landing.deserves_a_look());
         landed
@@ -157,6 +156,10 @@ impl Need {
 
     pub(crate) fn name(&self) -> String {
         task_name(self.task.as_deref().unwrap_or_default(), &self.title)
+    }
+
+    pub(crate) fn excerpt_lines(&self, most: usize) -> Vec<String> {
+        few_lines(self.excerpt.as_deref().unwrap_or_default(), most)
     }
 
     pub(crate) fn waiting_text(&self) -> Option<String> {
@@ -185,25 +188,16 @@ impl Landing {
     /// Commit, size, proof and whatever else fits in a word.
     pub(crate) fn facts(&self) -> Vec<String> {
         let work = &self.work;
-        let mut facts = vec![
-            one_line(work.commit.as_deref().map_or("not committed", short_hash), LONGEST_LINE),
-            format!(
-                "{} +{} -{}",
-                count(work.size.files, "file"),
-                work.size.added,
-                work.size.removed
-            ),
-            work.proof.name().to_owned(),
-        ];
-        if work.size.files == 0 {
-            // It is known only from its commit's message.
-            facts.remove(1);
+        let commit = work.commit.as_deref().map_or("not committed", short_hash);
+        let mut facts = vec![one_line(commit, LONGEST_LINE)];
+        // Work that is known only from its commit's message has no size.
+        if let Size { files: files @ 1.., added, removed } = work.size {
+            facts.push(format!("{} +{added} -{removed}", count(files, "file")));
         }
-        facts.extend(
-            work.probes.iter().map(|probes| {
-                format!("{} of {} caught", probes.caught, count(probes.tried, "probe"))
-            }),
-        );
+        facts.push(work.proof.name().to_owned());
+        if let Some(probes) = &work.probes {
+            facts.push(format!("{} of {} caught", probes.caught, count(probes.tried, "probe")));
+        }
         facts.extend((!self.concerns.is_empty()).then(|| count(self.concerns.len(), "concern")));
         facts.extend(self.reopened.then(|| "since reopened".to_owned()));
         facts

@@ -58,8 +58,18 @@ pub(crate) fn clock(time: Timestamp, zone: &TimeZone) -> String {
     time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M %Z").to_string()
 }
 
+/// ` until` and the time, or nothing if that is unknown.
+pub(crate) fn until(time: Option<Timestamp>, zone: &TimeZone) -> String {
+    time.map(|time| format!(" until {}", clock(time, zone))).unwrap_or_default()
+}
+
 pub(crate) fn count(amount: usize, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
+}
+
+/// The last line of a list on the terminal, if it was cut.
+pub(crate) fn more(total: usize, shown: usize) -> Option<String> {
+    (total > shown).then(|| format!("  and {} more", total - shown))
 }
 
 pub(crate) fn short_hash(commit: &str) -> &str {
@@ -87,7 +97,8 @@ pub(crate) fn shell_argument(text: &str) -> String {
 /// At most `most` printable lines, mostly from the end, where a command says why it failed.
 pub(crate) fn few_lines(text: &str, most: usize) -> Vec<String> {
     let text = printable(text);
-    let lines: Vec<&str> = text.lines().map(str::trim_end).filter(|it| !it.is_empty()).collect();
+    let lines: Vec<&str> =
+        text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
     let short = |line: &&str| match line.char_indices().nth(LONGEST_OUTPUT_LINE) {
         Some((cut, _)) => format!("{}…", &line[..cut]),
         None => (*line).to_owned(),
