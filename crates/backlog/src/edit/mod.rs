@@ -111,8 +111,7 @@ impl Backlog {
             editor.change_keys(root, &[(key, value.clone())]);
             let next = Self::from_source(self.source.with_text(editor.finish()))?;
             if next.tasks == self.tasks && next.tree()?.root.get(key).is_some() {
-                *self = next;
-                return Ok(());
+                return self.replace_with(next);
             }
         }
         Err(self.unwritable(format!("it has no place for `{key}`"), "put its tasks under `tasks:`"))
@@ -167,11 +166,7 @@ impl Backlog {
             }
             let next = Self::from_source(self.source.with_text(editor.finish()))?;
             if round + 1 >= steps.len() && next.tasks == wanted {
-                if next.bytes().len() > MAX_BYTES {
-                    return Err(self.too_large());
-                }
-                *self = next;
-                return Ok(());
+                return self.replace_with(next);
             }
             latest = Some(next);
         }
@@ -179,6 +174,15 @@ impl Backlog {
             "the change would not read back as intended".to_owned(),
             "mend what `loopdex lint` reports, or make the change by hand",
         ))
+    }
+
+    /// Refuses a file that could not be read again.
+    fn replace_with(&mut self, next: Self) -> Result<(), EditError> {
+        if next.bytes().len() > MAX_BYTES {
+            return Err(self.too_large());
+        }
+        *self = next;
+        Ok(())
     }
 
     fn too_large(&self) -> EditError {

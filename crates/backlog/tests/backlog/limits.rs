@@ -20,11 +20,12 @@ fn too_many_tasks() {
 
 #[test]
 fn too_many_bytes() {
-    let task = "- id: a\n- #";
+    let task = "tasks:\n- id: a\n- #";
     let full = task.to_owned() + &"x".repeat(MAX_BYTES - task.len());
     assert!(refusal(&format!("{full}x")).contains("16 MiB"));
     let mut backlog = parse(&full);
     assert!(backlog.set_status("a", Status::Done).unwrap_err().to_string().contains("16 MiB"));
+    assert!(backlog.add_to_spec(&["a.md".into()]).unwrap_err().to_string().contains("16 MiB"));
     assert_eq!(backlog.tasks()[0].status, Status::Pending);
 }
 
