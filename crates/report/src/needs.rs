@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use loopdex_backlog::{Proposal, Status};
-use loopdex_journal::{Attempt, Evidence, Fault, History, Outcome, Overview, StopReason, TaskView};
+use loopdex_journal::{
+    Attempt, Evidence, Fault, History, Outcome, Overview, Run, StopReason, TaskView,
+};
 use serde::Serialize;
 
 use crate::words::{count, ids, shell_argument, short_hash};
@@ -150,12 +152,21 @@ fn only_drafts_can_go_on(overview: &Overview) -> bool {
     overview.counts().draft > 0 && !overview.tasks.iter().any(is_ready)
 }
 
-/// A fault stands until its commit is undone, or a later run lands something and so checks again.
+/// Whether the run checked the done tasks again. Not every journal records the end of a final pass,
+/// so a landing counts too, unless the run ended in a way that cuts the pass short.
+fn checked_again(run: &Run, history: &History) -> bool {
+    use StopReason::{Deadline, Error, Stopped};
+
+    let had_time =
+        run.end.as_ref().is_some_and(|end| !matches!(end.reason, Stopped | Error | Deadline));
+    let landed = || history.among(&run.attempts).any(|attempt| attempt.landed().is_some());
+    run.final_pass_ended || had_time && landed()
+}
+
+/// A fault stands until its commit is undone, or a later run checks again.
 fn faults(history: &History, views: &HashMap<&str, &TaskView>) -> Vec<Need> {
-    let checked = history.runs().iter().rfind(|run| {
-        let landed = || history.among(&run.attempts).any(|attempt| attempt.landed().is_some());
-        !run.faults.is_empty() || (run.end.is_some() && landed())
-    });
+    let checked =
+        history.runs().iter().rfind(|run| !run.faults.is_empty() || checked_again(run, history));
     let undone = |id: &String| views.get(&**id).is_some_and(|task| task.status != Status::Done);
     let faults = checked.iter().flat_map(|run| &run.faults);
     let standing = faults.filter(|fault| !fault.first_bad_task.as_ref().is_some_and(undone));

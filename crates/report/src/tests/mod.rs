@@ -68,6 +68,22 @@ fn earlier_trouble_stays_until_it_is_dealt_with() {
 }
 
 #[test]
+fn a_regression_stands_until_a_final_pass_has_ended() {
+    let mut night = eventful();
+    for reason in [StopReason::Stopped, StopReason::Error, StopReason::Deadline] {
+        night.start();
+        night.task(&format!("{reason:?}"), "Lands", Status::Done, &[]);
+        night.attempt(passed(None), "", None);
+        night.end(reason, "");
+        assert!(kinds(&night.report(false)).contains(&Kind::Regression), "{reason:?}");
+    }
+    night.start();
+    night.event(Event::FinalPassEnded);
+    night.end(StopReason::Done, "");
+    assert!(!kinds(&night.report(false)).contains(&Kind::Regression));
+}
+
+#[test]
 fn a_goal_is_reported_without_a_backlog() {
     let mut night = Night::default();
     night.start();
