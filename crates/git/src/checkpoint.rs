@@ -106,13 +106,14 @@ pub(crate) struct Checkpoint {
 impl Checkpoint {
     pub(crate) fn open(repo: &Repo, objects: &Objects, snapshot: &Snapshot) -> Result<Checkpoint> {
         let found = repo.find_checkpoint(objects, snapshot.attempt)?;
-        let resumed = found.as_ref().filter(|it| it.field("Attempt") == Some(&snapshot.committer));
-        let base = resumed.and_then(|it| Oid::parse(it.field("Snapshot")?));
+        let resumed =
+            found.as_ref().filter(|found| found.field("Attempt") == Some(&snapshot.committer));
+        let base = resumed.and_then(|found| Oid::parse(found.field("Snapshot")?));
         Ok(Checkpoint {
             repo: repo.clone(),
             snapshot: Snapshot { tree: base.unwrap_or(snapshot.tree.clone()), ..snapshot.clone() },
             is_begun: resumed.is_some(),
-            tree: resumed.map_or(&snapshot.tree, |it| &it.commit.tree).clone(),
+            tree: resumed.map_or(&snapshot.tree, |found| &found.commit.tree).clone(),
             permanent: found.as_ref().is_some_and(Found::is_permanent),
             written: found.map(|found| (found.reference, found.tip)),
         })
@@ -150,7 +151,7 @@ impl Checkpoint {
         whole: Option<&Oid>,
     ) -> Result<()> {
         let tree = objects.edit(&self.tree, edits)?;
-        let whole = whole.filter(|it| ![&tree, &self.tree, &self.snapshot.tree].contains(it));
+        let whole = whole.filter(|whole| ![&tree, &self.tree, &self.snapshot.tree].contains(whole));
         if tree == self.tree && whole.is_none() {
             return Ok(());
         }

@@ -184,7 +184,7 @@ pub(crate) fn free_slot(folder: &Path, path: &Path) -> Result<PathBuf> {
         fs::symlink_metadata(slot).is_err_and(|error| error.kind() == ErrorKind::NotFound)
             && slot.ancestors().all(|above| !above.starts_with(folder) || !above.is_symlink())
     };
-    let slot = (1..100_000).map(|n| folder.join(n.to_string()).join(path)).find(is_free);
+    let slot = (1..100_000).map(|number| folder.join(number.to_string()).join(path)).find(is_free);
     let slot = slot.ok_or_else(|| io::Error::other("no free name")).doing("save in", folder)?;
     make_parent(&slot)?;
     Ok(slot)

@@ -45,7 +45,8 @@ impl Site {
     pub(crate) fn around(folder: &Path) -> Option<Site> {
         let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
         let ceilings: Vec<_> = std::env::split_paths(&ceilings).collect();
-        let is_allowed = |root: &&Path| *root == folder || !ceilings.iter().any(|it| it == root);
+        let is_allowed =
+            |root: &&Path| *root == folder || !ceilings.iter().any(|ceiling| ceiling == root);
         folder.ancestors().take_while(is_allowed).find_map(Site::at)
     }
 
@@ -87,7 +88,9 @@ impl Site {
         let list = path::to_list(paths.iter().map(|path| format!("./{path}")));
         let git = self.git().args(["check-ignore", "--no-index", "-z", "--stdin"]);
         let listed = git.stdin(list).answer()?.unwrap_or_default();
-        Ok(path::from_list(&listed).filter_map(|it| Some(it.strip_prefix("./")?.into())).collect())
+        Ok(path::from_list(&listed)
+            .filter_map(|path| Some(path.strip_prefix("./")?.into()))
+            .collect())
     }
 
     /// What `git status` lists.

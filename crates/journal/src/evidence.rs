@@ -40,7 +40,8 @@ impl Evidence {
     pub fn files(&self) -> Vec<String> {
         let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
         let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-        let mut names: Vec<_> = plain.filter_map(|it| it.file_name().into_string().ok()).collect();
+        let mut names: Vec<_> =
+            plain.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort_by_key(|name| (name != Self::SUMMARY, name.clone()));
         names
     }

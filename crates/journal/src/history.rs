@@ -235,7 +235,9 @@ impl History {
             }
             Event::AcceptanceEnded(acceptance) => self.acceptance = Some(acceptance),
             event => {
-                if let Some(attempt) = event.attempt().and_then(|n| self.attempts.get_mut(&n)) {
+                if let Some(attempt) =
+                    event.attempt().and_then(|number| self.attempts.get_mut(&number))
+                {
                     attempt.apply(time, event);
                 }
             }
@@ -336,7 +338,7 @@ impl History {
     /// The verify commands that a commit passed, for a task that no backlog holds.
     pub fn verified_by(&self, commit: &str) -> Option<Vec<String>> {
         let is_it = |attempt: &&Attempt| {
-            attempt.landed().is_some_and(|it| it.commit.as_deref() == Some(commit))
+            attempt.landed().is_some_and(|landed| landed.commit.as_deref() == Some(commit))
         };
         let mut commands = Vec::new();
         for run in &self.attempts().find(is_it)?.commands {

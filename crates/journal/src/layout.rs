@@ -74,7 +74,8 @@ impl Layout {
         let numbered = entries.filter_map(|entry| {
             let name = entry.file_name();
             let digits = name.to_str()?.strip_prefix("loop-")?;
-            let number: u32 = digits.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+            let number: u32 =
+                digits.split(|next: char| !next.is_ascii_digit()).next()?.parse().ok()?;
             Some((number.into(), entry.path()))
         });
         numbered.collect()

@@ -97,7 +97,8 @@ impl Mirrored {
         let whole = mend::merged(&public, &spare, found.spare_wins(after_crash));
         let mut mended = Mended { was_damaged: !whole.starts_with(&public), ..Mended::default() };
         for copy in [&public, &spare].into_iter().filter(|copy| mend::has_more(copy, &whole)) {
-            let mut names = (1..u32::MAX).map(|n| self.spare.with_added_extension(n.to_string()));
+            let mut names =
+                (1..u32::MAX).map(|number| self.spare.with_added_extension(number.to_string()));
             let Some(free) = names.find(|name| fs::symlink_metadata(name).is_err()) else { break };
             replace(&free, copy)?;
             mended.set_aside.push(free);

@@ -18,7 +18,9 @@ fn headline(attempt: &Attempt) -> String {
     match &attempt.outcome {
         Some(Outcome::Passed(_)) => "PASS".into(),
         Some(Outcome::Failed(failure)) => format!("FAIL at {}", failure.step.name()),
-        Some(Outcome::Parked { proposal: Some(it), .. }) => format!("PROPOSAL {}", it.kind()),
+        Some(Outcome::Parked { proposal: Some(proposal), .. }) => {
+            format!("PROPOSAL {}", proposal.kind())
+        }
         Some(Outcome::Parked { .. }) => "BLOCKED".into(),
         Some(Outcome::Held { .. }) => "HELD".into(),
         Some(Outcome::Interrupted { .. }) | None => "INTERRUPTED".into(),
@@ -30,9 +32,12 @@ fn facts(attempt: &Attempt) -> Vec<(&'static str, String)> {
     let start = &attempt.start;
     let mut facts =
         vec![("Task", format!("{}: {} (try {})", start.task, start.title, start.ordinal))];
-    facts
-        .extend(attempt.outcome.iter().filter_map(Outcome::reason).map(|it| ("Reason", it.into())));
-    facts.extend(attempt.failure().and_then(|it| it.hint.clone()).map(|hint| ("Hint", hint)));
+    facts.extend(
+        attempt.outcome.iter().filter_map(Outcome::reason).map(|reason| ("Reason", reason.into())),
+    );
+    facts.extend(
+        attempt.failure().and_then(|failure| failure.hint.clone()).map(|hint| ("Hint", hint)),
+    );
     if let Some(landed) = attempt.landed() {
         let size = landed.size;
         facts.push(("Commit", landed.commit.clone().unwrap_or_else(|| "none".into())));
@@ -107,14 +112,15 @@ pub(crate) fn summary(attempt: &Attempt) -> String {
         "Commands",
         commands.map(|run| format!("{}: {} ({})", run.step.name(), run.summary, run.log)).collect(),
     );
-    let verdicts = attempt.judgements.iter().flat_map(|it| {
-        let criteria = it.criteria.iter().map(|criterion| {
+    let verdicts = attempt.judgements.iter().flat_map(|judgement| {
+        let criteria = judgement.criteria.iter().map(|criterion| {
             let met = if criterion.met { "met" } else { "not met" };
             format!("{met}: {} {}", criterion.text, criterion.why)
         });
         let findings =
-            it.findings.iter().map(|found| format!("{}: {}", found.severity, found.text));
-        let verdict = format!("{}: {}. {}", it.step.name(), it.verdict, it.reason);
+            judgement.findings.iter().map(|found| format!("{}: {}", found.severity, found.text));
+        let verdict =
+            format!("{}: {}. {}", judgement.step.name(), judgement.verdict, judgement.reason);
         std::iter::once(verdict).chain(criteria).chain(findings)
     });
     list("Verdicts", verdicts.collect());
@@ -151,11 +157,12 @@ mod tests {
 
     #[test]
     fn the_window_holds_five_sections_and_drops_the_oldest_to_fit() {
-        let section =
-            |n: usize, size: usize| format!("=== Loop {n}: PASS ===\n{}\n", "é".repeat(size));
-        let small: String = (1..=8).map(|n| section(n, 10)).collect();
+        let section = |number: usize, size: usize| {
+            format!("=== Loop {number}: PASS ===\n{}\n", "é".repeat(size))
+        };
+        let small: String = (1..=8).map(|number| section(number, 10)).collect();
         assert!(window(&small).starts_with("=== Loop 4:"));
-        let large: String = (1..=8).map(|n| section(n, 6_000)).collect();
+        let large: String = (1..=8).map(|number| section(number, 6_000)).collect();
         assert!(window(&large).starts_with("=== Loop 7:"));
         assert_eq!(window(&section(1, 20_000)).chars().count(), WINDOW_CHARS);
     }

@@ -213,7 +213,9 @@ fn view(task: &Task, history: &History, all: &HashMap<&str, Status>, running: bo
         waiting_on: task.depends.iter().filter(unmet).cloned().collect(),
         depends: task.depends.clone(),
         attempt: latest.map(|attempt| attempt.number()),
-        step: latest.filter(|it| running && it.outcome.is_none()).map(|it| it.step().name()),
+        step: latest
+            .filter(|attempt| running && attempt.outcome.is_none())
+            .map(|attempt| attempt.step().name()),
         proposal: block.and_then(|block| block.proposal.clone()),
     }
 }

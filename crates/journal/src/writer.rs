@@ -265,7 +265,9 @@ impl Journal {
     /// Hidden names are left out: editors and file managers make them.
     fn entries(&self) -> impl Iterator<Item = OsString> + use<> {
         let entries = fs::read_dir(self.layout.folder()).into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name()).filter(|it| !it.as_encoded_bytes().starts_with(b"."))
+        entries
+            .map(|entry| entry.file_name())
+            .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
     }
 }
 

@@ -88,7 +88,7 @@ pub(super) fn is_cache_file(path: &str) -> bool {
 /// What vim and Emacs keep beside a file that the user has open.
 fn is_editors(name: &str) -> bool {
     let is_swap =
-        name.starts_with('.') && [".swp", ".swo", ".swx"].iter().any(|it| name.ends_with(it));
+        name.starts_with('.') && [".swp", ".swo", ".swx"].iter().any(|end| name.ends_with(end));
     is_swap
         || name.starts_with(".#")
         || name.ends_with('~')

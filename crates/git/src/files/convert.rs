@@ -65,7 +65,8 @@ impl Files<'_> {
         }
         before.keys().for_each(|path| disk::grant(&self.site.file(path), 0o400));
         let known = before.iter().filter_map(|(path, entry)| Some((path, entry.as_ref()?)));
-        let (git, file) = self.small_index(known.filter(|(_, it)| it.kind != Kind::Gitlink))?;
+        let (git, file) =
+            self.small_index(known.filter(|(_, entry)| entry.kind != Kind::Gitlink))?;
         git.args(["update-index", "--add", "--remove", "--replace"])
             .args((!store).then_some("--info-only"))
             .args(["-z", "--stdin"])

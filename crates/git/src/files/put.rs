@@ -50,8 +50,8 @@ impl Files<'_> {
         clear: &mut dyn FnMut(&str, bool) -> Result<bool>,
     ) -> Result<Vec<String>> {
         let is_file = |kind: Kind| kind != Kind::Gitlink;
-        let has_new = |change: &&Change| change.new.as_ref().is_some_and(|it| is_file(it.kind));
-        let had_old = |change: &&Change| change.old.as_ref().is_some_and(|it| is_file(it.kind));
+        let has_new = |change: &&Change| change.new.as_ref().is_some_and(|new| is_file(new.kind));
+        let had_old = |change: &&Change| change.old.as_ref().is_some_and(|old| is_file(old.kind));
         let (seen, mut saved) = self.look_again(changes.iter().filter(had_old))?;
         for change in changes.iter().filter(|change| !has_new(change)) {
             let (path, seen) = (&change.path, seen.get(&change.path));
@@ -68,8 +68,10 @@ impl Files<'_> {
             .partition(|change| path::split(&change.path).1 == ".gitattributes");
         let staging = self.scratch.join("staging");
         for batch in [attributes, others].into_iter().filter(|batch| !batch.is_empty()) {
-            let entries: Vec<_> =
-                batch.iter().filter_map(|it| Some((&it.path, it.new.as_ref()?))).collect();
+            let entries: Vec<_> = batch
+                .iter()
+                .filter_map(|change| Some((&change.path, change.new.as_ref()?)))
+                .collect();
             self.render(&entries, &staging)?;
             for change in batch {
                 let (file, seen) = (self.site.file(&change.path), seen.get(&change.path));
@@ -158,7 +160,8 @@ impl Files<'_> {
 
     /// Removes a folder and those above it, for as long as they are empty.
     pub(crate) fn prune(&self, folder: &str, is_kept: &dyn Fn(&str) -> bool) {
-        let is_removed = |it: &str| !is_kept(it) && fs::remove_dir(self.site.file(it)).is_ok();
+        let is_removed =
+            |folder: &str| !is_kept(folder) && fs::remove_dir(self.site.file(folder)).is_ok();
         if !folder.is_empty() && self.site.reaches(folder) {
             path::parents(folder).chain([folder]).rev().all(is_removed);
         }
@@ -200,9 +203,12 @@ impl Files<'_> {
     pub(crate) fn plan(&self, changes: &[Change]) -> Result<(Vec<Change>, Vec<String>)> {
         let found =
             |path: &str| disk::lstat(&self.site.file(path)).filter(|_| self.site.reaches(path));
-        let is_file = |path: &str| found(path).is_some_and(|it| it.is_file() || it.is_symlink());
+        let is_file =
+            |path: &str| found(path).is_some_and(|found| found.is_file() || found.is_symlink());
         let unsure: Edits = (changes.iter())
-            .filter(|it| is_file(&it.path) && !self.plainly_is(&it.path, it.old.as_ref()))
+            .filter(|change| {
+                is_file(&change.path) && !self.plainly_is(&change.path, change.old.as_ref())
+            })
             .map(|change| (change.path.clone(), change.old.clone()))
             .collect();
         let hashed = self.hash(&unsure, false)?;
@@ -218,10 +224,11 @@ impl Files<'_> {
             .collect();
         let is_blocked = |change: &Change| {
             let is_obstacle = |folder: &str| {
-                found(folder).is_some_and(|it| !it.is_dir())
+                found(folder).is_some_and(|found| !found.is_dir())
                     && !leaving.contains(&self.site.file(folder))
             };
-            let stays_a_submodule = change.new.as_ref().is_some_and(|it| it.kind == Kind::Gitlink);
+            let stays_a_submodule =
+                change.new.as_ref().is_some_and(|new| new.kind == Kind::Gitlink);
             let is_occupied =
                 found(&change.path).is_some() && !is_file(&change.path) && !stays_a_submodule;
             path::parents(&change.path).any(is_obstacle)

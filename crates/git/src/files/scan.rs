@@ -207,7 +207,8 @@ impl Scanner {
                 self.walk(objects, true)?;
             }
             let untracked = objects.changes(&self.base, &self.tree)?.into_iter();
-            suspects.extend(untracked.filter(|it| it.old.is_none()).map(|it| it.path));
+            suspects
+                .extend(untracked.filter(|change| change.old.is_none()).map(|change| change.path));
             suspects.extend(self.ignored.iter().chain(&self.nested).cloned());
         }
         suspects.extend(self.pending.iter().cloned());
@@ -228,9 +229,12 @@ impl Scanner {
         for path in suspects {
             verdicts.insert(path.as_str(), self.judge(objects, path, rejudge)?);
         }
-        let asked = verdicts.iter().filter(|(_, it)| matches!(it, Verdict::Ask(_)));
+        let asked = verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Ask(_)));
         for path in self.site.ignored(&asked.map(|(path, _)| *path).collect::<Vec<_>>())? {
-            verdicts.get_mut(path.as_str()).into_iter().for_each(|it| *it = Verdict::Ignored);
+            verdicts
+                .get_mut(path.as_str())
+                .into_iter()
+                .for_each(|verdict| *verdict = Verdict::Ignored);
         }
 
         let (site, scratch) = (self.site.clone(), self.scratch.clone());
@@ -276,7 +280,8 @@ impl Scanner {
     }
 
     fn note_private(&mut self, path: &str) {
-        self.private.extend(disk::raw_entry(&self.site.file(path)).map(|it| (path.to_owned(), it)));
+        self.private
+            .extend(disk::raw_entry(&self.site.file(path)).map(|entry| (path.to_owned(), entry)));
     }
 
     fn note_ignored(&mut self, path: &str, was_ignored: bool) {

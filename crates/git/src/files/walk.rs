@@ -63,7 +63,11 @@ impl Walker {
     }
 
     pub(super) fn empty_folders(&self) -> BTreeSet<String> {
-        self.folders.iter().filter(|(_, it)| it.is_empty()).map(|(path, _)| path.clone()).collect()
+        self.folders
+            .iter()
+            .filter(|(_, listing)| listing.is_empty())
+            .map(|(path, _)| path.clone())
+            .collect()
     }
 
     /// Makes the next walk a full one.
@@ -114,7 +118,7 @@ impl Walker {
         changed: &mut BTreeSet<String>,
     ) -> Result<Vec<String>> {
         let location = self.root.join(path::to_os(folder));
-        if is_deep && self.watcher.as_mut().is_some_and(|it| !it.add(&location, folder)) {
+        if is_deep && self.watcher.as_mut().is_some_and(|watcher| !watcher.add(&location, folder)) {
             tracing::debug!(folder, "cannot watch; every look is a full scan from here on");
             self.watcher = None;
         }

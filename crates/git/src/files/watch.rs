@@ -60,7 +60,7 @@ mod platform {
                 | WatchFlags::DELETE_SELF
                 | WatchFlags::ONLYDIR
                 | WatchFlags::DONT_FOLLOW;
-            rustix::fs::statfs(location).is_ok_and(|it| LOCAL.contains(&(it.f_type as u32)))
+            rustix::fs::statfs(location).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
                 && inotify::add_watch(&self.queue, location, flags)
                     .map(|watch| self.folders.insert(watch, folder.to_owned()))
                     .is_ok()

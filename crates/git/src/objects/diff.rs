@@ -110,8 +110,7 @@ fn add_patch(
 /// A name as git writes it in a patch, where it cannot pass for another line.
 fn quote(name: &str) -> String {
     let bytes = path::decode(name);
-    if bytes == name.as_bytes() && !name.contains(|c: char| c.is_control() || c == '"' || c == '\\')
-    {
+    if bytes == name.as_bytes() && !name.contains(char::is_control) && !name.contains(['"', '\\']) {
         return name.to_owned();
     }
     let escape = |byte: &u8| match byte {

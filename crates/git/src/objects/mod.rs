@@ -90,7 +90,8 @@ impl Objects {
             return Ok(id);
         }
         // The mode of `objects` carries `core.sharedRepository`.
-        let mode = fs::metadata(&objects).map_or(0o755, |it| it.permissions().mode() & 0o7777);
+        let mode =
+            fs::metadata(&objects).map_or(0o755, |folder| folder.permissions().mode() & 0o7777);
         if fs::create_dir(&folder).is_ok() {
             disk::set_mode(&folder, mode)?;
         }
@@ -116,13 +117,16 @@ impl Objects {
         }
         let committer = lines.find_map(|line| line.strip_prefix("committer "));
         if let Some((address, date)) =
-            committer.and_then(|it| it.split_once('<')?.1.split_once('>'))
+            committer.and_then(|line| line.split_once('<')?.1.split_once('>'))
         {
             commit.committer = address.to_owned();
             let name = committer.and_then(|line| line.split('<').next());
             commit.committer_name = name.unwrap_or_default().trim().to_owned();
-            commit.time =
-                date.split_whitespace().next().and_then(|it| it.parse().ok()).unwrap_or(0);
+            commit.time = date
+                .split_whitespace()
+                .next()
+                .and_then(|seconds| seconds.parse().ok())
+                .unwrap_or(0);
         }
         Ok(commit)
     }

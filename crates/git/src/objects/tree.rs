@@ -143,7 +143,7 @@ impl Objects {
                 changes.extend((old != new).then_some(Change { path, old, new }));
             }
         }
-        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        changes.sort_by(|one, other| one.path.cmp(&other.path));
         Ok(changes)
     }
 

@@ -54,7 +54,7 @@ impl Repo {
         let Some(folder) = self.config().path("core.hookspath") else {
             return site.common_dir.join("hooks");
         };
-        Some(site.root.join(&folder)).filter(|it| it.exists()).unwrap_or(self.root().join(folder))
+        Some(site.root.join(&folder)).filter(|own| own.exists()).unwrap_or(self.root().join(folder))
     }
 
     /// The folder of hooks, and the files that hooks link to, where they are among the project's files.
@@ -82,8 +82,9 @@ impl Repo {
     /// The files outside the tree that hold ignore rules.
     pub(crate) fn exclude_files(&self) -> Vec<PathBuf> {
         let usual = || {
-            let home =
-                std::env::var_os("XDG_CONFIG_HOME").filter(|it| !it.is_empty()).map(PathBuf::from);
+            let home = std::env::var_os("XDG_CONFIG_HOME")
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from);
             Some(home.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("git/ignore"))
         };
         let global = self.config().path("core.excludesfile").or_else(usual);

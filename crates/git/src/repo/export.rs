@@ -21,7 +21,7 @@ impl Repo {
         let site = self.borrowing_repository(self.site(), folder)?;
         let config = self.config();
         for (key, value) in
-            config.all().filter(|(key, _)| CARRIED.iter().any(|it| key.starts_with(it)))
+            config.all().filter(|(key, _)| CARRIED.iter().any(|prefix| key.starts_with(prefix)))
         {
             site.git().args(["config", "--add"]).name(key).name(value).run()?;
         }
@@ -78,7 +78,7 @@ impl Repo {
                 continue;
             }
             let has_commit =
-                |it: &Site| Objects::open(it).is_ok_and(|objects| objects.has(&entry.oid));
+                |site: &Site| Objects::open(site).is_ok_and(|objects| objects.has(&entry.oid));
             let source = Site::at(&lender.file(&change.path)).filter(has_commit);
             let inner = match (Site::at(&folder), &source) {
                 (None, Some(source)) => Some(self.borrowing_repository(source, &folder)?),

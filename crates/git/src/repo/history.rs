@@ -28,7 +28,9 @@ impl Repo {
     }
 
     pub(crate) fn show_changes(&self, mut changes: Vec<Change>) -> Vec<Change> {
-        changes.iter_mut().for_each(|it| it.path = path::in_project(self.prefix(), &it.path));
+        changes
+            .iter_mut()
+            .for_each(|change| change.path = path::in_project(self.prefix(), &change.path));
         changes
     }
 
@@ -57,7 +59,9 @@ impl Repo {
             |path: &str| loopdex_secrets::secret_path_rule(path).is_some() && !allow(path);
         changes
             .iter()
-            .map(|it| objects.diff(it, &self.rooted(&it.path)?, is_secret(&it.path)))
+            .map(|change| {
+                objects.diff(change, &self.rooted(&change.path)?, is_secret(&change.path))
+            })
             .collect()
     }
 
@@ -71,7 +75,7 @@ impl Repo {
 
     /// The project's files in a tree, in order.
     pub fn files(&self, tree: &Oid) -> Result<Vec<String>> {
-        let mut paths = self.show(self.objects()?.listing(tree)?.into_iter().map(|it| it.path));
+        let mut paths = self.show(self.objects()?.listing(tree)?.into_iter().map(|file| file.path));
         paths.retain(|path| !path.starts_with("../"));
         Ok(paths)
     }
@@ -187,7 +191,7 @@ impl Repo {
             let task = record
                 .lines()
                 .rev()
-                .find_map(|it| it.strip_prefix(TASK_TRAILER)?.strip_prefix(':'));
+                .find_map(|line| line.strip_prefix(TASK_TRAILER)?.strip_prefix(':'));
             landed.extend(task.map(|task| LandedCommit {
                 task: task.trim().into(),
                 commit,

@@ -155,8 +155,9 @@ impl Repo {
         let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
         let itself = folder.zip(file.file_name()).map(|(folder, name)| folder.join(name));
         let both = [itself.unwrap_or_else(|| file.clone())].into_iter().chain(file.canonicalize());
-        let mut paths: Vec<_> =
-            both.filter_map(|it| Some(path::from_os(it.strip_prefix(self.root()).ok()?))).collect();
+        let mut paths: Vec<_> = both
+            .filter_map(|file| Some(path::from_os(file.strip_prefix(self.root()).ok()?)))
+            .collect();
         paths.dedup();
         paths
     }

@@ -74,8 +74,9 @@ impl Repo {
             if disk::lstat(&source).is_none() || is_there {
                 continue;
             }
-            let is_open =
-                |it: &str| disk::lstat(&self.site().file(it)).is_none_or(|it| it.is_dir());
+            let is_open = |above: &str| {
+                disk::lstat(&self.site().file(above)).is_none_or(|found| found.is_dir())
+            };
             let is_unedited = disk::lstat(&file).is_none() || now.is_some() && now == stored.before;
             if path::parents(&path).all(is_open) && is_unedited {
                 let mut displace = |path: &str| {

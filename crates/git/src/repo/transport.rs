@@ -29,7 +29,7 @@ impl Repo {
         let usual = if remotes.len() == 1 {
             remotes.pop()
         } else {
-            remotes.into_iter().find(|it| *it == "origin")
+            remotes.into_iter().find(|remote| *remote == "origin")
         };
         chosen.or(usual).map(str::to_owned).ok_or_else(|| {
             let fix = "run `git remote add origin URL`, or set `remote.pushDefault`";
@@ -88,7 +88,7 @@ impl Repo {
         }
         let mut bytes = Vec::new();
         File::open(file)
-            .and_then(|it| it.take(LARGEST_BUNDLE).read_to_end(&mut bytes))
+            .and_then(|file| file.take(LARGEST_BUNDLE).read_to_end(&mut bytes))
             .doing("read", file)?;
         let length = bytes.windows(2).take(4096).position(|pair| pair == b"\n\n");
         let header: Vec<u8> = bytes.drain(..length.map_or(0, |length| length + 2)).collect();
@@ -108,7 +108,10 @@ impl Repo {
         }
         let git = site.git().args(["index-pack", "--strict", "--fix-thin", "--stdin"]).stdin(bytes);
         git.run().map_err(|error| refuse(&format!("is damaged ({error})")))?;
-        if !objects.commit(&bundle.commit).is_ok_and(|it| it.parents == [bundle.base.clone()]) {
+        if !objects
+            .commit(&bundle.commit)
+            .is_ok_and(|commit| commit.parents == [bundle.base.clone()])
+        {
             return Err(refuse("does not hold exactly one commit on its base"));
         }
         Ok(bundle)
@@ -117,7 +120,7 @@ impl Repo {
 
 fn parse_header(header: &str) -> Option<Bundle> {
     let lines: Vec<_> =
-        header.lines().filter(|it| !["", "@object-format=sha1"].contains(it)).collect();
+        header.lines().filter(|line| !["", "@object-format=sha1"].contains(line)).collect();
     let [signature, base, commit] = lines[..] else { return None };
     let id = |line: &str| Oid::parse(line.split(' ').next()?);
     let bundle = Bundle { base: id(base.strip_prefix('-')?)?, commit: id(commit)? };

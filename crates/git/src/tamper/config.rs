@@ -17,7 +17,7 @@ fn section_name(line: &str) -> Option<&str> {
 fn is_plain_setting(section: &str, line: &str) -> bool {
     let line = line.trim();
     let key = line.split('=').next().unwrap_or_default().trim();
-    let is_key = key.chars().all(|it| it.is_ascii_alphanumeric() || it == '-')
+    let is_key = key.chars().all(|character| character.is_ascii_alphanumeric() || character == '-')
         && (section != "lfs" || LFS_KEYS.contains(&key));
     (line.is_empty() || line.starts_with(['#', ';']) || is_key) && !line.ends_with('\\')
 }
@@ -39,7 +39,7 @@ fn part(text: &str, names: &[&str]) -> (String, String) {
     for lines in sections {
         let name = section_name(lines[0]).filter(|name| names.contains(name));
         let is_named =
-            name.is_some_and(|name| lines[1..].iter().all(|it| is_plain_setting(name, it)));
+            name.is_some_and(|name| lines[1..].iter().all(|line| is_plain_setting(name, line)));
         let text = if is_named { &mut named } else { &mut rest };
         text.extend(lines);
         text.extend((!text.ends_with('\n')).then_some('\n'));

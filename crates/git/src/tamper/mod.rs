@@ -66,7 +66,7 @@ pub(crate) struct Guard {
 /// What is particular to one working tree.
 pub(crate) fn local_roots(site: &Site) -> Vec<PathBuf> {
     let mut roots =
-        ["config.worktree", "commondir", "info"].map(|it| site.git_dir.join(it)).to_vec();
+        ["config.worktree", "commondir", "info"].map(|name| site.git_dir.join(name)).to_vec();
     let link = site.root.join(".git");
     roots.extend((!link.is_dir()).then_some(link));
     roots.extend(submodule_roots(&site.git_dir));
@@ -76,7 +76,7 @@ pub(crate) fn local_roots(site: &Site) -> Vec<PathBuf> {
 /// What all working trees of a repository share.
 pub(crate) fn shared_roots(site: &Site) -> Vec<PathBuf> {
     ["config", "hooks", "info", "objects/info/alternates"]
-        .map(|it| site.common_dir.join(it))
+        .map(|name| site.common_dir.join(name))
         .to_vec()
 }
 
@@ -84,7 +84,7 @@ fn submodule_roots(git_dir: &Path) -> Vec<PathBuf> {
     let (mut roots, mut todo) = (Vec::new(), vec![git_dir.join("modules")]);
     while let Some(folder) = todo.pop() {
         if folder.join("HEAD").is_file() {
-            roots.extend(["config", "hooks", "info"].map(|it| folder.join(it)));
+            roots.extend(["config", "hooks", "info"].map(|name| folder.join(name)));
             todo.push(folder.join("modules"));
         } else if disk::is_folder(&folder) {
             todo.extend(disk::children(&folder));
@@ -188,7 +188,7 @@ impl Guard {
         let mut todo: Vec<_> = self.baseline.roots.iter().map(|root| path::to_os(root)).collect();
         while let Some(file) = todo.pop() {
             let is_later =
-                disk::lstat(&file).is_some_and(|it| (it.ctime(), it.ctime_nsec()) > death);
+                disk::lstat(&file).is_some_and(|found| (found.ctime(), found.ctime_nsec()) > death);
             if disk::is_folder(&file) {
                 todo.extend(watched_children(&file));
             }
@@ -211,7 +211,8 @@ impl Guard {
     }
 
     fn is_checked(&self, name: &str, file: &Path) -> bool {
-        let stamp = disk::lstat(file).and_then(|it| disk::settled_stamp(&it, SystemTime::now()));
+        let stamp =
+            disk::lstat(file).and_then(|found| disk::settled_stamp(&found, SystemTime::now()));
         stamp.is_some() && self.checked.get(name) == stamp.as_ref()
     }
 
@@ -228,8 +229,8 @@ impl Guard {
                 disk::grant(&file, 0o700);
                 todo.extend(watched_children(&file).map(path::from_os));
             } else if !self.is_checked(&name, &file) {
-                let stamp =
-                    disk::lstat(&file).and_then(|it| disk::settled_stamp(&it, SystemTime::now()));
+                let stamp = disk::lstat(&file)
+                    .and_then(|found| disk::settled_stamp(&found, SystemTime::now()));
                 if is_within(&file, walled) {
                     found.has_accepted |= self.accept(&name, &file);
                     if disk::is_folder(&file) {

@@ -22,7 +22,7 @@ fn night(root: &Path, in_worktree: bool) {
     if !repo.landed(None).unwrap().is_empty() {
         return;
     }
-    let number = repo.checkpoints().unwrap().last().map_or(1, |it| it.number + 1);
+    let number = repo.checkpoints().unwrap().last().map_or(1, |last| last.number + 1);
     let snapshot = workspace.snapshot(number, false).unwrap();
     let script = "echo bad > a.txt; echo bad > .env; rm .gitignore; echo n > new; git add new; git commit -qm bad
         git checkout -qb other; git config core.pager bad";
@@ -63,7 +63,7 @@ fn crash_at_every_point(test: &str, in_worktree: bool) {
         return eprintln!("skipped, because a release build has no fail points");
     }
     let outside = |text: String| {
-        text.lines().filter(|it| !it.contains(".loop-agent")).collect::<Vec<_>>().join("\n")
+        text.lines().filter(|line| !line.contains(".loop-agent")).collect::<Vec<_>>().join("\n")
     };
     for point in 1.. {
         let scene = Scene::new(DIRT);
@@ -75,8 +75,8 @@ fn crash_at_every_point(test: &str, in_worktree: bool) {
         }
         let recovered = recover(&scene.repo, options(&scene.repo)).unwrap();
         assert_eq!(recover(&scene.repo, options(&scene.repo)).unwrap(), []);
-        let landed = scene.repo.landed(None).unwrap().pop().map(|it| it.commit);
-        assert!(recovered.iter().all(|it| it.landed == landed), "point {point}");
+        let landed = scene.repo.landed(None).unwrap().pop().map(|landed| landed.commit);
+        assert!(recovered.iter().all(|attempt| attempt.landed == landed), "point {point}");
         if landed.is_none() {
             assert_eq!(outside(scene.state()), before, "point {point}");
             night(&scene.root, in_worktree);

@@ -170,7 +170,7 @@ fn a_project_may_be_a_subfolder_of_a_linked_worktree() {
     other.drop_checkpoint(9).unwrap();
     assert!(
         other.checkpoints().unwrap().is_empty()
-            && scene.repo.checkpoints().unwrap().iter().any(|it| it.number == 9)
+            && scene.repo.checkpoints().unwrap().iter().any(|checkpoint| checkpoint.number == 9)
     );
 }
 

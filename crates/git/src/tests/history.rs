@@ -26,7 +26,7 @@ fn no_attribute_or_encoding_hides_a_line() {
         [(binary, "a string in a binary"), (large, "last"), (wide, "the key is in here")]
     {
         assert!(
-            diff.patch.lines().count() == 1 && diff.added.iter().any(|it| it.text == line),
+            diff.patch.lines().count() == 1 && diff.added.iter().any(|added| added.text == line),
             "{}",
             diff.patch
         );
@@ -95,7 +95,7 @@ fn a_revert_is_a_new_commit_unless_something_is_in_its_way() {
             .landed(None)
             .unwrap()
             .into_iter()
-            .map(|it| (it.task, it.reverted))
+            .map(|landed| (landed.task, landed.reverted))
             .collect::<Vec<_>>()
     };
     assert_eq!(landed(), [("1".into(), false), ("2".into(), true)]);

@@ -151,7 +151,7 @@ fn a_rollback_follows_no_link() {
         .diff(&candidate.changes)
         .unwrap()
         .into_iter()
-        .filter_map(|it| it.link_target)
+        .filter_map(|diff| diff.link_target)
         .collect();
     assert_eq!(targets, ["../outside/b.txt", "../outside"]);
     scene.fail(2, "ln -sf ../../outside/.env src/.env");

@@ -150,7 +150,9 @@ fn only_loopdex_s_own_worktrees_are_repaired_or_removed() {
     let listed = scene.repo.worktrees(&folder).unwrap();
     let listed: Vec<_> = listed
         .iter()
-        .map(|it| (it.path.strip_prefix(&folder).unwrap().to_str().unwrap(), it.ours, it.unsaved))
+        .map(|info| {
+            (info.path.strip_prefix(&folder).unwrap().to_str().unwrap(), info.ours, info.unsaved)
+        })
         .collect();
     assert_eq!(
         listed,

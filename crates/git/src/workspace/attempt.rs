@@ -105,7 +105,7 @@ impl Attempt {
         scanner.set_base(objects, &base)?;
         scanner.look(objects, Look::Start)?;
         scanner.note_snapshot();
-        let nonce = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_micros());
+        let nonce = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_micros());
         let record = Record {
             number,
             committer: format!("loop-{number}.{nonce:x}@loopdex.invalid"),
@@ -207,7 +207,8 @@ impl Attempt {
         let found = self.scanner.tree.clone();
         let mut own = objects.changes(&self.ground, &found)?;
         own.retain(|change| place.own.contains(&change.path));
-        let undo: Edits = own.iter().map(|it| (it.path.clone(), it.old.clone())).collect();
+        let undo: Edits =
+            own.iter().map(|change| (change.path.clone(), change.old.clone())).collect();
         let files = objects.edit(&found, &undo)?;
         let tree = objects.carry(&self.record.tree, &self.ground, &files)?;
         // What a repair takes back stays at the tip, since it may have been the user's edit.
@@ -231,7 +232,8 @@ impl Attempt {
         let scanner = &self.scanner;
         self.hidden.retain(|path| scanner.ignored.contains(path) || !scanner.has_file(path));
         let stirred = self.scanner.stirred.keys();
-        let ignored_edits = repo.show(stirred.filter(|it| self.record.left_alone.contains(*it)));
+        let ignored_edits =
+            repo.show(stirred.filter(|path| self.record.left_alone.contains(*path)));
         let nested =
             self.new_repositories().into_iter().chain(self.changed_submodules(place)?.into_keys());
         Ok(Candidate {
@@ -240,7 +242,7 @@ impl Attempt {
             private: self.record.private.report(&self.scanner.private, repo.prefix()),
             own_changes: repo.show(own.into_iter().map(|change| change.path)),
             nested_repos: repo
-                .show(nested.map(|it| it.strip_suffix("/.git").unwrap_or(&it).to_owned())),
+                .show(nested.map(|path| path.strip_suffix("/.git").unwrap_or(&path).to_owned())),
             hidden: repo.show(&self.hidden),
             ignored_edits,
             abandoned: self.abandoned,

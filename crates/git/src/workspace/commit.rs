@@ -41,7 +41,8 @@ impl Place {
         let mut edits = Edits::new();
         for (file, bytes) in overlay {
             let Some(path) = self.repo.spellings(file).pop() else { continue };
-            let Some(old) = self.objects.entry(tree, &path)?.filter(|it| it.kind.is_regular())
+            let Some(old) =
+                self.objects.entry(tree, &path)?.filter(|entry| entry.kind.is_regular())
             else {
                 continue;
             };
@@ -49,8 +50,10 @@ impl Place {
             let stored = self.objects.blob(&old.oid)?;
             let is_crlf = stored.windows(2).any(|pair| pair == b"\r\n") && !stored.contains(&0);
             // Nor need git be asked about a file that it stores byte for byte.
-            let is_verbatim =
-                || !bytes.contains(&b'\r') && std::fs::read(file).is_ok_and(|it| it == stored);
+            let is_verbatim = || {
+                !bytes.contains(&b'\r')
+                    && std::fs::read(file).is_ok_and(|on_disk| on_disk == stored)
+            };
             let oid = if is_crlf || is_verbatim() {
                 self.objects.write_blob(bytes)?
             } else {

@@ -30,8 +30,8 @@ impl Attempt {
             look = if look == Look::Final { Look::Start } else { look };
             // A path is written once: a filter may not give back what it was given.
             let mut changes = objects.changes(&self.scanner.tree, target)?;
-            changes.retain(|it| !touched.contains(&it.path));
-            changes.retain(|it| place.is_managed() || !place.rules.is_unseen(&it.path));
+            changes.retain(|change| !touched.contains(&change.path));
+            changes.retain(|change| place.is_managed() || !place.rules.is_unseen(&change.path));
             let mut private = Vec::new();
             for path in self.record.private.differing(&self.scanner.private) {
                 let is_in_tree = place.rules.is_secret(&path)
@@ -52,10 +52,13 @@ impl Attempt {
             }
             self.write(place, &changes, next_base)?;
             for path in &private {
-                place.files().make_way(path, false, &mut |it| self.displace(place, it))?;
+                place
+                    .files()
+                    .make_way(path, false, &mut |obstacle| self.displace(place, obstacle))?;
                 self.record.private.restore(place, path)?;
             }
-            touched.extend(changes.into_iter().map(|it| it.path).chain(private).chain(nested));
+            touched
+                .extend(changes.into_iter().map(|change| change.path).chain(private).chain(nested));
         }
         let cause = format!("new files keep appearing in {}", place.site.root.display());
         Err(Error::refused(cause, "stop the program that writes them, or have git ignore them"))
@@ -65,8 +68,8 @@ impl Attempt {
     pub(super) fn undo_edits(&mut self, place: &Place, target: &Oid) -> Result<Vec<String>> {
         self.scanner.look(&place.objects, Look::Step)?;
         let mut changes = place.objects.changes(&self.scanner.tree, target)?;
-        changes.retain(|it| {
-            it.new.is_some() && (place.is_managed() || !place.rules.is_unseen(&it.path))
+        changes.retain(|change| {
+            change.new.is_some() && (place.is_managed() || !place.rules.is_unseen(&change.path))
         });
         if !changes.is_empty() {
             self.save_overwritten(place, &changes)?;
@@ -159,7 +162,7 @@ impl Attempt {
     /// A repository made around files that were there before loses only its `.git`.
     fn remove_repository(&mut self, place: &Place, folder: &str) -> Result<()> {
         let holds_older = self.record.left_alone.range(path::below(folder)).next().is_some()
-            || self.record.empty_folders.iter().any(|it| path::is_within(it, folder))
+            || self.record.empty_folders.iter().any(|empty| path::is_within(empty, folder))
             || self.record.private.has_any_below(folder);
         self.displace(
             place,

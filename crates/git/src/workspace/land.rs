@@ -74,8 +74,8 @@ impl Place {
             }
             steps.index.push(Change { path, old, new });
         }
-        let is_absent = |it: &Change| {
-            it.old.is_some() && disk::lstat(&self.repo.site().file(&it.path)).is_none()
+        let is_absent = |change: &Change| {
+            change.old.is_some() && disk::lstat(&self.repo.site().file(&change.path)).is_none()
         };
         if steps.files.iter().any(is_absent) && index.is_sparse()? {
             steps.files.retain(|change| !is_absent(change));
@@ -125,7 +125,7 @@ impl Place {
             reference,
             commit: commit.clone(),
             written: steps.files.iter().map(|change| change.path.clone()).collect(),
-            indexed: steps.index.iter().map(|it| (it.path.clone(), it.old.clone())).collect(),
+            indexed: steps.index.iter().map(|step| (step.path.clone(), step.old.clone())).collect(),
         };
         disk::mutate("intend", || disk::save(&self.folder.join(LANDING), &landing))?;
         let why = format!("loopdex: {}", data.message.lines().next().unwrap_or_default());
@@ -163,7 +163,7 @@ impl Place {
         if fs::read_to_string(&lock).is_ok_and(|text| text.trim() == landing.commit.as_str()) {
             // The same command locks `HEAD`, to write its log, if that points at the branch.
             let head_lock = site.git_dir.join("HEAD.lock");
-            if disk::lstat(&head_lock).is_some_and(|it| it.len() == 0)
+            if disk::lstat(&head_lock).is_some_and(|found| found.len() == 0)
                 && site.head()?.reference() == landing.reference
             {
                 disk::remove(&head_lock)?;

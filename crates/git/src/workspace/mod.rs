@@ -104,9 +104,9 @@ impl Workspace {
         let tree = objects.tree_of(site.head()?.commit.as_ref())?;
         let is_tracked = |folder: &str| objects.has_folder(&tree, folder).unwrap_or(true);
         let mut listed = site.status(&[])?;
-        listed.retain(|it| !own.contains(&it.path) && !rules.is_unseen(&it.path));
-        listed.retain(|it| !(it.untracked && lies_in_cache(site, &it.path, is_tracked)));
-        Ok(repo.show(listed.into_iter().map(|it| it.path).collect::<BTreeSet<_>>()))
+        listed.retain(|line| !own.contains(&line.path) && !rules.is_unseen(&line.path));
+        listed.retain(|line| !(line.untracked && lies_in_cache(site, &line.path, is_tracked)));
+        Ok(repo.show(listed.into_iter().map(|line| line.path).collect::<BTreeSet<_>>()))
     }
 
     /// Starts an attempt from the files as they are, and writes what crash recovery needs.
@@ -136,7 +136,7 @@ impl Workspace {
 
     fn begin(&mut self, number: u64) -> Result<()> {
         let excludes: Vec<_> =
-            self.place.repo.exclude_files().iter().map(|it| disk::stamp(it)).collect();
+            self.place.repo.exclude_files().iter().map(|file| disk::stamp(file)).collect();
         let mut scanner = self.scanner.take();
         if let Some(scanner) = &mut scanner {
             scanner.rules_changed |= excludes != self.excludes;
@@ -154,7 +154,7 @@ impl Workspace {
 
     /// The attempt, with tampering undone, so that git may be called.
     fn running(&mut self, number: u64) -> Result<(&Place, &mut Attempt)> {
-        let attempt = self.attempt.as_mut().filter(|it| it.record.number == number);
+        let attempt = self.attempt.as_mut().filter(|attempt| attempt.record.number == number);
         let attempt = attempt.ok_or_else(|| {
             Error::refused(format!("loop-{number} is not running"), "take a snapshot first")
         })?;

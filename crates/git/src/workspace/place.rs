@@ -160,7 +160,7 @@ impl Place {
         let show = |file: PathBuf| {
             let inside = [&self.site.root, self.repo.root()]
                 .into_iter()
-                .find_map(|it| file.strip_prefix(it).ok());
+                .find_map(|root| file.strip_prefix(root).ok());
             path::from_os(inside.unwrap_or(&file))
         };
         let names: BTreeSet<_> = self.undone.take().into_iter().map(show).collect();

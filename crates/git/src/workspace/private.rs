@@ -34,7 +34,7 @@ impl Private {
         let mut private = Private::default();
         files.iter().try_for_each(|(path, entry)| private.add(place, path, entry))?;
         let needed: BTreeSet<_> = files.values().map(|entry| copy_of(place, entry)).collect();
-        let stale = disk::children(&store(place)).into_iter().filter(|it| !needed.contains(it));
+        let stale = disk::children(&store(place)).into_iter().filter(|copy| !needed.contains(copy));
         stale.into_iter().try_for_each(|file| disk::remove(&file))?;
         Ok(private)
     }
@@ -49,7 +49,7 @@ impl Private {
             disk::copy(&file, &partial)?;
             if entry.kind != Kind::Symlink {
                 disk::set_mode(&partial, 0o600)?;
-                File::open(&partial).and_then(|it| it.sync_data()).doing("write", &partial)?;
+                File::open(&partial).and_then(|file| file.sync_data()).doing("write", &partial)?;
             }
             disk::shift(&partial, &copy)?;
         }
@@ -76,7 +76,7 @@ impl Private {
         self.0
             .keys()
             .chain(now.keys())
-            .filter(|it| self.entry(it) != now.get(*it))
+            .filter(|path| self.entry(path) != now.get(*path))
             .cloned()
             .collect()
     }

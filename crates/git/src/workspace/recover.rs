@@ -6,7 +6,6 @@ use super::attempt::{Attempt, Record};
 use super::land::Landing;
 use super::place::{self, ATTEMPT, CHECKOUT, LANDING, Place};
 use super::worktree::Claim;
-
 use crate::{Options, Recovered, Repo, Result, RolledBack, disk};
 
 /// Ends every attempt that a dead run left, in any workspace: one whose commit reached the branch
@@ -18,26 +17,28 @@ pub fn recover(repo: &Repo, options: Options) -> Result<Vec<Recovered>> {
     for folder in disk::children(&place::folders(repo)) {
         recovered.extend(recover_workspace(repo, &folder, options.clone())?);
     }
-    recovered.sort_by_key(|it| it.attempt);
+    recovered.sort_by_key(|recovered| recovered.attempt);
     Ok(recovered)
 }
 
 fn recover_workspace(repo: &Repo, folder: &Path, options: Options) -> Result<Option<Recovered>> {
     let record: Option<Record> = disk::load(&folder.join(ATTEMPT))?;
     let landing: Option<Landing> = disk::load(&folder.join(LANDING))?;
-    let number = record.as_ref().map(|it| it.number).or(landing.as_ref().map(|it| it.attempt));
+    let number = record.as_ref().map(|record| record.number);
+    let number = number.or(landing.as_ref().map(|landing| landing.attempt));
     let Some(number) = number else { return Ok(None) };
 
     let died_at = options.died_at;
     let is_checkout = folder.ends_with(CHECKOUT);
-    let site = if is_checkout { None } else { Claim::read(folder)?.and_then(|it| it.site(repo)) };
+    let site =
+        if is_checkout { None } else { Claim::read(folder)?.and_then(|claim| claim.site(repo)) };
     let is_there = is_checkout || site.is_some();
     let place = match site {
         Some(site) => Place::worktree(
             repo,
             site,
             folder,
-            record.as_ref().and_then(|it| it.branch.clone()),
+            record.as_ref().and_then(|record| record.branch.clone()),
             options,
         )?,
         None => Place::checkout(repo, options)?.with_folder(folder),
@@ -51,7 +52,7 @@ fn recover_workspace(repo: &Repo, folder: &Path, options: Options) -> Result<Opt
         // Only the run's own processes work in a managed worktree, and they are gone.
         let files = disk::children(&place.site.git_dir).into_iter();
         files
-            .filter(|it| it.extension().is_some_and(|it| it == "lock"))
+            .filter(|file| file.extension().is_some_and(|extension| extension == "lock"))
             .try_for_each(|lock| disk::remove(&lock))?;
     }
     place.index().remove_dead_lock()?;

@@ -122,7 +122,7 @@ impl Replay<'_> {
 
     fn without_attempt(&self, old: Option<&Oid>, moves: &[Move]) -> Result<Option<Oid>> {
         let (mut kept, mut at) = (old.cloned(), old);
-        for run in moves.chunk_by(|a, b| self.mover(a) == self.mover(b)) {
+        for run in moves.chunk_by(|entry, next| self.mover(entry) == self.mover(next)) {
             let Some(last) = run.last() else { continue };
             match self.mover(last) {
                 Mover::Attempt => {}

@@ -33,7 +33,7 @@ impl Attempt {
 
     pub(super) fn prune_empty_folders(&self, place: &Place) {
         for folder in self.scanner.empty_folders() {
-            place.files().prune(&folder, &|it| self.keeps_folder(place, it));
+            place.files().prune(&folder, &|folder| self.keeps_folder(place, folder));
         }
     }
 

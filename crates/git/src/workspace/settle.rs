@@ -48,7 +48,7 @@ impl Refs {
         Ok(Refs {
             stamps: stamps(site, head),
             branches: site.refs(BRANCHES)?,
-            stashes: stashes(site)?.into_iter().map(|it| (it.to, it.message)).collect(),
+            stashes: stashes(site)?.into_iter().map(|stash| (stash.to, stash.message)).collect(),
         })
     }
 }
@@ -111,7 +111,7 @@ impl Attempt {
         let (marks, log) = (self.marks(), place.site.moves(HEAD));
         let newest = log.iter().find(|entry| marks.is_switch(entry));
         let newest = newest.filter(|entry| !marks.are_on_move(entry));
-        let target = newest.and_then(|it| it.message.rsplit(' ').next());
+        let target = newest.and_then(|entry| entry.message.rsplit(' ').next());
         let target = target.map(|name| name.strip_prefix(BRANCHES).unwrap_or(name));
         target.is_some()
             && target != self.home.branch.as_deref()
@@ -222,7 +222,9 @@ impl Attempt {
         let (ready, _) = place.files().plan(&changes)?;
         place
             .files()
-            .put(&ready, &|it| it == place.repo.prefix(), &mut |path| self.displace(place, path))
+            .put(&ready, &|folder| folder == place.repo.prefix(), &mut |path| {
+                self.displace(place, path)
+            })
             .map(drop)
     }
 

@@ -43,13 +43,14 @@ impl Setup {
 
     fn read(folder: &Path) -> Option<Setup> {
         let is_embedded = disk::is_folder(&folder.join(".git"));
-        let file = Some(Setup::file(folder, is_embedded)).filter(|it| it.is_file())?;
+        let file = Some(Setup::file(folder, is_embedded)).filter(|file| file.is_file())?;
         Some(Setup { is_embedded, content: path::encode(&fs::read(file).ok()?) })
     }
 
     /// Puts it back if it has changed, and says whether git may now be run in the folder.
     fn enforce(&self, place: &Place, folder: &Path) -> Result<bool> {
-        let Some(now) = Setup::read(folder).filter(|it| it.is_embedded == self.is_embedded) else {
+        let Some(now) = Setup::read(folder).filter(|now| now.is_embedded == self.is_embedded)
+        else {
             return Ok(false);
         };
         if now != *self {
@@ -66,7 +67,7 @@ impl Setup {
 }
 
 pub(super) fn folder_of(place: &Place, path: &str) -> Option<PathBuf> {
-    Some(place.site.file(path)).filter(|it| place.site.reaches(path) && disk::is_folder(it))
+    Some(place.site.file(path)).filter(|folder| place.site.reaches(path) && disk::is_folder(folder))
 }
 
 impl Submodule {
@@ -107,7 +108,7 @@ impl Submodule {
             return Ok(Submodule { edits, staged: Some(Edits::new()), ..Submodule::default() });
         };
         let mut listed = site.status(&["--ignore-submodules=dirty"])?;
-        listed.retain(|it| !(it.untracked && lies_in_cache(&site, &it.path, |_| false)));
+        listed.retain(|line| !(line.untracked && lies_in_cache(&site, &line.path, |_| false)));
         let head = site.head()?;
         let mut staged = Edits::new();
         if listed.iter().any(|line| !line.untracked) {
@@ -126,7 +127,8 @@ impl Submodule {
 
     /// Initialising a submodule at its recorded commit changes nothing that matters.
     fn matches(&self, now: &Submodule, recorded: Option<&Oid>) -> bool {
-        let commit = |it: &Submodule| it.head.as_ref().map(|head| head.commit.clone());
+        let commit =
+            |submodule: &Submodule| submodule.head.as_ref().map(|head| head.commit.clone());
         let is_initialised = self.head.is_none() && commit(now) == Some(recorded.cloned());
         let is_restaged =
             self.staged.as_ref().zip(now.staged.as_ref()).is_some_and(|(old, new)| old != new);

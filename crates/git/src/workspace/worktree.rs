@@ -36,7 +36,7 @@ impl Claim {
     pub(super) fn site(&self, repo: &Repo) -> Option<Site> {
         let (root, git_dir) = (path::to_os(&self.root), path::to_os(self.git_dir.as_ref()?));
         let is_there =
-            root.canonicalize().is_ok_and(|it| it == root) && git_dir.join(MARKER).exists();
+            root.canonicalize().is_ok_and(|real| real == root) && git_dir.join(MARKER).exists();
         is_there.then(|| Site { root, git_dir, common_dir: repo.site().common_dir.clone() })
     }
 }
@@ -65,7 +65,8 @@ impl Repo {
 
     fn managed(&self, root: &Path) -> Result<Option<Site>> {
         let site = Claim::read(&self.records_of(root))?.and_then(|claim| claim.site(self));
-        let is_linked = |site: &Site| Site::at(root).is_some_and(|it| it.git_dir == site.git_dir);
+        let is_linked =
+            |site: &Site| Site::at(root).is_some_and(|found| found.git_dir == site.git_dir);
         Ok(site.filter(|site| site.root == root && is_linked(site)))
     }
 
@@ -141,12 +142,13 @@ impl Repo {
         for path in disk::children(&folder) {
             let site = self.managed(&path)?;
             let (ours, unsaved) =
-                (site.is_some(), site.map_or(Ok(false), |it| self.has_unsaved_work(it))?);
+                (site.is_some(), site.map_or(Ok(false), |site| self.has_unsaved_work(site))?);
             all.push(WorktreeInfo { path, ours, unsaved });
         }
         for records in disk::children(&place::folders(self)) {
             let root = Claim::read(&records)?.map(|claim| path::to_os(&claim.root));
-            let gone = root.filter(|it| it.parent() == Some(&folder) && disk::lstat(it).is_none());
+            let gone =
+                root.filter(|root| root.parent() == Some(&folder) && disk::lstat(root).is_none());
             all.extend(gone.map(|path| WorktreeInfo { path, ours: true, unsaved: false }));
         }
         Ok(all)
@@ -186,7 +188,9 @@ impl Workspace {
         let tip =
             branch.map_or(Ok(head.commit), |branch| repo.tip(branch))?.ok_or_else(Error::unborn)?;
         let branch = branch.map(str::to_owned).or(head.branch);
-        folder.parent().map_or(Ok(()), |it| fs::create_dir_all(it).doing("create", it))?;
+        folder
+            .parent()
+            .map_or(Ok(()), |parent| fs::create_dir_all(parent).doing("create", parent))?;
         let root = located(folder)?;
         let found = repo.managed(&root)?;
         let is_new = found.is_none();
@@ -256,7 +260,7 @@ fn copy_in(place: &Place, patterns: &[String]) -> Result<()> {
     for path in paths {
         let is_tracked = place.objects.entry(&tree, &path)?.is_some();
         if !path.ends_with('/') && !place.rules.is_unseen(&path) && !is_tracked {
-            place.files().make_way(&path, true, &mut |it| Err(Error::appeared(it)))?;
+            place.files().make_way(&path, true, &mut |obstacle| Err(Error::appeared(obstacle)))?;
             disk::remove(&place.site.file(&path))?;
             disk::copy(&checkout.file(&path), &place.site.file(&path))?;
         }
