@@ -2,14 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use jiff::Timestamp;
 use loopdex_backlog::{Acceptance, Task};
-use serde::Serialize;
 
-use crate::{
-    AgentCall, AttemptStart, Block, CommandRun, Event, Failure, Fault, Judgement, Kept, Landed,
-    Outcome, Record, RunEnd, RunStart, Spend, Step, Wait,
-};
+use crate::{Attempt, Block, Event, Failure, Kept, Outcome, Record, Run, Step};
 
 /// How many notes of other implementers a task gets.
 const MAX_NOTES: usize = 20;
@@ -23,79 +18,6 @@ pub struct History {
     acceptance: Option<Acceptance>,
 }
 
-/// One `loopdex run`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Run {
-    /// Its conditions.
-    pub start: RunStart,
-    /// When it began.
-    pub started: Timestamp,
-    /// The time of its latest event.
-    pub last_seen: Timestamp,
-    /// None while it runs, and if it was killed.
-    pub end: Option<RunEnd>,
-    /// The numbers of its attempts.
-    pub attempts: Vec<u64>,
-    /// What its calls used.
-    pub spend: Spend,
-    /// The part of that which went on acceptance.
-    pub acceptance_spend: Spend,
-    /// What it had to say outside any attempt.
-    pub notes: Vec<String>,
-    /// What its final regression pass found.
-    pub faults: Vec<Fault>,
-    /// Whether that pass ran to its end.
-    pub final_pass_ended: bool,
-    /// Every limit that it met.
-    pub limits: Vec<Wait>,
-    /// The limit that it is sitting out.
-    pub waiting: Option<Wait>,
-    /// Whether the user has paused it.
-    pub paused: bool,
-}
-
-/// One try at one task.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Attempt {
-    /// Its number and its task.
-    pub start: AttemptStart,
-    /// When it began.
-    pub started: Timestamp,
-    /// The time of its latest event.
-    pub last_seen: Timestamp,
-    /// Its steps, with the time at which each began.
-    pub steps: Vec<(Step, Timestamp)>,
-    /// Its agent calls.
-    pub calls: Vec<AgentCall>,
-    /// Its commands.
-    pub commands: Vec<CommandRun>,
-    /// Its verdicts.
-    pub judgements: Vec<Judgement>,
-    /// What the user should know about it.
-    pub notes: Vec<String>,
-    /// What its implementer left for later tasks.
-    pub notes_left: Vec<String>,
-    /// What it was about to land.
-    pub landing: Option<Landed>,
-    /// None until it ends.
-    pub outcome: Option<Outcome>,
-    /// Whether it left a checkpoint.
-    pub checkpoint: bool,
-    /// Where each repair began.
-    #[serde(skip)]
-    pub repairs: Vec<Position>,
-}
-
-/// A moment of an attempt, as the lengths that its lists had then.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[expect(missing_docs, reason = "the fields are named after the lists")]
-pub struct Position {
-    pub steps: usize,
-    pub calls: usize,
-    pub commands: usize,
-    pub judgements: usize,
-}
-
 #[derive(Debug, Clone, Default)]
 struct TaskRecord {
     attempts: Vec<u64>,
@@ -104,102 +26,6 @@ struct TaskRecord {
     block: Option<Block>,
     /// The content hash that an accepted proposal gave it, and the work that waited for that.
     carried: Option<(String, Kept)>,
-}
-
-impl Attempt {
-    /// The N of `loop-N`.
-    pub fn number(&self) -> u64 {
-        self.start.attempt
-    }
-
-    /// The step that it is in, or ended in.
-    pub fn step(&self) -> Step {
-        self.steps.last().map(|(step, _)| *step).unwrap_or_default()
-    }
-
-    /// How long it took, or has taken up to its latest event.
-    pub fn elapsed(&self) -> std::time::Duration {
-        self.last_seen.duration_since(self.started).try_into().unwrap_or_default()
-    }
-
-    /// What its calls used.
-    pub fn spend(&self) -> Spend {
-        self.calls.iter().collect()
-    }
-
-    /// Its work, if it passed.
-    pub fn landed(&self) -> Option<&Landed> {
-        match &self.outcome {
-            Some(Outcome::Passed(landed)) => Some(landed),
-            _ => None,
-        }
-    }
-
-    /// Its failure, if it failed.
-    pub fn failure(&self) -> Option<&Failure> {
-        match &self.outcome {
-            Some(Outcome::Failed(failure)) => Some(failure),
-            _ => None,
-        }
-    }
-
-    /// The change critic's last verdict.
-    pub fn review(&self) -> Option<&Judgement> {
-        self.judgements.iter().rfind(|judgement| judgement.step == Step::Critic)
-    }
-
-    fn apply(&mut self, time: Timestamp, event: Event) {
-        self.last_seen = time;
-        if matches!(event, Event::StepStarted { step: Step::Implementer, .. })
-            && self.steps.iter().any(|(step, _)| *step == Step::Guards)
-        {
-            self.repairs.push(Position {
-                steps: self.steps.len(),
-                calls: self.calls.len(),
-                commands: self.commands.len(),
-                judgements: self.judgements.len(),
-            });
-        }
-        match event {
-            Event::StepStarted { step, .. } => self.steps.push((step, time)),
-            Event::AgentCalled { call, .. } => self.calls.push(call),
-            Event::CommandRan { run, .. } => self.commands.push(run),
-            Event::Judged { judgement, .. } => self.judgements.push(judgement),
-            Event::Noted { text, .. } => self.notes.push(text),
-            Event::NotesLeft { notes, .. } => self.notes_left = notes,
-            Event::Landing { landed, .. } => self.landing = Some(landed),
-            Event::AttemptEnded { outcome, checkpoint, .. } => {
-                (self.landing, self.outcome, self.checkpoint) = (None, Some(outcome), checkpoint);
-            }
-            _ => {}
-        }
-    }
-}
-
-impl Run {
-    fn apply(&mut self, time: Timestamp, event: &Event) {
-        self.last_seen = time;
-        match event {
-            Event::AttemptStarted(start) => self.attempts.push(start.attempt),
-            Event::AgentCalled { call, attempt } => {
-                self.spend.add(&call.into());
-                if *attempt == 0 {
-                    self.acceptance_spend.add(&call.into());
-                }
-            }
-            Event::Noted { attempt: None, text } => self.notes.push(text.clone()),
-            Event::FaultFound(fault) => self.faults.push(fault.clone()),
-            Event::FinalPassEnded => self.final_pass_ended = true,
-            Event::Limited(wait) => self.limits.push(wait.clone()),
-            Event::Waiting(wait) => self.waiting = Some(wait.clone()),
-            Event::Paused => self.paused = true,
-            Event::Resumed => (self.paused, self.waiting) = (false, None),
-            Event::RunEnded(end) => {
-                (self.paused, self.waiting, self.end) = (false, None, Some(end.clone()));
-            }
-            _ => {}
-        }
-    }
 }
 
 impl History {
@@ -214,8 +40,13 @@ impl History {
             run.apply(time, &event);
         }
         match event {
-            Event::RunStarted(start) => self.begin_run(time, start),
-            Event::AttemptStarted(start) => self.begin_attempt(time, start),
+            Event::RunStarted(start) => self.runs.push(Run::new(time, start)),
+            Event::AttemptStarted(start) => {
+                let record = self.tasks.entry(start.task.clone()).or_default();
+                record.attempts.push(start.attempt);
+                record.block = None;
+                self.attempts.insert(start.attempt, Attempt::new(time, start));
+            }
             Event::Blocked(block) => {
                 let record = self.tasks.entry(block.task.clone()).or_default();
                 record.block = Some(block);
@@ -242,46 +73,6 @@ impl History {
                 }
             }
         }
-    }
-
-    fn begin_run(&mut self, time: Timestamp, start: RunStart) {
-        self.runs.push(Run {
-            start,
-            started: time,
-            last_seen: time,
-            end: None,
-            attempts: Vec::new(),
-            spend: Spend::default(),
-            acceptance_spend: Spend::default(),
-            notes: Vec::new(),
-            faults: Vec::new(),
-            final_pass_ended: false,
-            limits: Vec::new(),
-            waiting: None,
-            paused: false,
-        });
-    }
-
-    fn begin_attempt(&mut self, time: Timestamp, start: AttemptStart) {
-        let record = self.tasks.entry(start.task.clone()).or_default();
-        record.attempts.push(start.attempt);
-        record.block = None;
-        let attempt = Attempt {
-            start,
-            started: time,
-            last_seen: time,
-            steps: Vec::new(),
-            calls: Vec::new(),
-            commands: Vec::new(),
-            judgements: Vec::new(),
-            notes: Vec::new(),
-            notes_left: Vec::new(),
-            landing: None,
-            outcome: None,
-            checkpoint: false,
-            repairs: Vec::new(),
-        };
-        self.attempts.insert(attempt.number(), attempt);
     }
 
     /// Every run, oldest first.
@@ -337,11 +128,11 @@ impl History {
 
     /// The verify commands that a commit passed, for a task that no backlog holds.
     pub fn verified_by(&self, commit: &str) -> Option<Vec<String>> {
-        let is_it = |attempt: &&Attempt| {
+        let made_it = |attempt: &&Attempt| {
             attempt.landed().is_some_and(|landed| landed.commit.as_deref() == Some(commit))
         };
         let mut commands = Vec::new();
-        for run in &self.attempts().find(is_it)?.commands {
+        for run in &self.attempts().find(made_it)?.commands {
             if run.step == Step::Verify && !commands.contains(&run.command) {
                 commands.push(run.command.clone());
             }
@@ -356,7 +147,7 @@ impl History {
 
     /// The attempt that finished a task, unless something has happened to the task since.
     pub fn pass(&self, task: &str) -> Option<&Attempt> {
-        self.current(task).next_back().filter(|attempt| attempt.landed().is_some())
+        self.latest(task).filter(|attempt| attempt.landed().is_some())
     }
 
     /// What earlier attempts left for the next one at a task with this content.

@@ -3,6 +3,7 @@
 //! A [`Journal`] appends [`Event`]s to one log. Everything else is derived: a [`History`] folds the
 //! events into runs and attempts, and an [`Overview`] sets that beside the backlog.
 
+mod attempt;
 mod error;
 mod event;
 mod evidence;
@@ -19,24 +20,27 @@ mod notes;
 mod outcome;
 mod overview;
 mod reader;
+mod run;
 mod spend;
 #[cfg(test)]
 mod testing;
 mod watch;
 mod writer;
 
+pub use attempt::{Attempt, Position};
 pub use error::Error;
 pub use event::{
     AgentCall, AttemptStart, Block, Caps, CommandRun, Criterion, Event, Fault, Finding, Judgement,
     Record, RunEnd, RunStart, Step, StopReason, VERSION, Wait,
 };
 pub use evidence::Evidence;
-pub use history::{Attempt, History, Position, Run};
+pub use history::History;
 pub use layout::Layout;
 pub use live::{Live, LiveJob};
 pub use lock::{Lock, RunLock};
 pub use outcome::{Failure, Kept, Landed, Outcome, Probes, Proof, Size, Survivor};
 pub use overview::{AcceptanceState, AcceptanceView, Counts, Overview, TaskView, status_of};
 pub use reader::Reader;
+pub use run::Run;
 pub use spend::{Spend, Tokens};
 pub use writer::Journal;
