@@ -18,6 +18,9 @@ impl Layout {
     /// The name of the folder in the project.
     pub const FOLDER: &str = ".loop-agent";
 
+    /// The journal's name in either folder.
+    pub(crate) const EVENTS: &str = "events.jsonl";
+
     /// Outside a repository there is no `vault`, and a subfolder stands in for it.
     pub fn new(project: &Path, vault: Option<PathBuf>) -> Self {
         let folder = project.join(Self::FOLDER);
@@ -50,7 +53,7 @@ impl Layout {
 
     /// The journal.
     pub fn events(&self) -> PathBuf {
-        self.folder.join("events.jsonl")
+        self.folder.join(Self::EVENTS)
     }
 
     /// The folder of managed worktrees.

@@ -46,13 +46,7 @@ fn facts(attempt: &Attempt) -> Vec<(&'static str, String)> {
         facts.push(("Proof", format!("{}{why}", landed.proof.name())));
         facts.extend(attempt.review().map(|review| ("Critic", review.reason.clone())));
         facts.extend(landed.flags.iter().map(|flag| ("Flag", flag.clone())));
-        facts.extend(
-            landed
-                .probes
-                .iter()
-                .flat_map(|probes| &probes.survivors)
-                .map(|survivor| ("Probe", survivor.concern())),
-        );
+        facts.extend(landed.survivors().map(|survivor| ("Probe", survivor)));
     } else if attempt.checkpoint {
         facts.push(("Saved", format!("`loopdex restore loop-{}`", attempt.number())));
     }

@@ -94,10 +94,13 @@ impl Landed {
     pub fn concerns(&self) -> Vec<String> {
         let is_unproven = self.proof == Proof::Unproven && !self.needs_no_proof;
         let why = self.unproven_because.as_deref().unwrap_or("nothing shows that it works");
-        let survivors =
-            self.probes.iter().flat_map(|probes| &probes.survivors).map(Survivor::concern);
         let unproven = is_unproven.then(|| format!("Unproven: {why}"));
-        unproven.into_iter().chain(self.flags.iter().cloned()).chain(survivors).collect()
+        unproven.into_iter().chain(self.flags.iter().cloned()).chain(self.survivors()).collect()
+    }
+
+    /// Each planted fault that no test noticed, in a sentence.
+    pub(crate) fn survivors(&self) -> impl Iterator<Item = String> {
+        self.probes.iter().flat_map(|probes| &probes.survivors).map(Survivor::concern)
     }
 }
 

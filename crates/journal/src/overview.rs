@@ -182,7 +182,7 @@ impl Overview {
 fn view(task: &Task, history: &History, all: &HashMap<&str, Status>, running: bool) -> TaskView {
     let status = all.get(task.id.as_str()).copied().unwrap_or_default();
     let latest = history.attempts_at(&task.id).next_back();
-    let landed = history.pass(&task.id).and_then(|pass| pass.landed());
+    let landed = history.pass(&task.id).and_then(Attempt::landed);
     let landed = landed.filter(|_| status == Status::Done);
     let block = live_block(task, history).filter(|_| status == Status::Blocked);
     let reason = match status {
@@ -197,12 +197,14 @@ fn view(task: &Task, history: &History, all: &HashMap<&str, Status>, running: bo
     };
     let open = !matches!(status, Status::Done | Status::Skipped);
     let unmet = |id: &&String| open && all.get(id.as_str()) != Some(&Status::Done);
+    // Hashing is the costly part, so tasks that never failed are spared it.
+    let failure = history.attempts_at(&task.id).find_map(Attempt::failure);
+    let failures = failure.map_or(0, |_| history.failures(&task.id, &task.content_hash()).len());
     TaskView {
         id: task.id.clone(),
         title: task.title.clone(),
         status,
-        // Hashing is the costly part, so tasks that were never tried are spared it.
-        failures: latest.map_or(0, |_| history.failures(&task.id, &task.content_hash()).len()),
+        failures,
         commit: landed.and_then(|landed| landed.commit.clone()),
         proof: landed.map(|landed| landed.proof),
         probes: landed
@@ -212,7 +214,7 @@ fn view(task: &Task, history: &History, all: &HashMap<&str, Status>, running: bo
         reason: reason.map(str::to_owned),
         waiting_on: task.depends.iter().filter(unmet).cloned().collect(),
         depends: task.depends.clone(),
-        attempt: latest.map(|attempt| attempt.number()),
+        attempt: latest.map(Attempt::number),
         step: latest
             .filter(|attempt| running && attempt.outcome.is_none())
             .map(|attempt| attempt.step().name()),

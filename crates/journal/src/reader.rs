@@ -28,21 +28,21 @@ struct Pass {
 impl Reader {
     /// A reader that has read nothing yet.
     pub fn new(layout: &Layout) -> Self {
-        let paths = [layout.events(), layout.vault().join("events.jsonl")];
+        let paths = [layout.events(), layout.vault().join(Layout::EVENTS)];
         Self { paths, place: (0, 0), history: History::default() }
     }
 
     /// Reads what is new, and says whether there was anything.
     pub fn refresh(&mut self) -> Result<bool, Error> {
         let Some(path) = self.paths.iter().find(|path| path.is_file()) else { return Ok(false) };
-        let mut file = File::open(path).map_err(Error::io("read", path))?;
-        let found = file.metadata().map_err(Error::io("read", path))?;
+        let mut file = open(path)?;
+        let found = file.get_ref().metadata().map_err(Error::io("read", path))?;
         let before = self.place;
         if found.ino() != before.0 || found.len() < before.1 {
             (self.place, self.history) = ((found.ino(), 0), History::default());
         }
         file.seek(SeekFrom::Start(self.place.1)).map_err(Error::io("read", path))?;
-        let pass = each_record(buffered(file), path, |record| self.history.apply(record))?;
+        let pass = each_record(file, path, |record| self.history.apply(record))?;
         self.place.1 += pass.bytes;
         if !pass.damaged.is_empty() {
             // Only the writer may mend the file, so the spare's lines are put in here.
@@ -72,8 +72,7 @@ impl History {
     /// Reads a file as it is, and gives the numbers of its damaged lines too.
     pub(crate) fn read_file(path: &Path) -> Result<(Self, Vec<usize>), Error> {
         let mut history = History::default();
-        let file = File::open(path).map_err(Error::io("read", path))?;
-        let pass = each_record(buffered(file), path, |record| history.apply(record))?;
+        let pass = each_record(open(path)?, path, |record| history.apply(record))?;
         Ok((history, pass.damaged))
     }
 }
@@ -82,14 +81,13 @@ impl Record {
     /// Reads the events of any file in the journal's format.
     pub fn read_all(path: &Path) -> Result<Vec<Self>, Error> {
         let mut records = Vec::new();
-        let file = File::open(path).map_err(Error::io("read", path))?;
-        each_record(buffered(file), path, |record| records.push(record))?;
+        each_record(open(path)?, path, |record| records.push(record))?;
         Ok(records)
     }
 }
 
-fn buffered(file: File) -> impl BufRead {
-    BufReader::with_capacity(1 << 16, file)
+fn open(path: &Path) -> Result<BufReader<File>, Error> {
+    Ok(BufReader::with_capacity(1 << 16, File::open(path).map_err(Error::io("read", path))?))
 }
 
 /// An unfinished last line is left for later.

@@ -11,8 +11,11 @@ use loopdex_secrets::{Secrets, printable};
 use crate::layout::private_folder;
 use crate::mirror::{Mirrored, replace};
 use crate::watch::Watch;
-use crate::{Error, Event, Evidence, History, Layout, Lock, Record, links, narrative, notes};
+use crate::{
+    Attempt, Error, Event, Evidence, History, Layout, Lock, Record, links, narrative, notes,
+};
 
+const PROGRESS: &str = "progress.txt";
 const WINDOW: &str = "progress_window.md";
 /// The folders that a run makes in `.loop-agent/`.
 const EXPECTED: [&str; 3] = ["evidence", "proposals", "worktrees"];
@@ -41,15 +44,15 @@ impl Journal {
     /// Opens the record, and mends what a crash or `git clean` did to it.
     pub fn open(layout: &Layout, lock: Lock, secrets: Secrets) -> Result<Self, Error> {
         layout.create()?;
-        let events = Mirrored::new(layout, "events.jsonl");
-        let progress = Mirrored::new(layout, "progress.txt");
+        let events = Mirrored::new(layout, Layout::EVENTS);
+        let progress = Mirrored::new(layout, PROGRESS);
         let after_crash = layout.has_attempt_in_flight();
         notes::add(layout, &events.reconcile_events(after_crash)?)?;
         progress.reconcile_text(after_crash)?;
         let (history, damaged) = History::read_file(&events.public)?;
         let open = history.attempts().filter(|attempt| attempt.outcome.is_none());
         let mut journal = Self {
-            open_attempts: open.map(|attempt| attempt.number()).collect(),
+            open_attempts: open.map(Attempt::number).collect(),
             layout: layout.clone(),
             secrets,
             history,
@@ -188,13 +191,6 @@ impl Journal {
 
     /// Writes a file at a path relative to `.loop-agent/`.
     pub fn write(&mut self, relative: &str, text: &str) -> Result<PathBuf, Error> {
-        let path = self.store(relative, text)?;
-        links::link_one(&self.layout, relative);
-        self.watch.remember(&path);
-        Ok(path)
-    }
-
-    fn store(&mut self, relative: &str, text: &str) -> Result<PathBuf, Error> {
         self.mend_folder()?;
         let mut path = self.layout.folder().to_owned();
         for part in relative.split('/') {
@@ -203,6 +199,8 @@ impl Journal {
         }
         self.known.extend(relative.split('/').next().map(OsString::from));
         replace(&path, self.secrets.redact(text).as_bytes())?;
+        links::link_one(&self.layout, relative);
+        self.watch.remember(&path);
         Ok(path)
     }
 
@@ -215,7 +213,7 @@ impl Journal {
                 self.watch.remember(&path);
             }
         }
-        for name in ["events.jsonl", "progress.txt", ".gitignore", "report.md", WINDOW] {
+        for name in [Layout::EVENTS, PROGRESS, ".gitignore", "report.md", WINDOW] {
             let path = self.layout.folder().join(name);
             if !self.watch.is_changed(&path) {
                 self.watch.remember(&path);
@@ -229,7 +227,7 @@ impl Journal {
         self.mend_folder()?;
         self.tampered.extend(self.watch.changed());
         let new = self.entries().filter(|name| !self.known.contains(name));
-        self.tampered.extend(new.map(|name| self.layout.folder().join(name)).collect::<Vec<_>>());
+        self.tampered.extend(new.map(|name| self.layout.folder().join(name)));
         let tampered = std::mem::take(&mut self.tampered);
         if !tampered.is_empty() {
             self.layout.create()?;
