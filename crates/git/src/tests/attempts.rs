@@ -14,11 +14,7 @@ fn a_pass_is_one_commit_of_the_candidate_and_the_status_line() {
         (scene.root.join("backlog.yaml"), b"status: done\n".to_vec()),
         (scene.root.join("untracked"), vec![]),
     ];
-    let Commit::Made(commit) =
-        scene.ws().commit(&snapshot, &candidate.tree, &overlay, "Do it").unwrap()
-    else {
-        panic!()
-    };
+    let commit = made(scene.ws().commit(&snapshot, &candidate.tree, &overlay, "Do it"));
     assert_eq!(scene.ws().land(&snapshot, &commit).unwrap(), Land::Done);
     scene.user("echo 'status: done' > backlog.yaml; git fsck --strict");
     assert_eq!((scene.status(), scene.subjects()), ("".into(), "Do it, first".into()));

@@ -33,11 +33,7 @@ fn night(root: &Path, in_worktree: bool) {
     let snapshot = workspace.snapshot(number + 1, false).unwrap();
     shell(workspace.project(), "echo good >> a.txt; rm src/b.txt", &[]);
     let tree = workspace.freeze(&snapshot).unwrap().tree;
-    let Commit::Made(commit) =
-        workspace.commit(&snapshot, &tree, &[], "good\n\nLoopdex-Task: 1").unwrap()
-    else {
-        panic!()
-    };
+    let commit = made(workspace.commit(&snapshot, &tree, &[], "good\n\nLoopdex-Task: 1"));
     assert_eq!(workspace.land(&snapshot, &commit).unwrap(), Land::Done);
 }
 

@@ -39,10 +39,7 @@ fn a_required_filter_is_applied_both_ways() {
     scene.fail(9, "rm .gitattributes; echo other > f.rot");
     exercise(&scene, "echo text$N > f.rot");
     assert_eq!(scene.user("cat f.rot; git cat-file blob HEAD:f.rot"), "text3\ngrkg3");
-    let project = scene
-        .repo
-        .export_commit(&scene.repo.head().unwrap().commit.unwrap(), &scene.root.join("../audit"))
-        .unwrap();
+    let project = scene.export();
     assert_eq!(fs::read_to_string(project.join("f.rot")).unwrap(), "text3\n");
 }
 
@@ -58,13 +55,7 @@ fn lfs_files_are_stored_as_pointers_and_restored_whole() {
             "1\n2\n3\nsize 6"
         );
         assert_eq!(scene.ws().undo_tampering().unwrap(), [""; 0]);
-        scene
-            .repo
-            .export_commit(
-                &scene.repo.head().unwrap().commit.unwrap(),
-                &scene.root.join("../audit"),
-            )
-            .unwrap();
+        scene.export();
         assert_eq!(scene.user("cat ../audit/f.bin"), "1\n2\n3");
     }
 }

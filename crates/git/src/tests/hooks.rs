@@ -2,10 +2,6 @@
 
 use super::*;
 
-fn run_hooks(scene: &Scene, snapshot: &Snapshot, tree: &Oid) -> Hooks {
-    scene.ws().run_hooks(snapshot, tree, "subject", &|command| command).unwrap()
-}
-
 #[test]
 fn tampering_is_undone_before_git_runs() {
     let scene = Scene::new(&hook(".git/hooks/pre-push", "exit 0"));
@@ -74,11 +70,11 @@ echo formatted > new; git add new";
 
     let (snapshot, candidate) = scene.work(1, "echo bad > new; rm ../hooks/pre-commit");
     let rejected = Hooks::Rejected { hook: "pre-commit".into(), output: "no bad words".into() };
-    assert_eq!(run_hooks(&scene, &snapshot, &candidate.tree), rejected);
+    assert_eq!(scene.run_hooks(&snapshot, &candidate.tree), rejected);
     assert_eq!(scene.user("cat ../staged; echo good > new"), "new");
     let candidate = scene.ws().freeze(&snapshot).unwrap();
     assert_eq!(
-        run_hooks(&scene, &snapshot, &candidate.tree),
+        scene.run_hooks(&snapshot, &candidate.tree),
         Hooks::Passed { message: "subject\n\nFrom: message\n".into(), staged: vec!["new".into()] }
     );
     let candidate = scene.ws().freeze(&snapshot).unwrap();
@@ -97,12 +93,12 @@ fn a_worktree_borrows_hooks_that_only_the_checkout_has() {
     ));
     *scene.ws() = scene.worktree("w", None);
     let (snapshot, candidate) = scene.work(1, "echo x > x");
-    assert!(matches!(run_hooks(&scene, &snapshot, &candidate.tree), Hooks::Rejected { .. }));
+    assert!(matches!(scene.run_hooks(&snapshot, &candidate.tree), Hooks::Rejected { .. }));
 }
 
 #[test]
 fn without_hooks_nothing_runs() {
     let scene = Scene::new("");
     let (snapshot, candidate) = scene.work(1, "echo x > x");
-    assert_eq!(run_hooks(&scene, &snapshot, &candidate.tree), Hooks::None);
+    assert_eq!(scene.run_hooks(&snapshot, &candidate.tree), Hooks::None);
 }

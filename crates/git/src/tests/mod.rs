@@ -112,10 +112,17 @@ impl Scene {
     #[track_caller]
     fn commit(&self, snapshot: &Snapshot, tree: &Oid) -> Oid {
         let message = format!("task {0}\n\n{TASK_TRAILER}: {0}", snapshot.attempt);
-        match self.ws().commit(snapshot, tree, &[], &message).unwrap() {
-            Commit::Made(commit) => commit,
-            entangled => panic!("{entangled:?}"),
-        }
+        made(self.ws().commit(snapshot, tree, &[], &message))
+    }
+
+    fn run_hooks(&self, snapshot: &Snapshot, tree: &Oid) -> Hooks {
+        self.ws().run_hooks(snapshot, tree, "subject", &|command| command).unwrap()
+    }
+
+    /// Checks `HEAD` out in `../audit`.
+    fn export(&self) -> PathBuf {
+        let head = self.repo.head().unwrap().commit.unwrap();
+        self.repo.export_commit(&head, &self.root.join("../audit")).unwrap()
     }
 
     #[track_caller]
@@ -161,6 +168,14 @@ fn state(root: &Path) -> String {
         git stash list --format=%H; git ls-files -s -v; git status --porcelain -uall; cat .git/config 2>&1 || :
         find . -name .git -prune -o -type f -exec cksum {} + -o -print | sort";
     shell(root, script, &[])
+}
+
+#[track_caller]
+fn made(commit: Result<Commit>) -> Oid {
+    match commit.unwrap() {
+        Commit::Made(commit) => commit,
+        entangled => panic!("{entangled:?}"),
+    }
 }
 
 fn paths(candidate: &Candidate) -> Vec<&str> {

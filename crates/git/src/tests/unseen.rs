@@ -190,10 +190,7 @@ fn changes_in_submodules_are_reported_and_undone() {
     assert_eq!(scene.user("cat .git/loopdex/checkpoints/4/2/dirty/f"), "unsaved\nmore");
     scene.pass(5, "echo x > x");
     assert_eq!(scene.user("cat dirty/f; git show --format= --name-only"), "unsaved\nx");
-    scene
-        .repo
-        .export_commit(&scene.repo.head().unwrap().commit.unwrap(), &scene.root.join("../audit"))
-        .unwrap();
+    scene.export();
     assert_eq!(scene.user("cat ../audit/dirty/f; git -C ../audit status -s"), "1");
 }
 

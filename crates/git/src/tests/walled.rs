@@ -15,10 +15,6 @@ fn walled(setup: &str, in_worktree: bool) -> Scene {
     scene
 }
 
-fn run_hooks(scene: &Scene, snapshot: &Snapshot, tree: &Oid) -> Hooks {
-    scene.ws().run_hooks(snapshot, tree, "subject", &|command| command).unwrap()
-}
-
 fn recover_afresh(scene: &Scene) {
     let repo = Repo::open(&scene.root).unwrap();
     recover(&repo, options(&repo)).unwrap();
@@ -34,7 +30,7 @@ fn the_user_s_changes_stay_and_take_effect() {
             git config core.hooksPath $PWD/.git/mine",
             hook(".git/mine/pre-commit", "exit 1")
         ));
-        assert!(matches!(run_hooks(&scene, &snapshot, &candidate.tree), Hooks::Rejected { .. }));
+        assert!(matches!(scene.run_hooks(&snapshot, &candidate.tree), Hooks::Rejected { .. }));
         scene.ws().rollback(&snapshot).unwrap();
         assert_eq!(scene.ws().undo_tampering().unwrap(), [""; 0]);
         let look = "test ! -e .git/hooks/pre-push; git remote; tail -n 1 .git/info/exclude";
@@ -49,7 +45,7 @@ fn what_a_hook_changes_is_undone_and_what_the_user_changed_around_it_is_not() {
     let scene = walled(&hooks.concat(), true);
     let (snapshot, candidate) = scene.work(1, "echo x > x");
     scene.user(REMOTE);
-    run_hooks(&scene, &snapshot, &candidate.tree);
+    scene.run_hooks(&snapshot, &candidate.tree);
     assert_eq!(scene.ws().undo_tampering().unwrap(), [".git/config"]);
     scene.user("git remote add second ../second");
     scene.land(&snapshot, &candidate.tree);
@@ -71,7 +67,7 @@ fn hooks_outside_git_s_folder_are_still_guarded() {
 fn the_user_s_changes_stay_after_a_crash() {
     let scene = walled(&hook(".git/hooks/pre-commit", ":"), true);
     let (snapshot, candidate) = scene.work(1, "echo x > x");
-    run_hooks(&scene, &snapshot, &candidate.tree);
+    scene.run_hooks(&snapshot, &candidate.tree);
     scene.user(REMOTE);
     recover_afresh(&scene);
     assert_eq!(scene.user("git remote"), "mine");
@@ -83,7 +79,7 @@ fn what_a_hook_changed_is_undone_after_a_crash_in_that_hook() {
     let scene = walled(&hook(".git/hooks/pre-commit", pre_commit), false);
     let (snapshot, candidate) = scene.work(1, "echo x > x");
     scene.user(REMOTE);
-    run_hooks(&scene, &snapshot, &candidate.tree);
+    scene.run_hooks(&snapshot, &candidate.tree);
     scene.user("cp ../config .git; cp ../guard.json .git/loopdex");
     recover_afresh(&scene);
     assert_eq!(scene.user("git remote"), "mine");

@@ -121,10 +121,7 @@ fn jobs_land_one_after_another_while_their_agents_tamper() {
             );
             loop {
                 let tree = workspace.freeze(&snapshot).unwrap().tree;
-                let Commit::Made(commit) = workspace.commit(&snapshot, &tree, &[], "task").unwrap()
-                else {
-                    panic!()
-                };
+                let commit = made(workspace.commit(&snapshot, &tree, &[], "task"));
                 match workspace.land(&snapshot, &commit).unwrap() {
                     Land::Moved => snapshot = workspace.rebase(&snapshot, &tree).unwrap().0,
                     landed => break assert_eq!(landed, Land::Done),
