@@ -90,10 +90,10 @@ pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
 
 /// Everything but folders at or below `top`, or `None` past `limit` entries.
 pub(crate) fn files_below(top: &Path, limit: usize) -> Option<Vec<PathBuf>> {
-    let (mut files, mut todo, mut seen) = (Vec::new(), vec![top.to_owned()], 0);
     if !is_folder(top) {
-        return Some(lstat(top).map_or(files, |_| todo));
+        return Some(Vec::from_iter(lstat(top).map(|_| top.to_owned())));
     }
+    let (mut files, mut todo, mut seen) = (Vec::new(), vec![top.to_owned()], 0);
     while let Some(folder) = todo.pop() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             seen += 1;
@@ -113,7 +113,7 @@ pub(crate) fn grant(path: &Path, bits: u32) {
         && !metadata.is_symlink()
         && metadata.mode() & bits != bits
     {
-        let _ = fs::set_permissions(path, fs::Permissions::from_mode(metadata.mode() | bits));
+        let _ = set_mode(path, metadata.mode() | bits);
     }
 }
 

@@ -57,22 +57,21 @@ impl Index<'_> {
             }
             result => result,
         };
-        let started = Instant::now();
-        loop {
-            match take() {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                result => return result.doing("create", &file).map(|()| Lock(file.clone())),
-            }
-            if started.elapsed() > LOCK_PATIENCE {
-                return Err(Error::Locked(file));
-            }
-            std::thread::sleep(Duration::from_millis(10));
-        }
+        self.wait_until(|| match take() {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            result => result.doing("create", &file).map(|()| true),
+        })?;
+        Ok(Lock(file))
     }
 
     pub(crate) fn check_unlocked(&self) -> Result<()> {
+        self.wait_until(|| Ok(disk::lstat(&self.lock_file()).is_none()))
+    }
+
+    /// Gives whoever holds the lock a moment to let go.
+    fn wait_until(&self, is_done: impl Fn() -> Result<bool>) -> Result<()> {
         let started = Instant::now();
-        while disk::lstat(&self.lock_file()).is_some() {
+        while !is_done()? {
             if started.elapsed() > LOCK_PATIENCE {
                 return Err(Error::Locked(self.lock_file()));
             }
@@ -81,11 +80,16 @@ impl Index<'_> {
         Ok(())
     }
 
+    /// Frees the path of an index file that is not the real one.
+    pub(crate) fn clear(file: &Path) -> Result<()> {
+        disk::remove(file)?;
+        disk::remove(&file.with_added_extension("lock"))?;
+        disk::make_parent(file)
+    }
+
     /// Copies an index file. A repository with no index yet gives no copy.
     pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
-        disk::remove(to)?;
-        disk::remove(&to.with_added_extension("lock"))?;
-        disk::make_parent(to)?;
+        Self::clear(to)?;
         from.canonicalize().map_or(Ok(()), |from| disk::copy(&from, to))
     }
 

@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Files;
+use crate::index::Index;
 use crate::objects::Edits;
 use crate::run::Git;
 use crate::{Entry, Error, Kind, Oid, Result, disk, path};
@@ -19,9 +20,7 @@ impl Files<'_> {
         entries: impl Iterator<Item = (&'e String, &'e Entry)>,
     ) -> Result<(Git, PathBuf)> {
         let file = self.scratch.join("small-index");
-        disk::make_private_folder(self.scratch)?;
-        disk::remove(&file)?;
-        disk::remove(&file.with_added_extension("lock"))?;
+        Index::clear(&file)?;
         let mut index = git2::Index::open(&file).map_err(Error::library)?;
         let never = git2::IndexTime::new(0, 0);
         for (path, entry) in entries {

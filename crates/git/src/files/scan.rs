@@ -57,7 +57,8 @@ impl Scanner {
     pub(crate) fn new(
         files: &Files,
         objects: &Objects,
-        (rules, anchor): (Rules, Anchor),
+        rules: Rules,
+        anchor: Anchor,
         base: &Oid,
         index: &Path,
     ) -> Result<Scanner> {
@@ -198,11 +199,9 @@ impl Scanner {
         let rejudge = self.base_changed || self.rules_changed && look != Look::Step;
         let mut suspects = BTreeSet::new();
         if rejudge {
-            if self
-                .ignored
-                .iter()
-                .any(|path| self.walker.item(path) == Some(Item::Sealed(Seal::Opaque)))
-            {
+            let is_opaque =
+                |path: &String| self.walker.item(path) == Some(Item::Sealed(Seal::Opaque));
+            if self.ignored.iter().any(is_opaque) {
                 self.walker.distrust();
                 self.walk(objects, true)?;
             }

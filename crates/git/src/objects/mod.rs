@@ -17,6 +17,8 @@ use crate::{Error, Oid, Result, disk, path};
 pub(crate) use merge::Prefer;
 pub(crate) use tree::{Edits, edits_of};
 
+/// The end of every address that loopdex makes up.
+pub(crate) const DOMAIN: &str = "@loopdex.invalid";
 /// The committer of checkpoints, and of other commits that never reach a branch.
 pub(crate) const OWN_ADDRESS: &str = "loopdex@loopdex.invalid";
 
@@ -116,12 +118,11 @@ impl Objects {
             commit.parents.extend(line.strip_prefix("parent ").and_then(Oid::parse));
         }
         let committer = lines.find_map(|line| line.strip_prefix("committer "));
-        if let Some((address, date)) =
-            committer.and_then(|line| line.split_once('<')?.1.split_once('>'))
+        if let Some((name, rest)) = committer.and_then(|line| line.split_once('<'))
+            && let Some((address, date)) = rest.split_once('>')
         {
             commit.committer = address.to_owned();
-            let name = committer.and_then(|line| line.split('<').next());
-            commit.committer_name = name.unwrap_or_default().trim().to_owned();
+            commit.committer_name = name.trim().to_owned();
             commit.time = date
                 .split_whitespace()
                 .next()

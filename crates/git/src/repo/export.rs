@@ -18,7 +18,7 @@ impl Repo {
     /// Checks a commit out as a new repository in `folder`, which must be missing or empty, and
     /// returns the project's place in it. It borrows this repository's objects.
     pub fn export_commit(&self, commit: &Oid, folder: &Path) -> Result<PathBuf> {
-        let site = self.borrowing_repository(self.site(), folder)?;
+        let site = self.site().lend_to(folder)?;
         let config = self.config();
         for (key, value) in
             config.all().filter(|(key, _)| CARRIED.iter().any(|prefix| key.starts_with(prefix)))
@@ -26,11 +26,14 @@ impl Repo {
             site.git().args(["config", "--add"]).name(key).name(value).run()?;
         }
         site.git().args(["checkout", "-q", "--detach", commit.as_str()]).run()?;
-        self.fill_submodules(&site, self.site(), commit, &|git| git.run())?;
+        site.fill_submodules(self.site(), commit, &|git| git.run())?;
         Ok(site.file(self.prefix()).components().collect())
     }
+}
 
-    fn borrowing_repository(&self, lender: &Site, folder: &Path) -> Result<Site> {
+impl Site {
+    /// Makes a repository in `folder` that borrows this one's objects.
+    fn lend_to(&self, folder: &Path) -> Result<Site> {
         if !disk::children(folder).is_empty() {
             return Err(Error::refused(
                 format!("{} is not empty", folder.display()),
@@ -41,14 +44,14 @@ impl Repo {
         let folder = folder.canonicalize().doing("open", folder)?;
         Git::at(&folder).args(["init", "-q", "--template=", "--object-format=sha1"]).run()?;
         let site = Site::at(&folder).ok_or(Error::NotARepository(folder))?;
-        let objects = path::from_os(lender.common_dir.join("objects"));
+        let objects = path::from_os(self.common_dir.join("objects"));
         disk::write(&site.git_dir.join("objects/info/alternates"), &path::decode(&objects), 0o644)?;
         for name in ["shallow", "info/attributes", "git-crypt/keys/default"] {
-            if let Ok(bytes) = fs::read(lender.common_dir.join(name)) {
+            if let Ok(bytes) = fs::read(self.common_dir.join(name)) {
                 disk::write(&site.git_dir.join(name), &bytes, 0o600)?;
             }
         }
-        let large_files = lender.common_dir.join("lfs");
+        let large_files = self.common_dir.join("lfs");
         if large_files.is_dir() {
             site.git().args(["config", "lfs.storage"]).arg(large_files).run()?;
         }
@@ -59,12 +62,11 @@ impl Repo {
     /// the others, `fetch` runs a `git submodule update`.
     pub(crate) fn fill_submodules(
         &self,
-        site: &Site,
         lender: &Site,
         commit: &Oid,
         fetch: &dyn Fn(Git) -> Result<()>,
     ) -> Result<()> {
-        let objects = Objects::open(site)?;
+        let objects = Objects::open(self)?;
         let tree = objects.tree_of(Some(commit))?;
         if objects.entry(&tree, ".gitmodules")?.is_none() {
             return Ok(());
@@ -73,25 +75,25 @@ impl Repo {
             let Some(entry) = change.new.filter(|entry| entry.kind == Kind::Gitlink) else {
                 continue;
             };
-            let folder = site.file(&change.path);
-            if !site.reaches(&change.path) || !disk::is_folder(&folder) {
+            let folder = self.file(&change.path);
+            if !self.reaches(&change.path) || !disk::is_folder(&folder) {
                 continue;
             }
             let has_commit =
                 |site: &Site| Objects::open(site).is_ok_and(|objects| objects.has(&entry.oid));
             let source = Site::at(&lender.file(&change.path)).filter(has_commit);
             let inner = match (Site::at(&folder), &source) {
-                (None, Some(source)) => Some(self.borrowing_repository(source, &folder)?),
+                (None, Some(source)) => Some(source.lend_to(&folder)?),
                 (inner, _) => inner,
             };
             if let Some(inner) = inner.filter(has_commit) {
                 if inner.head()?.commit.as_ref() != Some(&entry.oid) {
                     inner.git().args(["checkout", "-q", "--detach", entry.oid.as_str()]).run()?;
                 }
-                self.fill_submodules(&inner, source.as_ref().unwrap_or(&inner), &entry.oid, fetch)?;
+                inner.fill_submodules(source.as_ref().unwrap_or(&inner), &entry.oid, fetch)?;
             } else {
                 let git =
-                    Git::at(&site.root).args(["submodule", "update", "--init", "--recursive"]);
+                    Git::at(&self.root).args(["submodule", "update", "--init", "--recursive"]);
                 fetch(git.args(["--checkout", "--"]).name(&format!(":(literal){}", change.path)))?;
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Repo;
-use crate::objects::{Edits, Prefer};
+use crate::objects::{DOMAIN, Edits, Prefer};
 use crate::{Change, Error, FileDiff, Kind, LandedCommit, Merge, Oid, Result, path};
 
 /// The key of the trailer that names the task of a landed commit.
@@ -174,13 +174,10 @@ impl Repo {
         let git = if self.prefix().is_empty() { git } else { git.name(self.prefix()) };
         let (mut landed, mut undone) = (Vec::new(), HashMap::new());
         for record in path::from_list(&git.bytes()?) {
-            let Some(commit) = record.lines().next().and_then(Oid::parse) else { continue };
+            let mut fields = record.splitn(3, '\n');
+            let Some(commit) = fields.next().and_then(Oid::parse) else { continue };
             // An attempt's own commit stays if somebody built on it, and its message may say anything.
-            if record
-                .lines()
-                .nth(1)
-                .is_some_and(|by| by.starts_with("loop-") && by.ends_with("@loopdex.invalid"))
-            {
+            if fields.next().is_some_and(|by| by.starts_with("loop-") && by.ends_with(DOMAIN)) {
                 continue;
             }
             let revert = undone.get(&commit).cloned();
@@ -197,7 +194,7 @@ impl Repo {
                 commit,
                 reverted,
                 revert,
-                body: record.splitn(3, '\n').nth(2).unwrap_or_default().into(),
+                body: fields.next().unwrap_or_default().into(),
             }));
         }
         landed.reverse();

@@ -7,6 +7,7 @@ mod history;
 mod ready;
 mod restore;
 mod transport;
+mod untracked;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,7 +16,7 @@ use crate::error::Doing;
 use crate::objects::Objects;
 use crate::run::Git;
 use crate::site::Site;
-use crate::{Error, Head, Oid, Result, disk, path, refs};
+use crate::{Error, Head, Oid, Result, disk, path, refs, tamper};
 pub use export::init_sample;
 pub(crate) use guard::Watch;
 pub(crate) use history::REVERTS;
@@ -160,6 +161,11 @@ impl Repo {
             .collect();
         paths.dedup();
         paths
+    }
+
+    /// The folder that keeps whatever is undone outside a checkpoint.
+    pub(crate) fn undone(&self) -> PathBuf {
+        self.state_dir().join(tamper::UNDONE)
     }
 
     pub(crate) fn site(&self) -> &Site {

@@ -80,8 +80,7 @@ impl Repo {
             let is_unedited = disk::lstat(&file).is_none() || now.is_some() && now == stored.before;
             if path::parents(&path).all(is_open) && is_unedited {
                 let mut displace = |path: &str| {
-                    let slot =
-                        disk::free_slot(&self.state_dir().join("undone"), &path::to_os(path))?;
+                    let slot = disk::free_slot(&self.undone(), &path::to_os(path))?;
                     notes.push(format!("The former {path} is now {}.", slot.display()));
                     disk::shift(&self.site().file(path), &slot)
                 };

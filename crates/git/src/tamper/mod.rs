@@ -2,7 +2,7 @@
 
 mod config;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
@@ -16,6 +16,8 @@ use crate::{Result, disk, path};
 
 /// More than any folder of hooks holds; `core.hooksPath` may name anything.
 pub(crate) const MOST_HOOKS: usize = 500;
+/// Where overwritten files go, in the state folder.
+pub(crate) const UNDONE: &str = "undone";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 enum Item {
@@ -55,7 +57,6 @@ pub(crate) struct Found {
 pub(crate) struct Guard {
     /// Where the baseline is kept for crash recovery.
     file: PathBuf,
-    /// Where overwritten files go.
     store: PathBuf,
     baseline: Baseline,
     is_saved: bool,
@@ -105,6 +106,10 @@ fn read_item(file: &Path) -> Option<Item> {
     }
 }
 
+fn settled_stamp(file: &Path) -> Option<u64> {
+    disk::settled_stamp(&disk::lstat(file)?, SystemTime::now())
+}
+
 /// `git gc` rewrites `info/refs`, which git itself never reads.
 fn watched_children(folder: &Path) -> impl Iterator<Item = PathBuf> {
     disk::children(folder).into_iter().filter(|child| !child.ends_with("info/refs"))
@@ -122,7 +127,7 @@ fn is_within(file: &Path, folders: &[PathBuf]) -> bool {
 impl Guard {
     pub(crate) fn new(file: PathBuf, state_dir: &Path) -> Guard {
         let (baseline, checked) = Default::default();
-        Guard { file, store: state_dir.join("undone"), baseline, is_saved: false, checked }
+        Guard { file, store: state_dir.join(UNDONE), baseline, is_saved: false, checked }
     }
 
     /// Takes what is there now as the baseline, and says whether that is news.
@@ -211,15 +216,14 @@ impl Guard {
     }
 
     fn is_checked(&self, name: &str, file: &Path) -> bool {
-        let stamp =
-            disk::lstat(file).and_then(|found| disk::settled_stamp(&found, SystemTime::now()));
+        let stamp = settled_stamp(file);
         stamp.is_some() && self.checked.get(name) == stamp.as_ref()
     }
 
     /// Puts the baseline back, except in the folders that only the user can write.
     pub(crate) fn undo(&mut self, walled: &[PathBuf]) -> Result<Found> {
         let mut found = Found::default();
-        let mut todo: std::collections::BTreeSet<String> =
+        let mut todo: BTreeSet<String> =
             self.baseline.roots.iter().chain(self.baseline.items.keys()).cloned().collect();
         // In order of path, so that a folder is real before anything in it is looked at.
         while let Some(name) = todo.pop_first() {
@@ -229,8 +233,7 @@ impl Guard {
                 disk::grant(&file, 0o700);
                 todo.extend(watched_children(&file).map(path::from_os));
             } else if !self.is_checked(&name, &file) {
-                let stamp = disk::lstat(&file)
-                    .and_then(|found| disk::settled_stamp(&found, SystemTime::now()));
+                let stamp = settled_stamp(&file);
                 if is_within(&file, walled) {
                     found.has_accepted |= self.accept(&name, &file);
                     if disk::is_folder(&file) {
@@ -273,7 +276,8 @@ impl Guard {
             *content = config::with_sections(content, now, config::LET_BE);
         }
         let is_there = disk::lstat(file).is_some();
-        if if wanted.is_some() { found == wanted } else { !is_there } {
+        let is_right = if wanted.is_some() { found == wanted } else { !is_there };
+        if is_right {
             return Ok(false);
         }
         disk::mutate("untamper", || {

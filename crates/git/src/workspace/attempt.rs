@@ -16,7 +16,7 @@ use super::submodules::{self, Submodule};
 use crate::checkpoint::Checkpoint;
 use crate::files::{Anchor, Look, Scanner};
 use crate::index::Index;
-use crate::objects::Edits;
+use crate::objects::{DOMAIN, Edits};
 use crate::repo::Watch;
 use crate::{Candidate, Error, Head, Oid, Result, Snapshot, disk, path};
 
@@ -108,7 +108,7 @@ impl Attempt {
         let nonce = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_micros());
         let record = Record {
             number,
-            committer: format!("loop-{number}.{nonce:x}@loopdex.invalid"),
+            committer: format!("loop-{number}.{nonce:x}{DOMAIN}"),
             branch: place.target()?.branch,
             head,
             tree: scanner.tree.clone(),
@@ -116,7 +116,7 @@ impl Attempt {
             private: Private::save(place, &scanner.private)?,
             left_alone: scanner.anchor.left_alone.clone(),
             empty_folders: scanner.empty_folders(),
-            submodules: submodules::inspect_all(place, &scanner.submodules)?,
+            submodules: submodules::save_all(place, &scanner.submodules)?,
             lists_ignored: true,
         };
         let mut attempt = Attempt::new(place, record, scanner, watch)?;
@@ -263,6 +263,6 @@ impl Attempt {
 }
 
 fn new_scanner(place: &Place, anchor: Anchor, base: &Oid) -> Result<Scanner> {
-    let settings = (place.rules.clone(), anchor);
-    Scanner::new(&place.files(), &place.objects, settings, base, &place.saved_index())
+    let (rules, index) = (place.rules.clone(), place.saved_index());
+    Scanner::new(&place.files(), &place.objects, rules, anchor, base, &index)
 }

@@ -30,8 +30,8 @@ impl Attempt {
             look = if look == Look::Final { Look::Start } else { look };
             // A path is written once: a filter may not give back what it was given.
             let mut changes = objects.changes(&self.scanner.tree, target)?;
-            changes.retain(|change| !touched.contains(&change.path));
-            changes.retain(|change| place.is_managed() || !place.rules.is_unseen(&change.path));
+            changes
+                .retain(|change| !touched.contains(&change.path) && place.may_write(&change.path));
             let mut private = Vec::new();
             for path in self.record.private.differing(&self.scanner.private) {
                 let is_in_tree = place.rules.is_secret(&path)
@@ -68,9 +68,7 @@ impl Attempt {
     pub(super) fn undo_edits(&mut self, place: &Place, target: &Oid) -> Result<Vec<String>> {
         self.scanner.look(&place.objects, Look::Step)?;
         let mut changes = place.objects.changes(&self.scanner.tree, target)?;
-        changes.retain(|change| {
-            change.new.is_some() && (place.is_managed() || !place.rules.is_unseen(&change.path))
-        });
+        changes.retain(|change| change.new.is_some() && place.may_write(&change.path));
         if !changes.is_empty() {
             self.save_overwritten(place, &changes)?;
             self.write(place, &changes, None)?;
@@ -146,12 +144,8 @@ impl Attempt {
             return Ok(());
         }
         let is_folder = disk::is_folder(&file);
-        let slot = self.checkpoint.displace(
-            &place.objects,
-            &file,
-            path,
-            self.record.private.entry(path),
-        )?;
+        let before = self.record.private.entry(path);
+        let slot = self.checkpoint.displace(&place.objects, &file, path, before)?;
         if is_folder {
             let shown = path::in_project(place.repo.prefix(), path);
             self.notes.push(format!("The folder {shown} was moved to {}.", slot.display()));
@@ -161,13 +155,11 @@ impl Attempt {
 
     /// A repository made around files that were there before loses only its `.git`.
     fn remove_repository(&mut self, place: &Place, folder: &str) -> Result<()> {
-        let holds_older = self.record.left_alone.range(path::below(folder)).next().is_some()
+        let holds_older = path::has_below(&self.record.left_alone, folder)
             || self.record.empty_folders.iter().any(|empty| path::is_within(empty, folder))
             || self.record.private.has_any_below(folder);
-        self.displace(
-            place,
-            &if holds_older { path::join(folder, ".git") } else { folder.to_owned() },
-        )?;
+        let path = if holds_older { path::join(folder, ".git") } else { folder.to_owned() };
+        self.displace(place, &path)?;
         self.scanner.distrust();
         Ok(())
     }

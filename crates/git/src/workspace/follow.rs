@@ -44,9 +44,8 @@ impl Attempt {
             if place.rules.is_secret(&change.path) {
                 self.record.private.accept(place, &change.path)?;
             } else if change.involves_gitlink() {
-                self.record
-                    .submodules
-                    .insert(change.path.clone(), Submodule::inspect(place, &change.path, None)?);
+                let submodule = Submodule::save(place, &change.path)?;
+                self.record.submodules.insert(change.path, submodule);
             }
         }
         Ok(())
@@ -56,11 +55,11 @@ impl Attempt {
     /// Untracked files stay, since `setup` and `worktree.copy` provide them, unless work was kept.
     pub(super) fn catch_up(&mut self, place: &Place) -> Result<bool> {
         let (objects, tip) = (&place.objects, self.tip(place)?);
-        let mut ground = objects.tree_of(tip.as_ref())?;
         let mut dirt = objects.changes(self.scanner.base(), &self.record.tree)?;
         dirt.retain(|change| change.old.is_none() && !place.holds_kept_work());
         let provided = objects.edit(self.scanner.base(), &edits_of(&dirt))?;
-        ground = objects.carry(&provided, self.scanner.base(), &ground)?;
+        let ground =
+            objects.carry(&provided, self.scanner.base(), &objects.tree_of(tip.as_ref())?)?;
         let is_behind =
             tip != self.home.commit || ground != self.record.tree || self.home.branch.is_some();
         if provided != self.record.tree {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::place::{LANDING, Place};
+use super::place::{LANDING, NO_ATTEMPT, Place};
 use super::{HookRunner, Workspace};
 use crate::files::Files;
 use crate::index::Index;
@@ -208,7 +208,7 @@ impl Place {
     /// Commits a tree on the target, outside an attempt.
     fn commit_directly(&self, target: &Head, tree: &Oid, message: &str) -> Result<(Oid, Land)> {
         let commit = self.repo.make_commit(&self.site, tree, target.commit.as_ref(), message)?;
-        let land = self.advance(target, &commit, 0, true)?;
+        let land = self.advance(target, &commit, NO_ATTEMPT, true)?;
         disk::remove(&self.folder.join(LANDING))?;
         Ok((commit, land))
     }

@@ -6,16 +6,13 @@
 use std::time::UNIX_EPOCH;
 
 use super::place::Place;
-use crate::objects::CommitData;
+use crate::objects::{CommitData, DOMAIN};
 use crate::refs::Move;
-
-/// The end of every address that loopdex makes up.
-const DOMAIN: &str = "@loopdex.invalid";
 
 /// What git writes into the commits and ref logs of one attempt.
 pub(super) struct Marks {
     /// Its committer address, which also begins the log message of an agent's moves.
-    address: String,
+    pub(super) address: String,
     pub(super) name: String,
 }
 
@@ -23,10 +20,6 @@ impl Marks {
     pub(super) fn new(address: &str) -> Marks {
         let id = address.strip_suffix(DOMAIN).unwrap_or(address);
         Marks { address: address.to_owned(), name: format!("loopdex attempt {id}") }
-    }
-
-    pub(super) fn address(&self) -> &str {
-        &self.address
     }
 
     pub(super) fn are_on_move(&self, entry: &Move) -> bool {

@@ -3,6 +3,7 @@
 mod attempt;
 mod commit;
 mod converge;
+mod copies;
 mod follow;
 mod ignored;
 mod land;

@@ -15,6 +15,8 @@ pub(super) const CHECKOUT: &str = "checkout";
 pub(super) const ATTEMPT: &str = "attempt.json";
 pub(super) const LANDING: &str = "landing.json";
 const KEPT: &str = "kept";
+/// Stands for an attempt's number in work outside any attempt.
+pub(super) const NO_ATTEMPT: u64 = 0;
 
 pub(super) struct Place {
     pub(super) repo: Repo,
@@ -85,6 +87,11 @@ impl Place {
 
     pub(super) fn is_managed(&self) -> bool {
         self.managed.is_some()
+    }
+
+    /// loopdex's own files and records are never written in the checkout.
+    pub(super) fn may_write(&self, path: &str) -> bool {
+        self.is_managed() || !self.rules.is_unseen(path)
     }
 
     pub(super) fn files(&self) -> Files<'_> {

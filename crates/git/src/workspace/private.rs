@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::copies::Copies;
 use super::place::Place;
 use crate::error::Doing;
 use crate::{Entry, Kind, PrivateChange, Result, disk, path};
@@ -20,12 +20,8 @@ struct Saved {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Private(BTreeMap<String, Saved>);
 
-fn store(place: &Place) -> PathBuf {
-    place.folder.join("private")
-}
-
-fn copy_of(place: &Place, entry: &Entry) -> PathBuf {
-    store(place).join(format!("{}-{:o}", entry.oid, entry.kind.mode()))
+fn copies(place: &Place) -> Copies {
+    Copies(place.folder.join("private"))
 }
 
 impl Private {
@@ -33,25 +29,21 @@ impl Private {
     pub(super) fn save(place: &Place, files: &BTreeMap<String, Entry>) -> Result<Private> {
         let mut private = Private::default();
         files.iter().try_for_each(|(path, entry)| private.add(place, path, entry))?;
-        let needed: BTreeSet<_> = files.values().map(|entry| copy_of(place, entry)).collect();
-        let stale = disk::children(&store(place)).into_iter().filter(|copy| !needed.contains(copy));
-        stale.into_iter().try_for_each(|file| disk::remove(&file))?;
+        copies(place).drop_all_but(files.values())?;
         Ok(private)
     }
 
     fn add(&mut self, place: &Place, path: &str, entry: &Entry) -> Result<()> {
-        let (file, copy) = (place.site.file(path), copy_of(place, entry));
+        let (file, copies) = (place.site.file(path), copies(place));
         let mode = std::fs::symlink_metadata(&file).doing("read", &file)?.mode() & 0o777;
-        if disk::lstat(&copy).is_none() {
-            let partial = store(place).join("partial");
-            disk::make_parent(&partial)?;
-            disk::remove(&partial)?;
+        if !copies.has(entry) {
+            let partial = copies.partial()?;
             disk::copy(&file, &partial)?;
             if entry.kind != Kind::Symlink {
                 disk::set_mode(&partial, 0o600)?;
                 File::open(&partial).and_then(|file| file.sync_data()).doing("write", &partial)?;
             }
-            disk::shift(&partial, &copy)?;
+            disk::shift(&partial, &copies.of(entry))?;
         }
         self.0.insert(path.to_owned(), Saved { entry: entry.clone(), mode });
         Ok(())
@@ -96,11 +88,10 @@ impl Private {
     /// Writes the saved file, if there is one, to its path, unless something is there.
     pub(super) fn restore(&self, place: &Place, path: &str) -> Result<()> {
         let Some(Saved { entry, mode }) = self.0.get(path) else { return Ok(()) };
-        let file = place.site.file(path);
+        let (file, copies) = (place.site.file(path), copies(place));
         disk::mutate("restore-private", || {
-            let next = store(place).join("partial");
-            disk::remove(&next)?;
-            disk::copy(&copy_of(place, entry), &next)?;
+            let next = copies.partial()?;
+            disk::copy(&copies.of(entry), &next)?;
             if entry.kind != Kind::Symlink {
                 disk::set_mode(&next, *mode)?;
             }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::attempt::{Attempt, Record};
 use super::land::Landing;
-use super::place::{self, ATTEMPT, CHECKOUT, LANDING, Place};
+use super::place::{self, ATTEMPT, CHECKOUT, LANDING, NO_ATTEMPT, Place};
 use super::worktree::Claim;
 use crate::{Options, Recovered, Repo, Result, RolledBack, disk};
 
@@ -24,9 +24,11 @@ pub fn recover(repo: &Repo, options: Options) -> Result<Vec<Recovered>> {
 fn recover_workspace(repo: &Repo, folder: &Path, options: Options) -> Result<Option<Recovered>> {
     let record: Option<Record> = disk::load(&folder.join(ATTEMPT))?;
     let landing: Option<Landing> = disk::load(&folder.join(LANDING))?;
-    let number = record.as_ref().map(|record| record.number);
-    let number = number.or(landing.as_ref().map(|landing| landing.attempt));
-    let Some(number) = number else { return Ok(None) };
+    let number = match (&record, &landing) {
+        (Some(record), _) => record.number,
+        (None, Some(landing)) => landing.attempt,
+        (None, None) => return Ok(None),
+    };
 
     let died_at = options.died_at;
     let is_checkout = folder.ends_with(CHECKOUT);
@@ -71,11 +73,11 @@ fn recover_workspace(repo: &Repo, folder: &Path, options: Options) -> Result<Opt
             rolled_back = undone;
         }
     }
-    let store = repo.state_dir().join("undone");
+    let store = repo.undone();
     let note = |file| format!("A change to {file} was undone; it is saved in {}.", store.display());
     rolled_back.notes.extend(place.take_undone().into_iter().map(note));
     place.forget_attempt()?;
-    // Number 0 is work outside any attempt, which is news only if files went back.
-    let is_news = number != 0 || rolled_back != RolledBack::default();
+    // Work outside any attempt is news only if files went back.
+    let is_news = number != NO_ATTEMPT || rolled_back != RolledBack::default();
     Ok(is_news.then_some(Recovered { attempt: number, landed, rolled_back }))
 }

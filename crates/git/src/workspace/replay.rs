@@ -62,7 +62,7 @@ impl Replay<'_> {
             unmarked.first().and_then(|_| Strangers::suspected(self.place, self.is_orphan));
         unmarked.retain(|entry| strangers.as_ref().is_some_and(|strangers| strangers.made(entry)));
         let claim = |entry: &mut Move| {
-            let by = std::mem::replace(&mut entry.by, self.marks.address().to_owned());
+            let by = std::mem::replace(&mut entry.by, self.marks.address.clone());
             format!(
                 "{by} is not you, so its move of the branch to {0} was taken for the agent's and \
                  undone. If it was yours, `git merge {0}` brings it back.",
@@ -80,7 +80,7 @@ impl Replay<'_> {
         for id in self.place.site.commits_between(old, now)? {
             let commit = self.place.objects.commit(&id)?;
             if moves.is_empty() {
-                moves.extend(commit.parents.first().map(|parent| by(parent, self.marks.address())));
+                moves.extend(commit.parents.first().map(|parent| by(parent, &self.marks.address)));
             }
             moves.push(Move { name: commit.committer_name, ..by(&id, &commit.committer) });
         }

@@ -85,19 +85,12 @@ impl Attempt {
         }
         self.set_aside(place, staged)?;
         let start = objects.tree_of(self.record.head.commit.as_ref())?;
-        if !place.saved_index().exists() && self.record.head.commit.is_some() {
-            disk::make_parent(&place.saved_index())?;
-            place
-                .site
-                .git()
-                .index(&place.saved_index())
-                .args(["read-tree", start.as_str()])
-                .run()?;
+        let saved = place.saved_index();
+        if !saved.exists() && self.record.head.commit.is_some() {
+            disk::make_parent(&saved)?;
+            place.site.git().index(&saved).args(["read-tree", start.as_str()]).run()?;
         }
-        index.replace(
-            &place.saved_index(),
-            &edits_of(&objects.changes(&start, self.scanner.base())?),
-        )?;
+        index.replace(&saved, &edits_of(&objects.changes(&start, self.scanner.base())?))?;
         self.index_stamp = Some(disk::stamp(&file));
         Ok(())
     }

@@ -95,7 +95,7 @@ impl Attempt {
         for name in OPERATIONS.iter().map(|(name, _)| name).chain(TRACES) {
             let file = place.site.git_dir.join(name);
             if disk::lstat(&file).is_some() {
-                let slot = disk::free_slot(&place.repo.state_dir().join("undone"), name.as_ref())?;
+                let slot = disk::free_slot(&place.repo.undone(), name.as_ref())?;
                 disk::mutate("abandon", || disk::shift(&file, &slot))?;
             }
         }

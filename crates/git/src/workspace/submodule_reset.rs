@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::attempt::Attempt;
 use super::place::Place;
 use super::replay::REPAIR;
-use super::submodule_edits::{copy_of, put_back};
+use super::submodule_edits::{copies, put_back};
 use super::submodules::{Submodule, fill, folder_of};
 use crate::files::Files;
 use crate::index::Index;
@@ -48,7 +48,7 @@ impl Attempt {
     fn may_reset(&self, place: &Place, path: &str, before: &Submodule, now: &Submodule) -> bool {
         let site = site_of(place, path).filter(|_| now.head.is_some());
         let has_copies = before.staged.is_some()
-            && before.saved_files().all(|(_, entry)| disk::lstat(&copy_of(place, entry)).is_some())
+            && before.saved_files().all(|(_, entry)| copies(place).has(entry))
             && site.as_ref().map_or(!before.is_embedded(), |site| site.operation().is_none());
         let marks = self.marks();
         let user_moved = |site: &Site| {
@@ -71,7 +71,7 @@ impl Attempt {
         if now.head.is_none() && before.head.is_some() {
             now.edits.keys().try_for_each(|name| self.displace(place, &path::join(path, name)))?;
             disk::mutate("submodule", || check_out(place, path))?;
-            now = Submodule::inspect(place, path, Some(before))?;
+            now = Submodule::read(place, path, Some(before))?;
         }
         let mut names: BTreeSet<_> = before.edits.keys().chain(now.edits.keys()).cloned().collect();
         let site = site_of(place, path).filter(|_| now.head.is_some());

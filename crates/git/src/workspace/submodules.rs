@@ -55,10 +55,7 @@ impl Setup {
         };
         if now != *self {
             let file = Setup::file(folder, self.is_embedded);
-            disk::copy(
-                &file,
-                &disk::free_slot(&place.repo.state_dir().join("undone"), "submodule".as_ref())?,
-            )?;
+            disk::copy(&file, &disk::free_slot(&place.repo.undone(), "submodule".as_ref())?)?;
             disk::write(&file, &path::decode(&self.content), 0o644)?;
             place.note_undone(file);
         }
@@ -71,16 +68,10 @@ pub(super) fn folder_of(place: &Place, path: &str) -> Option<PathBuf> {
 }
 
 impl Submodule {
-    /// With nothing `before` it, this is what a rollback goes back to, so its edits are copied.
-    pub(super) fn inspect(
-        place: &Place,
-        path: &str,
-        before: Option<&Submodule>,
-    ) -> Result<Submodule> {
-        let mut found = Submodule::read(place, path, before)?;
-        if before.is_none() {
-            submodule_edits::save(place, &place.site.file(path), &mut found.edits)?;
-        }
+    /// Reads what a rollback goes back to, and copies its edits.
+    pub(super) fn save(place: &Place, path: &str) -> Result<Submodule> {
+        let mut found = Submodule::read(place, path, None)?;
+        submodule_edits::save(place, &place.site.file(path), &mut found.edits)?;
         Ok(found)
     }
 
@@ -93,7 +84,7 @@ impl Submodule {
     }
 
     /// Git is not run in a repository that has appeared since `before`, unless it is git's own.
-    fn read(place: &Place, path: &str, before: Option<&Submodule>) -> Result<Submodule> {
+    pub(super) fn read(place: &Place, path: &str, before: Option<&Submodule>) -> Result<Submodule> {
         let Some(folder) = folder_of(place, path) else { return Ok(Submodule::default()) };
         let is_known = match before.map(|before| &before.setup) {
             Some(Some(setup)) => setup.enforce(place, &folder)?,
@@ -136,14 +127,14 @@ impl Submodule {
     }
 }
 
-pub(super) fn inspect_all(
+pub(super) fn save_all(
     place: &Place,
     paths: &BTreeSet<String>,
 ) -> Result<BTreeMap<String, Submodule>> {
-    let inspect = |path: &String| Ok((path.clone(), Submodule::inspect(place, path, None)?));
-    let all: BTreeMap<_, _> = paths.iter().map(inspect).collect::<Result<_>>()?;
+    let save = |path: &String| Ok((path.clone(), Submodule::save(place, path)?));
+    let all: BTreeMap<_, _> = paths.iter().map(save).collect::<Result<_>>()?;
     let needed = all.values().flat_map(Submodule::saved_files).map(|(_, entry)| entry);
-    submodule_edits::drop_all_but(place, needed);
+    let _ = submodule_edits::copies(place).drop_all_but(needed);
     Ok(all)
 }
 
@@ -153,7 +144,7 @@ impl Attempt {
         let mut changed = BTreeMap::new();
         for (path, before) in &self.record.submodules {
             let recorded = place.objects.entry(self.scanner.base(), path)?.map(|entry| entry.oid);
-            let now = Submodule::inspect(place, path, Some(before))?;
+            let now = Submodule::read(place, path, Some(before))?;
             if !before.matches(&now, recorded.as_ref()) {
                 changed.insert(path.clone(), now);
             }
@@ -167,7 +158,7 @@ impl Attempt {
         let mut copies = Vec::new();
         for (folder, submodule) in &self.record.submodules {
             let copy = |(name, entry): (&String, _)| {
-                (path::join(folder, name), submodule_edits::copy_of(place, entry))
+                (path::join(folder, name), submodule_edits::copies(place).of(entry))
             };
             copies.extend(submodule.saved_files().map(copy));
         }
@@ -186,5 +177,5 @@ impl Attempt {
 
 pub(super) fn fill(place: &Place, commit: &Oid) -> Result<()> {
     let fetch = |git: Git| place.repo.registering_submodules(|| git.run());
-    place.repo.fill_submodules(&place.site, place.repo.site(), commit, &fetch)
+    place.site.fill_submodules(place.repo.site(), commit, &fetch)
 }

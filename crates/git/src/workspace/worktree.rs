@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::place::{self, Place};
+use super::place::{self, NO_ATTEMPT, Place};
 use super::{Options, Workspace, submodules};
 use crate::error::Doing;
 use crate::objects::OWN_ADDRESS;
@@ -17,8 +17,6 @@ use crate::{Error, Oid, Repo, Result, WorktreeInfo, disk, path};
 
 const CLAIM: &str = "worktree.json";
 const MARKER: &str = "loopdex-managed";
-/// Stands for an attempt's number while a worktree is brought up to date outside any attempt.
-const NO_ATTEMPT: u64 = 0;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Claim {
@@ -119,16 +117,14 @@ impl Repo {
         let committers =
             git.args(self.head()?.commit.as_ref().map(Oid::as_str)).arg("--").text()?;
         let has_commits = committers.lines().any(|address| address != OWN_ADDRESS);
-        let (records, root) = (self.records_of(&site.root), site.root.clone());
+        let records = self.records_of(&site.root);
         let mut workspace =
             Workspace::at(Place::worktree(self, site, &records, None, Options::default())?);
+        let project = workspace.project().to_owned();
         let is_copy = |path: &String| {
-            let original = disk::raw_entry(&self.project().join(path::to_os(path)));
-            original.is_some()
-                && original
-                    == disk::raw_entry(
-                        &root.join(path::to_os(self.prefix())).join(path::to_os(path)),
-                    )
+            let [original, found] =
+                [self.project(), &project].map(|top| disk::raw_entry(&top.join(path::to_os(path))));
+            original.is_some() && original == found
         };
         Ok(has_commits
             || workspace.place.has_unfinished_work()
@@ -207,47 +203,6 @@ impl Workspace {
         copy_in(&workspace.place, copy)?;
         fs::create_dir_all(workspace.project()).doing("create", workspace.project())?;
         Ok((workspace, is_new))
-    }
-}
-
-impl Repo {
-    fn untracked(&self, patterns: &[String], only: &[&str]) -> Result<Vec<String>> {
-        if patterns.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut git = self.site().git().args(["ls-files", "--others", "-z"]).args(only).arg("--");
-        for pattern in patterns {
-            let rooted =
-                path::from_project(self.prefix(), pattern).filter(|rooted| !rooted.is_empty());
-            let rooted = rooted.ok_or_else(|| {
-                Error::refused(
-                    format!("`worktree.copy` has {pattern:?}"),
-                    "name files or folders inside the repository",
-                )
-            })?;
-            git = git.name(&format!(":(glob){rooted}")).name(&format!(":(glob){rooted}/**"));
-        }
-        Ok(path::from_list(&git.bytes()?).collect())
-    }
-
-    /// The checkout's ignored files that match, relative to the project.
-    pub fn ignored(&self, patterns: &[String]) -> Result<Vec<String>> {
-        Ok(self.show(self.untracked(patterns, &["--ignored", "--exclude-standard"])?))
-    }
-
-    /// Copies the untracked files that match into an [exported](Self::export_commit) commit, where
-    /// it has their folder and not them.
-    pub fn copy_untracked(&self, patterns: &[String], root: &Path) -> Result<()> {
-        for path in self.untracked(patterns, &[])? {
-            let twin = root.join(path::to_os(&path));
-            let has_folder = twin
-                .parent()
-                .is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder));
-            if has_folder && disk::lstat(&twin).is_none() && !path.ends_with('/') {
-                disk::copy(&self.site().file(&path), &twin)?;
-            }
-        }
-        Ok(())
     }
 }
 

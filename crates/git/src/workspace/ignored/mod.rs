@@ -148,8 +148,7 @@ impl Attempt {
                 shelved.push(path.clone());
             }
         }
-        let is_built =
-            |path: &str| built.contains(path) || built.range(path::below(path)).next().is_some();
+        let is_built = |path: &str| built.contains(path) || path::has_below(&built, path);
         self.adopt_ignored(place, &|path| {
             if is_built(path) { Origin::Build } else { Origin::User }
         })?;

@@ -41,15 +41,14 @@ impl Attempt {
         }
         self.scanner.look(&place.objects, Look::Step)?;
         let Some(mut ignored) = self.ignored.take() else { return Ok(IgnoredReset::default()) };
-        let (has_written, has_gaps) = (false, false);
         let reset = Reset {
             attempt: self,
             place,
             ignored: &mut ignored,
             maker,
             done,
-            has_written,
-            has_gaps,
+            has_written: false,
+            has_gaps: false,
         };
         let result = reset.run(tree);
         self.ignored = Some(ignored);
@@ -121,11 +120,10 @@ impl Reset<'_> {
 
     /// After a crash, the user may have been at work since.
     fn is_users(&self, path: &str) -> bool {
-        let death = self.place.rules.options.died_at.filter(|_| self.attempt.is_orphan);
-        let mark = Mark::at(self.place, path);
+        let death = self.place.rules.options.died_at;
         self.attempt.is_orphan
             && !self.place.is_managed()
-            && mark.is_some_and(|mark| {
+            && Mark::at(self.place, path).is_some_and(|mark| {
                 mark.is_folder() || death.is_none_or(|death| mark.changed_after(death))
             })
     }
@@ -156,8 +154,7 @@ impl Reset<'_> {
     fn newest_folder<'p>(&self, path: &'p str) -> Result<&'p str> {
         let Attempt { scanner, record, is_orphan, .. } = &*self.attempt;
         for folder in path::parents(path).filter(|_| !is_orphan) {
-            let holds =
-                |paths: &BTreeSet<String>| paths.range(path::below(folder)).next().is_some();
+            let holds = |paths| path::has_below(paths, folder);
             let is_shared = self.place.objects.has_folder(&scanner.tree, folder)?
                 || self.ignored.baseline.has_any_below(folder)
                 || [&record.left_alone, &record.empty_folders, &scanner.caches]
