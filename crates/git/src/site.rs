@@ -88,9 +88,8 @@ impl Site {
         let list = path::to_list(paths.iter().map(|path| format!("./{path}")));
         let git = self.git().args(["check-ignore", "--no-index", "-z", "--stdin"]);
         let listed = git.stdin(list).answer()?.unwrap_or_default();
-        Ok(path::from_list(&listed)
-            .filter_map(|path| Some(path.strip_prefix("./")?.into()))
-            .collect())
+        let plain = |path: String| Some(path.strip_prefix("./")?.into());
+        Ok(path::from_list(&listed).filter_map(plain).collect())
     }
 
     /// What `git status` lists.

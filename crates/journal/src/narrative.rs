@@ -32,12 +32,9 @@ fn facts(attempt: &Attempt) -> Vec<(&'static str, String)> {
     let start = &attempt.start;
     let mut facts =
         vec![("Task", format!("{}: {} (try {})", start.task, start.title, start.ordinal))];
-    facts.extend(
-        attempt.outcome.iter().filter_map(Outcome::reason).map(|reason| ("Reason", reason.into())),
-    );
-    facts.extend(
-        attempt.failure().and_then(|failure| failure.hint.clone()).map(|hint| ("Hint", hint)),
-    );
+    let reason = attempt.outcome.as_ref().and_then(Outcome::reason);
+    facts.extend(reason.map(|reason| ("Reason", reason.into())));
+    facts.extend(attempt.failure().and_then(|failure| Some(("Hint", failure.hint.clone()?))));
     if let Some(landed) = attempt.landed() {
         let size = landed.size;
         facts.push(("Commit", landed.commit.clone().unwrap_or_else(|| "none".into())));

@@ -182,6 +182,7 @@ impl Overview {
 fn view(task: &Task, history: &History, all: &HashMap<&str, Status>, running: bool) -> TaskView {
     let status = all.get(task.id.as_str()).copied().unwrap_or_default();
     let latest = history.attempts_at(&task.id).next_back();
+    let live = latest.filter(|attempt| running && attempt.outcome.is_none());
     let landed = history.pass(&task.id).and_then(Attempt::landed);
     let landed = landed.filter(|_| status == Status::Done);
     let block = live_block(task, history).filter(|_| status == Status::Blocked);
@@ -215,9 +216,7 @@ fn view(task: &Task, history: &History, all: &HashMap<&str, Status>, running: bo
         waiting_on: task.depends.iter().filter(unmet).cloned().collect(),
         depends: task.depends.clone(),
         attempt: latest.map(Attempt::number),
-        step: latest
-            .filter(|attempt| running && attempt.outcome.is_none())
-            .map(|attempt| attempt.step().name()),
+        step: live.map(|attempt| attempt.step().name()),
         proposal: block.and_then(|block| block.proposal.clone()),
     }
 }

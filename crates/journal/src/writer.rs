@@ -263,9 +263,8 @@ impl Journal {
     /// Hidden names are left out: editors and file managers make them.
     fn entries(&self) -> impl Iterator<Item = OsString> + use<> {
         let entries = fs::read_dir(self.layout.folder()).into_iter().flatten().flatten();
-        entries
-            .map(|entry| entry.file_name())
-            .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
+        let names = entries.map(|entry| entry.file_name());
+        names.filter(|name| !name.as_encoded_bytes().starts_with(b"."))
     }
 }
 

@@ -83,9 +83,13 @@ impl Files<'_> {
     }
 
     /// Writes what `git checkout` would make of these entries into another folder.
-    pub(super) fn render(&self, entries: &[(&String, &Entry)], folder: &Path) -> Result<()> {
+    pub(super) fn render<'e>(
+        &self,
+        entries: impl Iterator<Item = (&'e String, &'e Entry)>,
+        folder: &Path,
+    ) -> Result<()> {
         disk::remove(folder)?;
-        let (git, _) = self.small_index(entries.iter().copied())?;
+        let (git, _) = self.small_index(entries)?;
         let prefix = format!("--prefix={}/", path::from_os(folder));
         git.args(["checkout-index", "--all", "--force"]).name(&prefix).run()
     }

@@ -68,11 +68,9 @@ impl Files<'_> {
             .partition(|change| path::split(&change.path).1 == ".gitattributes");
         let staging = self.scratch.join("staging");
         for batch in [attributes, others].into_iter().filter(|batch| !batch.is_empty()) {
-            let entries: Vec<_> = batch
-                .iter()
-                .filter_map(|change| Some((&change.path, change.new.as_ref()?)))
-                .collect();
-            self.render(&entries, &staging)?;
+            let entries =
+                batch.iter().filter_map(|change| Some((&change.path, change.new.as_ref()?)));
+            self.render(entries, &staging)?;
             for change in batch {
                 let (file, seen) = (self.site.file(&change.path), seen.get(&change.path));
                 let rendered = staging.join(path::to_os(&change.path));
@@ -206,8 +204,8 @@ impl Files<'_> {
         let is_file =
             |path: &str| found(path).is_some_and(|found| found.is_file() || found.is_symlink());
         let unsure: Edits = (changes.iter())
-            .filter(|change| {
-                is_file(&change.path) && !self.plainly_is(&change.path, change.old.as_ref())
+            .filter(|Change { path, old, .. }| {
+                is_file(path) && !self.plainly_is(path, old.as_ref())
             })
             .map(|change| (change.path.clone(), change.old.clone()))
             .collect();

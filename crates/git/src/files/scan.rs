@@ -230,10 +230,9 @@ impl Scanner {
         }
         let asked = verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Ask(_)));
         for path in self.site.ignored(&asked.map(|(path, _)| *path).collect::<Vec<_>>())? {
-            verdicts
-                .get_mut(path.as_str())
-                .into_iter()
-                .for_each(|verdict| *verdict = Verdict::Ignored);
+            if let Some(verdict) = verdicts.get_mut(path.as_str()) {
+                *verdict = Verdict::Ignored;
+            }
         }
 
         let (site, scratch) = (self.site.clone(), self.scratch.clone());

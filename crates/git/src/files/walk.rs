@@ -63,11 +63,8 @@ impl Walker {
     }
 
     pub(super) fn empty_folders(&self) -> BTreeSet<String> {
-        self.folders
-            .iter()
-            .filter(|(_, listing)| listing.is_empty())
-            .map(|(path, _)| path.clone())
-            .collect()
+        let empty = self.folders.iter().filter(|(_, listing)| listing.is_empty());
+        empty.map(|(path, _)| path.clone()).collect()
     }
 
     /// Makes the next walk a full one.

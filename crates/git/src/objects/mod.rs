@@ -123,11 +123,7 @@ impl Objects {
         {
             commit.committer = address.to_owned();
             commit.committer_name = name.trim().to_owned();
-            commit.time = date
-                .split_whitespace()
-                .next()
-                .and_then(|seconds| seconds.parse().ok())
-                .unwrap_or(0);
+            commit.time = date.split_whitespace().next().unwrap_or_default().parse().unwrap_or(0);
         }
         Ok(commit)
     }

@@ -28,9 +28,9 @@ impl Repo {
     }
 
     pub(crate) fn show_changes(&self, mut changes: Vec<Change>) -> Vec<Change> {
-        changes
-            .iter_mut()
-            .for_each(|change| change.path = path::in_project(self.prefix(), &change.path));
+        for change in &mut changes {
+            change.path = path::in_project(self.prefix(), &change.path);
+        }
         changes
     }
 
@@ -57,12 +57,10 @@ impl Repo {
         let objects = self.objects()?;
         let is_secret =
             |path: &str| loopdex_secrets::secret_path_rule(path).is_some() && !allow(path);
-        changes
-            .iter()
-            .map(|change| {
-                objects.diff(change, &self.rooted(&change.path)?, is_secret(&change.path))
-            })
-            .collect()
+        let diff = |change: &Change| {
+            objects.diff(change, &self.rooted(&change.path)?, is_secret(&change.path))
+        };
+        changes.iter().map(diff).collect()
     }
 
     /// A file of a tree, as git stores it.

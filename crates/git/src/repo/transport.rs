@@ -108,10 +108,8 @@ impl Repo {
         }
         let git = site.git().args(["index-pack", "--strict", "--fix-thin", "--stdin"]).stdin(bytes);
         git.run().map_err(|error| refuse(&format!("is damaged ({error})")))?;
-        if !objects
-            .commit(&bundle.commit)
-            .is_ok_and(|commit| commit.parents == [bundle.base.clone()])
-        {
+        let commit = objects.commit(&bundle.commit);
+        if !commit.is_ok_and(|commit| commit.parents == [bundle.base.clone()]) {
             return Err(refuse("does not hold exactly one commit on its base"));
         }
         Ok(bundle)

@@ -50,10 +50,8 @@ impl Place {
             let stored = self.objects.blob(&old.oid)?;
             let is_crlf = stored.windows(2).any(|pair| pair == b"\r\n") && !stored.contains(&0);
             // Nor need git be asked about a file that it stores byte for byte.
-            let is_verbatim = || {
-                !bytes.contains(&b'\r')
-                    && std::fs::read(file).is_ok_and(|on_disk| on_disk == stored)
-            };
+            let is_verbatim =
+                || !bytes.contains(&b'\r') && std::fs::read(file).is_ok_and(|raw| raw == stored);
             let oid = if is_crlf || is_verbatim() {
                 self.objects.write_blob(bytes)?
             } else {

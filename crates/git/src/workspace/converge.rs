@@ -52,9 +52,7 @@ impl Attempt {
             }
             self.write(place, &changes, next_base)?;
             for path in &private {
-                place
-                    .files()
-                    .make_way(path, false, &mut |obstacle| self.displace(place, obstacle))?;
+                self.make_way(place, path, false)?;
                 self.record.private.restore(place, path)?;
             }
             touched
@@ -135,6 +133,11 @@ impl Attempt {
         let saved = place.files().put(&steps, &is_kept, &mut |path| self.displace(place, path))?;
         self.scanner.wrote(&place.objects, changes)?;
         Ok(changes.iter().filter(|change| saved.contains(&change.path)).cloned().collect())
+    }
+
+    /// Frees a path unless it holds a file that `is_saved`. Obstacles go into the checkpoint.
+    pub(super) fn make_way(&mut self, place: &Place, path: &str, is_saved: bool) -> Result<()> {
+        place.files().make_way(path, is_saved, &mut |obstacle| self.displace(place, obstacle))
     }
 
     /// Moves whatever is at a path into the checkpoint's private store.

@@ -220,12 +220,8 @@ impl Attempt {
     pub(super) fn bring_to_disk(&mut self, place: &Place, mut changes: Vec<Change>) -> Result<()> {
         changes.retain(|change| !change.involves_gitlink() && !place.rules.is_unseen(&change.path));
         let (ready, _) = place.files().plan(&changes)?;
-        place
-            .files()
-            .put(&ready, &|folder| folder == place.repo.prefix(), &mut |path| {
-                self.displace(place, path)
-            })
-            .map(drop)
+        let is_kept = |folder: &str| folder == place.repo.prefix();
+        place.files().put(&ready, &is_kept, &mut |path| self.displace(place, path)).map(drop)
     }
 
     /// The attempt's stashes are applied and dropped, and the user's come back if it took them.

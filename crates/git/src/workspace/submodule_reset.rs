@@ -104,7 +104,7 @@ impl Attempt {
             }
         }
         for (path, entry) in missing {
-            place.files().make_way(&path, false, &mut |path| self.displace(place, path))?;
+            self.make_way(place, &path, false)?;
             put_back(place, &path, &entry)?;
         }
         let Some(site) = &site else { return Ok(()) };

@@ -184,9 +184,9 @@ impl Workspace {
         let tip =
             branch.map_or(Ok(head.commit), |branch| repo.tip(branch))?.ok_or_else(Error::unborn)?;
         let branch = branch.map(str::to_owned).or(head.branch);
-        folder
-            .parent()
-            .map_or(Ok(()), |parent| fs::create_dir_all(parent).doing("create", parent))?;
+        if let Some(parent) = folder.parent() {
+            fs::create_dir_all(parent).doing("create", parent)?;
+        }
         let root = located(folder)?;
         let found = repo.managed(&root)?;
         let is_new = found.is_none();

@@ -128,7 +128,7 @@ impl Attempt {
         cleaned.iter().try_for_each(|path| self.remove_ignored(place, path))?;
         let mut built = BTreeSet::new();
         for (file, path) in parked_files(place) {
-            place.files().make_way(&path, true, &mut |path| self.displace(place, path))?;
+            self.make_way(place, &path, true)?;
             disk::shift(&file, &place.site.file(&path))?;
             built.insert(path);
         }

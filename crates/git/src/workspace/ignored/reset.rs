@@ -283,7 +283,7 @@ impl Reset<'_> {
         if disk::lstat(&copy).is_none() || self.attempt.is_taken(place, path)? {
             return self.ignored.baseline.forget(place, path);
         }
-        place.files().make_way(path, false, &mut |path| self.attempt.displace(place, path))?;
+        self.attempt.make_way(place, path, false)?;
         disk::mutate("restore-ignored", || disk::copy(&copy, &place.site.file(path)))?;
         self.ignored.baseline.mark_again(place, path);
         self.has_written = true;
