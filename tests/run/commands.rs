@@ -15,6 +15,9 @@ fn no_failing_line_of_a_script_goes_unnoticed() {
         "! test -f a.txt\necho done",
         "for name in missing a.txt\ndo\n  test -f $name\ndone",
         "test -f missing | cat",
+        "# No set +e here\n! test -f a.txt\necho done",
+        "test -f missing\nset +e\ntest -f a.txt",
+        "set +e\nfalse\nset -e\n! test -f a.txt\necho done",
     ] {
         let scene = verified_by(script);
         scene.run("-i 1").exits(1);

@@ -156,7 +156,10 @@ mod tests {
             "make | tee log && ls | grep -q a",
         ];
         assert_all_warn(&pipes, "a pipe hides");
-        assert_all_warn(&["cargo test; cargo clippy", "test -f a\ntest -f b"], "a failure before");
+        assert_all_warn(
+            &["cargo test; cargo clippy", "set +e\ntest -f a\ntest -f b"],
+            "a failure before",
+        );
     }
 
     #[test]
@@ -187,6 +190,7 @@ mod tests {
             "./app --help | grep -q usage",
             "set -o pipefail; cargo test | head",
             "set -e; cargo test; echo done",
+            "test -f a\ntest -f b\necho done",
             "cargo test || exit 1; echo done",
             "grep -q a b; test $? -eq 1",
             "if grep -q a b; then exit 1; fi",

@@ -143,6 +143,7 @@ impl Walker {
 
     fn set_options(&mut self, args: &[String]) {
         self.shell.errexit |= has_option(args, "e", "") || args.iter().any(|arg| arg == "errexit");
+        self.shell.errexit &= !args.iter().any(|arg| arg.starts_with("+e"));
         if let Some(pair) = args.windows(2).find(|pair| pair[1] == "pipefail") {
             self.shell.pipefail = pair[0].starts_with('-');
         }

@@ -116,8 +116,9 @@ impl Script {
         walk::read(command, false)
     }
 
-    /// The command as the runner runs it: with `pipefail`, if that is safe.
+    /// The command as the runner runs it: with `set -e` if it spans lines, and `pipefail` if that is safe.
     pub(crate) fn read_as_run(command: &str) -> Result<Self, Unreadable> {
+        let command = &format!("{}{command}", strict::opening(command));
         let script = Self::read(command)?;
         if script.wants_pipefail() { walk::read(command, true) } else { Ok(script) }
     }

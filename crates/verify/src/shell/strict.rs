@@ -6,18 +6,27 @@ use super::parse::parse;
 /// lines. It shares the next line, so that line numbers hold.
 const CHECK: &str = "case $? in 0) ;; *) exit ;; esac; ";
 
-/// The script that is run for a command. One line, or a script that says `set +e`, stays as it is.
+/// What goes before a command. One line stays as it is.
+pub(super) fn opening(command: &str) -> &'static str {
+    if command.trim().contains('\n') { "set -e; " } else { "" }
+}
+
+/// The script that is run for a command. Lines between `set +e` and `set -e` are not checked.
 pub(crate) fn strict(command: &str) -> String {
-    if !command.trim().contains('\n') || command.contains("set +e") {
+    let mut script = String::from(opening(command));
+    if script.is_empty() {
         return command.into();
     }
-    let mut script = String::from("set -e; ");
-    let mut statement = String::new();
+    let (mut statement, mut is_checked) = (String::new(), true);
     for line in command.split_inclusive('\n') {
         let is_continued = statement.trim_end_matches('\n').ends_with('\\');
         if !statement.is_empty() && !is_continued && parse(&statement).is_ok() {
-            script += CHECK;
+            script += if is_checked { CHECK } else { "" };
             statement.clear();
+        }
+        let (on, off) = (line.rfind("set -e"), line.rfind("set +e"));
+        if on != off && !line.trim_start().starts_with('#') {
+            is_checked = on > off;
         }
         statement += line;
         script += line;
