@@ -48,3 +48,15 @@ fn they_are_kept_across_a_limit() {
     scene.run("").exits(0);
     assert_eq!(scene.calls_of("test-author"), 1);
 }
+
+#[test]
+fn asking_for_a_wider_scope_does_not_excuse_changing_them() {
+    let scene = Scene::with_tasks(&[
+        "a: files: [a.txt, tests]; tests_first: true; plan: false; verify: sh tests/a.sh",
+    ]);
+    let ask = r#"echo '{"verdict": "scope_expand", "reason": "Needed.", "files": ["b.txt"]}'"#;
+    scene.settings("auto_approve: scope").role("test-author", TEST);
+    scene.implementer(&format!("work; if first; then echo 'test -e a.txt' >tests/a.sh; {ask}; fi"));
+    scene.run("").exits(0);
+    assert_eq!(scene.git("show HEAD:tests/a.sh"), "test -f a.txt");
+}

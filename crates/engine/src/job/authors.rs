@@ -1,6 +1,7 @@
 //! The steps in which agents write: planning, with its review, and implementing.
 
 use loopdex_agent::Role;
+use loopdex_backlog::Proposal;
 use loopdex_git::{Merge, Oid, Patch};
 use loopdex_implementer::{self as implementer, Repair};
 use loopdex_journal::Step;
@@ -114,6 +115,10 @@ impl Attempt<'_> {
         let speaker =
             Speaker { follow_up: follow_up.as_deref(), ..self.given.speaker(Role::Implementer) };
         let said = self.executor.ask_author(speaker, &|brief| implementer::prompt(brief, &work));
+        // Work that waits for a wider scope is kept, and goes on to the gates as it is.
+        if matches!(said, Err(Halt::Parked { proposal: Some(Proposal::ScopeExpand { .. }), .. })) {
+            self.require_intact(&tests)?;
+        }
         self.progress.said = self.screen_if_abandoned(said)?;
         self.require_intact(&tests)
     }
