@@ -1,6 +1,6 @@
 //! Where the work of `--worktree`, `--branch` and `--no-commit` ends up.
 
-use crate::support::{NOTHING, Scene, contains};
+use crate::support::{NOTHING, Scene, backlog_of, contains};
 
 #[test]
 fn the_user_keeps_editing_while_tasks_fast_forward_their_branch() {
@@ -113,4 +113,14 @@ fn a_project_in_a_subfolder_works_in_that_folder_of_the_worktree() {
     scene.run("-C app --jobs 2").exits(0);
     assert!(scene.exists("app/a.txt") && scene.exists("app/b.txt"));
     assert_eq!(scene.dirt(), NOTHING);
+}
+
+#[test]
+fn an_unconfined_agent_cannot_take_the_spec_out_of_the_checkouts_backlog() {
+    let backlog = backlog_of(&["a"]) + "spec: [README.md]\n";
+    let scene = Scene::with_backlog(&backlog);
+    let edit =
+        "cd $STAGE/../project; kept=$(grep -v spec backlog.yaml); echo \"$kept\" >backlog.yaml";
+    scene.implementer(&format!("work; {edit}")).run("--worktree -i 1").exits(1);
+    assert_eq!(scene.read("backlog.yaml"), backlog);
 }

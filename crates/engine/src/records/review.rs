@@ -79,7 +79,7 @@ impl Records<'_> {
         committed.ok().flatten().is_some_and(|bytes| content.bytes() == Some(&bytes[..]))
     }
 
-    /// An edit that leaves every known task as it was cannot make one pass.
+    /// An edit that leaves the spec, its record and every known task as they were cannot make one pass.
     fn is_harmless(&self, path: &Path, content: &Content) -> bool {
         let parse = |bytes: Option<&[u8]>| Backlog::parse("", bytes?).ok();
         let (Some(before), Some(after)) = (parse(self.own.known(path)), parse(content.bytes()))
@@ -87,6 +87,7 @@ impl Records<'_> {
             return false;
         };
         self.path.as_deref() == Some(path)
+            && (before.spec(), before.acceptance()) == (after.spec(), after.acceptance())
             && before.tasks().iter().all(|task| after.task(&task.id) == Some(task))
             && after
                 .tasks()
