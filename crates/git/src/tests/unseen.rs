@@ -203,3 +203,14 @@ fn a_deleted_ignored_file_is_named_and_comes_back_if_it_was_small() {
     assert!(notes[1].contains("gone: large.log;"), "{notes:?}");
     assert_eq!(scene.user("cat *.log"), "1");
 }
+
+#[test]
+fn an_ignored_file_is_no_build_output_for_lying_in_a_project_below_a_folder_named_so() {
+    let layout =
+        "mkdir -p build/app; echo notes >build/app/.gitignore; git add -A; git commit -qm first";
+    let scene = Scene::from_script(&format!("{INIT}\n{layout}"), "build/app");
+    let snapshot = scene.start(1);
+    scene.user("echo typed >notes");
+    let reset = scene.ws().reset_ignored(&snapshot, &Maker::Commands, &snapshot.tree).unwrap();
+    assert_eq!(reset.saved, ["notes"]);
+}

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::names::is_build_output;
 use crate::workspace::place::Place;
 use crate::{Oid, Result, disk, path};
 
@@ -109,7 +108,7 @@ impl Baseline {
             }
         }
         // What cannot be made again has the first claim on the room.
-        changed.sort_by_key(|(path, known)| (is_build_output(path), known.mark.size));
+        changed.sort_by_key(|(path, known)| (place.is_build_output(path), known.mark.size));
         let copied = self.files.values().filter(|known| known.has_copy);
         let mut used: u64 = copied.map(|known| known.mark.size).sum();
         for (path, mut known) in changed {
@@ -121,7 +120,7 @@ impl Baseline {
                 known.has_copy = disk::copy(&place.site.file(path), &copy).is_ok();
                 used += size;
             }
-            if known.origin == Origin::Build && !known.has_copy && !is_build_output(path) {
+            if known.origin == Origin::Build && !known.has_copy && !place.is_build_output(path) {
                 known.origin = Origin::User;
             }
             self.files.insert(path.clone(), known);

@@ -60,6 +60,13 @@ pub(super) struct Ignored {
     cleaned: BTreeSet<String>,
 }
 
+impl Place {
+    /// A folder above the project says nothing of its files, though it be named `build`.
+    fn is_build_output(&self, path: &str) -> bool {
+        is_build_output(&path::in_project(self.repo.prefix(), path))
+    }
+}
+
 fn parking(place: &Place) -> PathBuf {
     place.folder.join("parked")
 }
@@ -136,8 +143,8 @@ impl Attempt {
         let mut shelved = Vec::new();
         for path in withheld.iter().chain(&cleaned).chain(built.intersection(&users)) {
             let may_be_work = match built.contains(path) {
-                true => !is_build_output(path) && !names::has_compiled_ending(path),
-                false => users.contains(path) || !is_build_output(path),
+                true => !place.is_build_output(path) && !names::has_compiled_ending(path),
+                false => users.contains(path) || !place.is_build_output(path),
             };
             let is_outdated = users.contains(path) || !built.contains(path);
             if may_be_work
@@ -178,7 +185,7 @@ impl Attempt {
         for path in paths {
             let is_there = place.site.reaches(&path) && !self.is_taken(place, &path)?;
             if is_there
-                && !is_build_output(&path)
+                && !place.is_build_output(&path)
                 && self.shelve(place, &place.site.file(&path), &path)?
             {
                 shelved.push(path.clone());
@@ -203,7 +210,7 @@ impl Attempt {
     fn discard_parked(&mut self, place: &Place) -> Result<Vec<String>> {
         let mut saved = Vec::new();
         for (file, path) in parked_files(place) {
-            if !place.is_managed() && !is_build_output(&path) {
+            if !place.is_managed() && !place.is_build_output(&path) {
                 let before = disk::raw_entry(&copy_of(place, &path));
                 self.checkpoint.displace(&place.objects, &file, &path, before.as_ref())?;
                 saved.push(path);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::baseline::{Known, Mark, Origin, copy_of};
-use super::{Ignored, IgnoredReset, Maker, is_build_output, names, parking};
+use super::{Ignored, IgnoredReset, Maker, names, parking};
 use crate::files::{Look, is_dependency_folder};
 use crate::workspace::attempt::Attempt;
 use crate::workspace::place::Place;
@@ -175,8 +175,10 @@ impl Reset<'_> {
     fn take_away(&mut self, path: &str) -> Result<()> {
         let (place, file) = (self.place, self.place.site.file(path));
         let is_disposable = match self.maker {
-            Maker::Agent => self.attempt.scanner.caches.contains(path) && is_build_output(path),
-            _ => place.is_managed() || is_build_output(path),
+            Maker::Agent => {
+                self.attempt.scanner.caches.contains(path) && place.is_build_output(path)
+            }
+            _ => place.is_managed() || place.is_build_output(path),
         };
         if !place.site.reaches(path) {
             return Ok(());
@@ -222,7 +224,7 @@ impl Reset<'_> {
                 return Ok(false);
             }
         } else if found.is_none() && matches!(self.maker, Maker::Candidate(_)) {
-            self.ignored.cleaned.extend(is_build_output(path).then(|| path.to_owned()));
+            self.ignored.cleaned.extend(self.place.is_build_output(path).then(|| path.to_owned()));
         }
         if found.is_some() && (known.has_copy || !is_users) {
             self.take_away(path)?;
@@ -231,7 +233,7 @@ impl Reset<'_> {
         let is_expected = match (self.maker, found) {
             (Maker::Candidate(_), Some(_)) if known.has_copy => true,
             (Maker::Agent, None) => false,
-            _ => is_build_output(path) && (known.has_copy || found.is_some()),
+            _ => self.place.is_build_output(path) && (known.has_copy || found.is_some()),
         };
         if is_users && !is_expected {
             let told = if known.has_copy { &mut self.done.restored } else { &mut self.done.lost };
