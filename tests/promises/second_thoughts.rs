@@ -149,3 +149,13 @@ fn a_run_lets_old_checkpoints_expire() {
         "refs/loopdex/checkpoints/2"
     );
 }
+
+#[test]
+fn clean_spares_work_that_waits_to_land() {
+    let scene = Scene::with_tasks(&["a"]);
+    scene.settings("checkpoint_days: 0").critic("refused").run("").exits(2);
+    scene.loopdex("clean").exits(0).says("waits for the next run");
+    assert!(scene.checkpoints_hold("a.txt", "a"));
+    scene.loopdex("clean --force").exits(0);
+    assert!(!scene.checkpoints_hold("a.txt", "a"));
+}

@@ -6,7 +6,7 @@ use std::fs;
 use loopdex_backlog::Status;
 use loopdex_git::Repo;
 
-use crate::project::checkpoints::drop_checkpoint;
+use crate::project::checkpoints::{drop_checkpoint, waits_to_land};
 use crate::project::worktrees::UNCOMMITTED;
 use crate::records::Records;
 use crate::{Error, Project, Result};
@@ -21,7 +21,7 @@ pub struct Cleaned {
 }
 
 impl Project {
-    /// With `force`, also removes worktrees with unsaved work and expired checkpoints of crashes.
+    /// With `force`, also removes worktrees with unsaved work, and every expired checkpoint.
     pub fn clean(&self, force: bool) -> Result<Cleaned> {
         let (mut cleaned, notes) =
             self.taking_over(|repo, records| self.prune(repo, records, force))?;
@@ -42,6 +42,8 @@ impl Project {
                 cleaned
                     .kept
                     .push(format!("{name}: crash recovery made it, so it may hold your own edits"));
+            } else if waits_to_land(history, checkpoint.number) && !force {
+                cleaned.kept.push(format!("{name}: its work waits for the next run"));
             } else {
                 drop_checkpoint(self, repo, checkpoint.number)?;
                 cleaned.removed.push(name);

@@ -19,18 +19,23 @@ impl Project {
 /// At the start of a run. Work that is waiting to land is spared.
 pub(crate) fn expire_checkpoints(project: &Project, repo: &Repo, history: &History) -> Result<()> {
     for checkpoint in repo.checkpoints()? {
-        let is_waiting = history.attempt(checkpoint.number).is_some_and(|attempt| {
-            let has_work = matches!(
-                attempt.outcome,
-                Some(Outcome::Held { .. } | Outcome::Interrupted { kept: Some(_), .. })
-            );
-            has_work && history.kept(&attempt.start.task, &attempt.start.hash).is_some()
-        });
-        if !checkpoint.permanent && !is_waiting && project.has_expired(checkpoint.time) {
+        let is_spared = checkpoint.permanent || waits_to_land(history, checkpoint.number);
+        if !is_spared && project.has_expired(checkpoint.time) {
             drop_checkpoint(project, repo, checkpoint.number)?;
         }
     }
     Ok(())
+}
+
+/// Whether a later attempt will take over this one's work.
+pub(crate) fn waits_to_land(history: &History, number: u64) -> bool {
+    history.attempt(number).is_some_and(|attempt| {
+        let has_work = matches!(
+            attempt.outcome,
+            Some(Outcome::Held { .. } | Outcome::Interrupted { kept: Some(_), .. })
+        );
+        has_work && history.kept(&attempt.start.task, &attempt.start.hash).is_some()
+    })
 }
 
 pub(crate) fn drop_checkpoint(project: &Project, repo: &Repo, number: u64) -> Result<()> {
