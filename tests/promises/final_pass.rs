@@ -1,6 +1,6 @@
 //! The final pass is owed from the moment that a task lands until it has run to its end.
 
-use crate::support::{Scene, contains};
+use crate::support::{Scene, contains, lacks};
 
 /// Task `b` breaks the done task `a`, outside the scope of `a`.
 fn broken_late(keys: &str, more: &[&str]) -> Scene {
@@ -55,4 +55,18 @@ fn it_is_spread_over_the_jobs() {
     let mut run = scene.pausable_script("done.sh", "pause $1").spawn("run --jobs 2");
     scene.reached("x").reached("y").release("x").release("y");
     run.wait().exits(0);
+}
+
+#[test]
+fn a_regression_needs_the_user_for_as_long_as_it_fails() {
+    let scene = broken_late("", &[]);
+    scene.release("final").run("").exits(1);
+    let report_after_task = |id: &str| {
+        scene.loopdex(&format!("task add More --id {id} --verify 'test -f {id}.txt'")).exits(0);
+        scene.run("").exits(0);
+        scene.report()
+    };
+    contains(&report_after_task("c"), "Task b broke it");
+    scene.sh("git rm -q b.txt; git commit -qm Mend");
+    lacks(&report_after_task("d"), "Task b broke it");
 }

@@ -75,6 +75,11 @@ pub enum Event {
     Resumed,
     /// A landed task no longer holds.
     FaultFound(Fault),
+    /// A done task fails, as it did before this run.
+    StillFailing {
+        /// Its id.
+        task: String,
+    },
     /// Every done task has been checked on the tip of the run's branch.
     FinalPassEnded,
     /// The run is over.

@@ -26,6 +26,8 @@ pub struct Run {
     pub notes: Vec<String>,
     /// What its final regression pass found.
     pub faults: Vec<Fault>,
+    /// The done tasks that it found failing as they had before.
+    pub still_failing: Vec<String>,
     /// Whether that pass ran to its end.
     pub final_pass_ended: bool,
     /// Every limit that it met.
@@ -48,6 +50,7 @@ impl Run {
             acceptance_spend: Spend::default(),
             notes: Vec::new(),
             faults: Vec::new(),
+            still_failing: Vec::new(),
             final_pass_ended: false,
             limits: Vec::new(),
             waiting: None,
@@ -67,6 +70,7 @@ impl Run {
             }
             Event::Noted { attempt: None, text } => self.notes.push(text.clone()),
             Event::FaultFound(fault) => self.faults.push(fault.clone()),
+            Event::StillFailing { task } => self.still_failing.push(task.clone()),
             Event::FinalPassEnded => self.final_pass_ended = true,
             Event::Limited(wait) => self.limits.push(wait.clone()),
             Event::Waiting(wait) => self.waiting = Some(wait.clone()),

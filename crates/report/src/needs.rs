@@ -163,14 +163,20 @@ fn checked_again(run: &Run, history: &History) -> bool {
     run.final_pass_ended || had_time && landed()
 }
 
-/// A fault stands until its commit is undone, or a later run checks again.
+/// A fault stands until its commit is undone, or a later run checks again and does not find it.
 fn faults(history: &History, views: &HashMap<&str, &TaskView>) -> Vec<Need> {
-    let checked =
-        history.runs().iter().rfind(|run| !run.faults.is_empty() || checked_again(run, history));
+    let mut standing: Vec<&Fault> = Vec::new();
+    for run in history.runs() {
+        let is_checked = checked_again(run, history);
+        standing.retain(|old| {
+            let is_replaced = run.faults.iter().any(|new| new.task == old.task);
+            !is_replaced && (!is_checked || run.still_failing.contains(&old.task))
+        });
+        standing.extend(&run.faults);
+    }
     let undone = |id: &String| views.get(&**id).is_some_and(|task| task.status != Status::Done);
-    let faults = checked.iter().flat_map(|run| &run.faults);
-    let standing = faults.filter(|fault| !fault.first_bad_task.as_ref().is_some_and(undone));
-    standing.map(|fault| regression(fault, views.get(&*fault.task).copied())).collect()
+    standing.retain(|fault| !fault.first_bad_task.as_ref().is_some_and(undone));
+    standing.iter().map(|fault| regression(fault, views.get(&*fault.task).copied())).collect()
 }
 
 fn regression(fault: &Fault, task: Option<&TaskView>) -> Need {

@@ -74,6 +74,7 @@ fn blame(
         Culprit::Older => {
             let (id, summary) = (&task.id, result.outcome.summary());
             let note = format!("task {id} did not hold before this run either: {summary}");
+            executor.link.record(Event::StillFailing { task: id.clone() })?;
             return Ok(executor.note(note)?);
         }
         Culprit::Change(index) => (landings[index].commit.clone(), Some(&landings[index].task)),
