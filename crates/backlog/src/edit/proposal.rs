@@ -36,6 +36,9 @@ impl Backlog {
         let mut parts = self.adopt(whole, proposed);
         parts.iter_mut().for_each(|part| inherit(part, whole));
         keep_verify(&mut parts, whole);
+        if let Some(last) = parts.last_mut() {
+            add_missing(&mut last.criteria, &whole.criteria);
+        }
         let ids: Vec<String> = parts.iter().map(|part| part.id.clone()).collect();
         let mut wanted = self.tasks.clone();
         self.rewire(&mut wanted, &whole.id, &ids);
@@ -111,6 +114,7 @@ fn inherit(part: &mut Task, whole: &Task) {
         part.agent.clone_from(&whole.agent);
         part.model = part.model.take().or_else(|| whole.model.clone());
     }
+    part.kind = part.kind.or(whole.kind);
     part.timeout = part.timeout.or(whole.timeout);
     part.tests_first = whole.tests_first.or(part.tests_first);
     part.checks &= whole.checks;

@@ -46,6 +46,17 @@ fn parts_replace_the_whole_and_keep_its_limits() {
 }
 
 #[test]
+fn a_split_sheds_neither_the_kind_nor_the_criteria() {
+    let mut backlog = parse("- {id: a, title: A, kind: refactor, criteria: [Short]}");
+    let parts = tasks("- {id: p, title: P}\n- {id: q, title: Q, criteria: [Plain]}");
+    backlog.apply("a", &Proposal::SplitTask { tasks: parts }).unwrap();
+    let expected = "
+- {id: p, title: P, kind: refactor}
+- {id: q, title: Q, kind: refactor, criteria: [Plain, Short]}";
+    assert_eq!(backlog.tasks(), tasks(expected));
+}
+
+#[test]
 fn prerequisites_go_first() {
     let first = tasks("- {id: c, title: New, depends: b}\n- {id: a}");
     let expected = "

@@ -85,7 +85,6 @@ impl Approver<'_> {
             return Err("the task comes from such a proposal itself".into());
         }
         let mut proposal = proposal.clone();
-        let is_split = matches!(proposal, Proposal::SplitTask { .. });
         let mark = Approved::Split(&task.id).to_string();
         if let Proposal::SplitTask { tasks } | Proposal::DependencyInsert { tasks } = &mut proposal
         {
@@ -94,10 +93,6 @@ impl Approver<'_> {
             }
             for new in tasks.iter_mut() {
                 *new = self.plain(task, new, &mark)?;
-                new.kind = task.kind.filter(|_| is_split);
-            }
-            if let Some(last) = tasks.last_mut().filter(|_| is_split) {
-                last.criteria.extend(task.criteria.iter().cloned());
             }
         }
         let auto_approved = [&task.auto_approved[..], &[mark]].concat();
