@@ -35,6 +35,15 @@ fn drafts_are_approved_dropped_skipped_or_edited_one_by_one() {
 }
 
 #[test]
+fn an_edit_does_not_overwrite_what_was_saved_while_the_editor_was_open() {
+    let mut scene = Scene::with_tasks(&["a: status: draft"]);
+    scene.install("slow", r#"echo '    notes: Newer' >>backlog.yaml; echo '  priority: 1' >>"$1""#);
+    scene.set_env("EDITOR", "slow");
+    scene.piped("e\n", "review").exits(3).says("changed while").says("your edit is kept");
+    contains(&scene.read("backlog.yaml"), "notes: Newer");
+}
+
+#[test]
 fn a_draft_with_a_lint_error_holds_up_neither_the_run_nor_other_approvals() {
     let scene = Scene::with_tasks(&["a: status: draft; verify: git push", "b: status: draft"]);
     scene.loopdex("review --approve a").exits(3).says("git push");

@@ -7,6 +7,7 @@ use anyhow::{Context, bail, ensure};
 use loopdex_backlog::{Task, parse_task};
 use loopdex_engine::{Project, Steer};
 
+use super::require_unchanged;
 use crate::{exit, input, output};
 
 pub(super) fn edit(project: &Project, task: &Task) -> anyhow::Result<()> {
@@ -41,11 +42,11 @@ fn save(project: &Project, before: &Task, file: &Path) -> anyhow::Result<()> {
     let mut task = parse_task(&text)?;
     // Otherwise deleting the `status` line would approve a draft that nobody has seen in its new form.
     task.status = before.status;
-    match task == *before {
-        true => output::say("Nothing changed."),
-        false => output::say(
-            &project.steer(Steer::Update { id: before.id.clone(), task: Box::new(task) })?,
-        ),
+    if task == *before {
+        output::say("Nothing changed.");
+        return Ok(());
     }
+    require_unchanged(project, before)?;
+    output::say(&project.steer(Steer::Update { id: before.id.clone(), task: Box::new(task) })?);
     Ok(())
 }

@@ -5,6 +5,7 @@ mod walk;
 
 use std::collections::HashSet;
 
+use anyhow::ensure;
 use loopdex_backlog::{Status, Task};
 use loopdex_engine::{Error, Project, Steer};
 
@@ -88,4 +89,11 @@ fn approve(project: &Project, mut ids: Vec<String>) -> Exit {
     }
     output::say(&said);
     Ok(code)
+}
+
+/// An answer holds only for the task as it was shown.
+fn require_unchanged(project: &Project, shown: &Task) -> anyhow::Result<()> {
+    let is_unchanged = project.backlog()?.task(&shown.id) == Some(shown);
+    ensure!(is_unchanged, "task {} changed while you were reading it; review it again", shown.id);
+    Ok(())
 }

@@ -5,11 +5,11 @@ use loopdex_backlog::{Backlog, Status, Task};
 use loopdex_engine::{Project, Steer};
 use loopdex_journal::TaskView;
 
-use super::editor;
+use super::{editor, require_unchanged};
 use crate::args::Global;
 use crate::exit::{self, Exit, OK};
 use crate::input;
-use crate::output::{self, Line, Tone, count, field, task_card};
+use crate::output::{self, Line, Tone, count, field, revealed, task_card};
 
 #[derive(Debug, Clone, Copy)]
 enum Choice {
@@ -96,7 +96,7 @@ fn present(project: &Project, backlog: &Backlog, task: &Task, state: &TaskView) 
     let mut lines = task_card(task, state.status);
     if task.checks {
         let checks: Vec<_> =
-            project.settings().checks.iter().map(|check| format!("$ {check}")).collect();
+            project.settings().checks.iter().map(|check| revealed(&format!("$ {check}"))).collect();
         lines.extend(field("checks", Tone::Accent, &checks));
     }
     lines.extend(field("warning", Tone::Warn, &concerns.warnings));
@@ -146,8 +146,7 @@ fn carry_out(project: &Project, task: &Task, choice: Option<Choice>) -> anyhow::
             Steer::Answer { id, text }
         }
     };
-    let unchanged = project.backlog()?.task(&task.id) == Some(task);
-    ensure!(unchanged, "task {} changed while you were reading it; review it again", task.id);
+    require_unchanged(project, task)?;
     output::print([Line::new().add(Tone::Good, "✓ ").plain(project.steer(steer)?), Line::new()]);
     Ok(Then::Next)
 }
