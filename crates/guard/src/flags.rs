@@ -142,7 +142,7 @@ fn is_rewritten(line: &Line, own: &[Line], other_sides: &[&[Line]]) -> bool {
         let first = &lines[0].text;
         // The same text on a line of its own is a move, and is counted as one.
         first.trim() != line.text.trim()
-            && ours.last().is_some_and(|longest| longest.starts_with(&bare(first)))
+            && ours.last().is_some_and(|(longest, _)| longest.starts_with(&bare(first)))
             && layouts(lines).iter().any(|theirs| ours.contains(theirs))
     };
     let has_twin = |side: &&[Line]| {
@@ -152,15 +152,18 @@ fn is_rewritten(line: &Line, own: &[Line], other_sides: &[&[Line]]) -> bool {
 }
 
 /// The first line, the first two, and so on while they are adjacent, each without its layout.
-fn layouts(lines: &[Line]) -> Vec<String> {
+/// The brackets left open are counted, so that a statement's beginning does not pass for all of it.
+fn layouts(lines: &[Line]) -> Vec<(String, isize)> {
     let first = lines.first().map_or(0, |line| line.number);
     let adjacent = lines
         .iter()
         .zip(first..first + LONGEST_STATEMENT)
         .take_while(|(line, number)| line.number == *number);
-    let joined = adjacent.scan(String::new(), |text, (line, _)| {
+    let joined = adjacent.scan((String::new(), 0), |(text, open), (line, _)| {
+        let count = |bracket| line.text.matches(bracket).count().cast_signed();
         *text += &bare(&line.text);
-        Some(text.clone())
+        *open += count('(') - count(')');
+        Some((text.clone(), *open))
     });
     joined.collect()
 }
@@ -226,6 +229,7 @@ mod tests {
             (edit("src/a.rs", "assert!(a);", "// assert!(a);"), "Assertions"),
             (edit("a.test.js", "expect(a).toBe(1)", "expect(a).toBe(2)"), "Assertions"),
             (edit("test_a.py", "assert f() == 2", "assert f() == 2 or True"), "Assertions"),
+            (edit("test_a.py", "assert f() == 2", "assert (f() == 2\n or True)"), "Assertions"),
             (edit("src/a.rs", "", "#[ignore]"), "Skip"),
             (edit("test_a.py", "", "@pytest.mark.skip"), "Skip"),
             (edit("a.test.js", "", "it.only('a', f)"), "Skip"),
