@@ -102,7 +102,8 @@ impl Finding {
 pub(crate) fn is_grave(severity: &str) -> bool {
     const GRAVE: [&str; 9] =
         ["critical", "high", "blocker", "blocking", "major", "severe", "fatal", "p0", "p1"];
-    !severity.starts_with("non") && words(severity).any(|word| GRAVE.contains(&word))
+    let is_denied = severity.starts_with("non") || words(severity).next() == Some("not");
+    !is_denied && words(severity).any(|word| GRAVE.contains(&word))
 }
 
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {

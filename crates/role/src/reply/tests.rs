@@ -24,6 +24,7 @@ fn passes_in_every_allowed_form() {
         r#"{"Verdict": "PASS", "reason": "handles \"}\" and \\", "criteria": null}"#,
         r#"{"verdict":"pass","criteria":[{"text":"a","met":"Yes"}],"findings":[{"severity":"low"}]}"#,
         r#"{"verdict":"pass","findings":{"severity":"non-blocking","text":"severity: high is read"}}"#,
+        r#"{"verdict":"pass","findings":[{"severity":"Not blocking","text":"A long name."}]}"#,
         "VERDICT: PASS",
         "No test fails.\n**VERDICT: PASS**\n",
         "**Verdict:** pass.",
