@@ -42,7 +42,9 @@ impl Reader {
             (self.place, self.history) = ((found.ino(), 0), History::default());
         }
         file.seek(SeekFrom::Start(self.place.1)).map_err(Error::io("read", path))?;
-        let pass = each_record(file, path, |record| self.history.apply(record))?;
+        let pass = each_record(file, path, |record| self.history.apply(record))
+            // The next try must not apply the same events again.
+            .inspect_err(|_| (self.place, self.history) = Default::default())?;
         self.place.1 += pass.bytes;
         if !pass.damaged.is_empty() {
             // Only the writer may mend the file, so the spare's lines are put in here.

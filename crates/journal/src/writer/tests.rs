@@ -78,6 +78,16 @@ fn a_later_format_is_refused_but_a_later_event_is_not() {
 }
 
 #[test]
+fn a_reader_that_meets_a_later_format_applies_no_event_twice() {
+    let (_folder, layout) = project();
+    fail_once(&mut open(&layout), 1);
+    append_raw(&layout.events(), "{\"version\":2,\"time\":\"2030-01-01T00:00:00Z\"}\n");
+    let mut reader = crate::Reader::new(&layout);
+    assert!(reader.refresh().is_err() && reader.refresh().is_err());
+    assert!(reader.history().attempts_at("a").count() <= 1);
+}
+
+#[test]
 fn secrets_and_escapes_are_never_stored() {
     let (_folder, layout) = project();
     let mut journal = open(&layout);
