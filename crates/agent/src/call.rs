@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use jiff::{Timestamp, ZonedDateTime};
 use loopdex_process::{self as process, Access, Command, Flow, Kind, Output, Stream};
-use loopdex_secrets::{Secrets, head_and_tail, one_line, printable};
+use loopdex_secrets::{Secrets, head_and_tail, one_line};
 
 use self::activity::Activity;
 use crate::conversation::History;
@@ -64,7 +64,7 @@ impl Agent {
         activity: &mut dyn FnMut(&str),
     ) -> Result<Made> {
         let refuse = |class, message: &str, remedy| {
-            let message = one_line(&clean(&conditions.secrets, message), MESSAGE_CHARS);
+            let message = one_line(&conditions.secrets.clean(message), MESSAGE_CHARS);
             let answer = never_started(Failure { class, message, remedy });
             Ok(Made { answer, thread: None, has_spoken: false })
         };
@@ -128,8 +128,8 @@ impl Agent {
         let [stdout, stderr] =
             [&output.stdout, &output.stderr].map(|stream| clean_and_cut(secrets, &stream.text()));
         let mut sandbox_hint = None;
-        let result = result.map(|reply| clean(secrets, &reply)).map_err(|trouble| {
-            let message = clean(secrets, &trouble.message);
+        let result = result.map(|reply| secrets.clean(&reply)).map_err(|trouble| {
+            let message = secrets.clean(&trouble.message);
             // A CLI's stdout holds the project's text, but a command agent may complain there.
             let own_stdout = if self.cli().is_none() { stdout.as_str() } else { "" };
             let tails = [&stderr, own_stdout].map(|text| last_lines(text, TAIL_LINES));
@@ -137,7 +137,7 @@ impl Agent {
             sandbox_hint = conditions.sandbox.explain(&evidence);
             let class = class_of(&trouble, &evidence, &conditions.limit_patterns);
             let remedy = self.remedy(class, &message);
-            let detail = trouble.detail.map(|detail| format!(": {}", clean(secrets, &detail)));
+            let detail = trouble.detail.map(|detail| format!(": {}", secrets.clean(&detail)));
             let message = one_line(&(message + &detail.unwrap_or_default()), MESSAGE_CHARS);
             Failure { class, message, remedy }
         });
@@ -182,7 +182,7 @@ fn run_command(
         output.stdout = clean_and_cut(&conditions.secrets, &text).into_bytes().into();
     }
     let result = if !output.success() {
-        let stderr = clean(&conditions.secrets, &output.stderr.text());
+        let stderr = conditions.secrets.clean(&output.stderr.text());
         Err(command_trouble(output.ending, &stderr, Timestamp::now()))
     } else if is_flood && !matches!(call.role, Role::Planner | Role::TestAuthor | Role::Implementer)
     {
@@ -226,13 +226,9 @@ fn with_variables<'a>(command: Command<'a>, variables: &[(&str, Option<String>)]
     })
 }
 
-fn clean(secrets: &Secrets, text: &str) -> String {
-    secrets.redact(&printable(text)).into_owned()
-}
-
 /// Redacted before it is cut, so that no cut leaves half of a credential.
 fn clean_and_cut(secrets: &Secrets, text: &str) -> String {
-    head_and_tail(&clean(secrets, text), LOG_BYTES).into_owned()
+    head_and_tail(&secrets.clean(text), LOG_BYTES).into_owned()
 }
 
 fn never_started(failure: Failure) -> Answer {

@@ -196,7 +196,7 @@ fn view(task: &Task, history: &History, all: &HashMap<&str, Status>, running: bo
         Status::Done => landed.and_then(|landed| landed.elsewhere.as_deref()),
         Status::Draft | Status::Skipped => None,
     };
-    let open = !matches!(status, Status::Done | Status::Skipped);
+    let open = !status.is_finished();
     let unmet = |id: &&String| open && all.get(id.as_str()) != Some(&Status::Done);
     // Hashing is the costly part, so tasks that never failed are spared it.
     let failure = history.attempts_at(&task.id).find_map(Attempt::failure);

@@ -16,4 +16,4 @@ mod tests;
 mod words;
 
 pub use report::Report;
-pub use words::spend_text;
+pub use words::{count, short_hash, spend_text};

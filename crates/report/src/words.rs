@@ -63,7 +63,8 @@ pub(crate) fn until(time: Option<Timestamp>, zone: &TimeZone) -> String {
     time.map(|time| format!(" until {}", clock(time, zone))).unwrap_or_default()
 }
 
-pub(crate) fn count(amount: usize, noun: &str) -> String {
+/// `1 task`, `2 tasks`.
+pub fn count(amount: usize, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
 }
 
@@ -72,7 +73,8 @@ pub(crate) fn more(total: usize, shown: usize) -> Option<String> {
     (total > shown).then(|| format!("  and {} more", total - shown))
 }
 
-pub(crate) fn short_hash(commit: &str) -> &str {
+/// A commit as it is shown.
+pub fn short_hash(commit: &str) -> &str {
     commit.get(..7).unwrap_or(commit)
 }
 

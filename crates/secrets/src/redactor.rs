@@ -52,6 +52,11 @@ impl Secrets {
         if copied_to == 0 { Cow::Borrowed(text) } else { Cow::Owned(redacted + &text[copied_to..]) }
     }
 
+    /// Someone else's text, fit to show or store: printable first, so that no escape splits a secret.
+    pub fn clean(&self, text: &str) -> String {
+        self.redact(&crate::printable(text)).into_owned()
+    }
+
     /// Redacts every string and key in place. A string under a secret-sounding key is judged with it.
     pub fn redact_json(&self, value: &mut Value) {
         let mut pending = vec![value];

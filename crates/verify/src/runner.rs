@@ -69,7 +69,7 @@ impl Runner {
     /// Runs a command with null input, and passes on each line of its output, redacted.
     pub fn run(&self, command: &str, on_line: &mut dyn FnMut(&str)) -> Result<Outcome> {
         let launch = self.policy.admit(command).map_err(|denied| Error::Denied {
-            command: one_line(&self.secrets.redact(&printable(command)), 200),
+            command: one_line(&self.secrets.clean(command), 200),
             denied,
         })?;
         let mut tally = Tally::default();
@@ -129,7 +129,7 @@ impl Runner {
 
     /// Redacted before it is cut, so that no cut leaves half of a credential.
     fn presentable(&self, output: &str) -> String {
-        head_and_tail(&self.secrets.redact(&printable(output)), MOST_OUTPUT).into_owned()
+        head_and_tail(&self.secrets.clean(output), MOST_OUTPUT).into_owned()
     }
 }
 

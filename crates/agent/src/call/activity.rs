@@ -44,7 +44,7 @@ impl<'a> Activity<'a> {
         }
         self.in_window += 1;
         // Redacted whole, since a cut could leave a part of a secret that no rule knows.
-        let redacted = super::clean(self.secrets, text);
+        let redacted = self.secrets.clean(text);
         let line = one_line(&redacted.replace(&self.prefix, " "), LINE_CHARS);
         if line != self.shown {
             (self.listener)(&line);

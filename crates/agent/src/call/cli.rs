@@ -9,7 +9,7 @@ use loopdex_process::{Access, Flow, Native, Stream};
 use tempfile::TempDir;
 
 use super::activity::Activity;
-use super::{Ended, access_for, clean, evidence, trial, with_variables};
+use super::{Ended, access_for, evidence, trial, with_variables};
 use crate::adapter::{Adapter, Mode, OwnSandbox, Request, State, codex, variable};
 use crate::conversation::History;
 use crate::turn::{Trouble, Turn};
@@ -96,7 +96,7 @@ impl Agent {
             within_idle_timeout(flow, conditions.idle_timeout)
         };
         let output = command.on_line(follow).run()?;
-        let stderr = clean(&conditions.secrets, &output.stderr.text());
+        let stderr = conditions.secrets.clean(&output.stderr.text());
         let mut result = turn.conclude(reader.as_mut(), output.ending, &stderr);
         if let (Err(trouble), Some(look)) = (&result, &adapter.second_look)
             && trouble.class(&ZonedDateTime::now()) == Class::Login

@@ -7,8 +7,8 @@ use std::time::Duration;
 use loopdex_process::{Command, Native};
 use loopdex_secrets::one_line;
 
+use super::MESSAGE_CHARS;
 use super::cli::scratch_folder;
-use super::{MESSAGE_CHARS, clean};
 use crate::adapter::Request;
 use crate::turn::last_lines;
 use crate::{Agent, Cli, Conditions, Role};
@@ -33,7 +33,7 @@ impl Agent {
         let (folder, name) = (scratch.path(), &self.name);
         // A semicolon parts a problem from its remedy.
         let shown = |text: &str| {
-            one_line(&clean(&conditions.secrets, text), MESSAGE_CHARS).replace("; ", ", ")
+            one_line(&conditions.secrets.clean(text), MESSAGE_CHARS).replace("; ", ", ")
         };
         for role in [Role::Critic, Role::Implementer] {
             let preview = Request::preview(self, conditions, role);

@@ -16,7 +16,8 @@ use tracing::Level;
 
 pub(crate) use blocks::{beside, diagnostics, diff, field, section, task_card, wrap};
 pub(crate) use line::{Line, Tone};
-pub(crate) use words::{clock, count, elapsed, revealed, short_hash, status_tone, until};
+pub(crate) use loopdex_report::{count, short_hash};
+pub(crate) use words::{clock, elapsed, revealed, status_tone, until};
 
 static SECRETS: LazyLock<Secrets> = LazyLock::new(|| {
     let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
@@ -63,7 +64,7 @@ impl Stream {
 
 /// The text without terminal escapes or secrets.
 pub(crate) fn clean(text: &str) -> String {
-    SECRETS.redact(&printable(text)).into_owned()
+    SECRETS.clean(text)
 }
 
 pub(crate) fn print(lines: impl IntoIterator<Item = Line>) {

@@ -8,11 +8,6 @@ use loopdex_backlog::{Status, format_duration};
 
 use super::Tone;
 
-/// `1 task`, `2 tasks`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// The local time, with the date unless it is within a day from now.
 pub(crate) fn clock(time: Timestamp) -> String {
     let soon = (-60..86_400).contains(&time.duration_since(Timestamp::now()).as_secs());
@@ -28,10 +23,6 @@ pub(crate) fn until(end: Option<Timestamp>) -> String {
 /// The time between two instants in whole seconds, which is never less than nothing.
 pub(crate) fn elapsed(from: Timestamp, to: Timestamp) -> String {
     format_duration(Duration::from_secs(to.duration_since(from).as_secs().try_into().unwrap_or(0)))
-}
-
-pub(crate) fn short_hash(commit: &str) -> &str {
-    commit.get(..7).unwrap_or(commit)
 }
 
 /// Spells out control characters. What a person consents to must not lose a part in cleaning.

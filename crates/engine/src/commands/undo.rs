@@ -5,7 +5,7 @@ use std::path::Path;
 use loopdex_backlog::{Backlog, Status, Task};
 use loopdex_git::{LandedCommit, Oid, Repo, Restored, Revert, Workspace};
 use loopdex_journal::{Event, Lock};
-use loopdex_secrets::{one_line, printable};
+use loopdex_secrets::one_line;
 
 use crate::error::{refuse, some_of};
 use crate::observer::Unobserved;
@@ -58,7 +58,7 @@ impl Project {
 
     /// Like [`Project::undo`]. The reason goes into the task's notes and the revert's message.
     pub fn undo_because(&self, id: Option<&str>, reason: &str) -> Result<Undone> {
-        let reason = &*self.secrets().redact(&printable(reason)).trim().to_owned();
+        let reason = &*self.secrets().clean(reason).trim().to_owned();
         let (undone, notes) = self.taking_over(|repo, records| {
             records.load_backlog(true)?;
             repo.check_ready(true)?;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use loopdex_backlog::Task;
-use loopdex_secrets::{Secrets, head_and_tail, one_line, printable};
+use loopdex_secrets::{Secrets, head_and_tail, one_line};
 use serde_json::Value;
 
 use self::github::{GitHub, nodes};
@@ -156,7 +156,7 @@ impl Reader<'_> {
 
     /// The backlog is committed, and a check's output may hold a credential.
     fn quoted(&self, text: &str) -> String {
-        let clean = self.secrets.redact(&printable(&text.replace("\r\n", "\n"))).into_owned();
+        let clean = self.secrets.clean(&text.replace("\r\n", "\n"));
         let lines = head_and_tail(&clean, MAX_QUOTE)
             .lines()
             .map(|line| format!("> {line}\n"))
