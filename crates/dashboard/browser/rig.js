@@ -79,7 +79,10 @@ export class Rig {
       yaml({ agent: "scripted", agents, sandbox: "off", max_attempts: 1, ...settings }).join(""),
     );
     if (tasks)
-      this.write("backlog.yaml", `version: 1\ntasks:\n${tasks.map((entry) => `  - ${yaml(entry).join("    ")}`).join("")}`);
+      this.write(
+        "backlog.yaml",
+        `version: 1\ntasks:\n${tasks.map((entry) => `  - ${yaml(entry).join("    ")}`).join("")}`,
+      );
     this.git("init", "-q", "-b", "main");
     this.git("config", "user.name", "Test");
     this.git("config", "user.email", "test@example.invalid");
