@@ -108,7 +108,7 @@ impl Baseline {
             }
         }
         // What cannot be made again has the first claim on the room.
-        changed.sort_by_key(|(path, known)| (place.is_build_output(path), known.mark.size));
+        changed.sort_by_cached_key(|(path, known)| (place.is_build_output(path), known.mark.size));
         let copied = self.files.values().filter(|known| known.has_copy);
         let mut used: u64 = copied.map(|known| known.mark.size).sum();
         for (path, mut known) in changed {
