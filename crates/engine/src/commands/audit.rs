@@ -15,7 +15,7 @@ use crate::executor::Executor;
 use crate::gates::{self, Case, Occasion};
 use crate::halt::{Flow, Halt, Rejection};
 use crate::link::Link;
-use crate::project::commits::{tip_of, unreverted};
+use crate::project::commits::unreverted;
 use crate::rules::regression::checks_of;
 use crate::run::preflight::check_can_ask;
 use crate::{Observer, Project, Result, RunOptions};
@@ -85,7 +85,7 @@ impl Project {
         branch: Option<&str>,
         standing: &[LandedCommit],
     ) -> Result<Vec<LandedCommit>> {
-        let Some(tip) = tip_of(repo, branch)? else { return Ok(Vec::new()) };
+        let Some(tip) = repo.tip_or_head(branch)? else { return Ok(Vec::new()) };
         let backlog = self.backlog_at(repo, &tip)?.map_or_else(|| self.backlog_or_empty(), Ok)?;
         let done = || backlog.tasks().iter().filter(|task| task.status == Status::Done);
         let spared: HashSet<_> = done()

@@ -18,7 +18,6 @@ use crate::executor::Executor;
 use crate::halt::{Flow, Halt, Stop};
 use crate::job::{Landing, check_done_tasks};
 use crate::link::Decide;
-use crate::project::commits::tip_of;
 use crate::rules::regression::{DoneTask, left_to_run};
 
 impl Coordinator<'_> {
@@ -139,7 +138,7 @@ impl Coordinator<'_> {
     /// The tasks' commits that nobody has committed on top of, oldest first.
     fn task_commits_at_tip(&self) -> Result<Vec<Landing>> {
         let (repo, branch) = (&self.context.repo, self.context.options.branch.as_deref());
-        let mut tip = tip_of(repo, branch)?;
+        let mut tip = repo.tip_or_head(branch)?;
         let mut landings = Vec::new();
         for LandedCommit { task, commit, .. } in repo.landed(branch)?.into_iter().rev() {
             let Some(trees) = trees_of(repo, &commit).filter(|_| tip.as_ref() == Some(&commit))

@@ -5,14 +5,6 @@ use loopdex_git::{LandedCommit, Oid, Repo};
 
 use crate::{Project, Result};
 
-/// With no `branch`, the checkout's.
-pub(crate) fn tip_of(repo: &Repo, branch: Option<&str>) -> Result<Option<Oid>> {
-    Ok(match branch {
-        Some(name) => repo.tip(name)?,
-        None => repo.head()?.commit,
-    })
-}
-
 /// The tasks' commits that still stand, oldest first.
 pub(crate) fn unreverted(repo: &Repo, branch: Option<&str>) -> Result<Vec<LandedCommit>> {
     Ok(repo.landed(branch)?.into_iter().filter(|landed| !landed.reverted).collect())

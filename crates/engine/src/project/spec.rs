@@ -8,7 +8,6 @@ use loopdex_backlog::Backlog;
 use loopdex_git::{Oid, Repo};
 use loopdex_journal::{AcceptanceView, History};
 
-use super::commits::tip_of;
 use crate::digest::digest;
 use crate::error::refuse;
 use crate::{Error, Project, Result};
@@ -46,7 +45,7 @@ impl Project {
         backlog: &Backlog,
         history: &History,
     ) -> Result<Subject> {
-        let Some(tip) = tip_of(repo, branch)? else {
+        let Some(tip) = repo.tip_or_head(branch)? else {
             refuse!("there is no commit to hold against the spec");
         };
         let last = history.attempts().rev().find_map(|attempt| attempt.landed());

@@ -8,7 +8,7 @@ use super::blocks::block_if_due;
 use crate::context::Context;
 use crate::error::some_of;
 use crate::executor::{discard_copies, mark_setup_due};
-use crate::project::commits::{tip_of, unreverted};
+use crate::project::commits::unreverted;
 use crate::records::Records;
 use crate::{Project, Result};
 
@@ -74,7 +74,9 @@ fn has_landed(
         return Ok(in_git.is_none());
     };
     let branch = records.history().last_run().and_then(|run| run.start.branch.as_deref());
-    Ok(tip_of(repo, branch)?.is_some_and(|tip| repo.is_ancestor(&commit, &tip).unwrap_or(false)))
+    Ok(repo
+        .tip_or_head(branch)?
+        .is_some_and(|tip| repo.is_ancestor(&commit, &tip).unwrap_or(false)))
 }
 
 /// Since the crash, the user may have reverted the commit or gone to a branch that lacks it.

@@ -153,11 +153,7 @@ impl Repo {
 
     /// The task commits on a branch, or under `HEAD`, oldest first.
     pub fn landed(&self, branch: Option<&str>) -> Result<Vec<LandedCommit>> {
-        let tip = match branch {
-            Some(branch) => self.tip(branch)?,
-            None => self.head()?.commit,
-        };
-        let Some(tip) = tip else { return Ok(Vec::new()) };
+        let Some(tip) = self.tip_or_head(branch)? else { return Ok(Vec::new()) };
         let git = self.site().git().args(["log", "-z", "--topo-order", "--encoding=UTF-8", "-F"]);
         let git = git.args([
             "--format=%H%n%ce%n%b",

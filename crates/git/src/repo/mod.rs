@@ -137,6 +137,14 @@ impl Repo {
         self.site().resolve(&refs::branch_ref(branch))
     }
 
+    /// That, or with no `branch` the checkout's commit.
+    pub fn tip_or_head(&self, branch: Option<&str>) -> Result<Option<Oid>> {
+        match branch {
+            Some(branch) => self.tip(branch),
+            None => Ok(self.head()?.commit),
+        }
+    }
+
     /// Whether `older` is `newer` or in its history.
     pub fn is_ancestor(&self, older: &Oid, newer: &Oid) -> Result<bool> {
         self.site().is_ancestor(older, newer)
