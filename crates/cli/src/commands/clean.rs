@@ -6,7 +6,7 @@ use crate::output::{self, Tone, field};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Remove worktrees that hold unsaved work too
+    /// Also remove worktrees with unsaved work, and expired checkpoints of crashes or of work that waits to land
     #[arg(long)]
     force: bool,
 }
