@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use loopdex_secrets::{Secrets, printable};
+use loopdex_secrets::{Secrets, printable, revealed};
 use serde_json::{Value, json};
 
 pub(crate) type Reply<T = Value> = Result<T, Refusal>;
@@ -69,20 +69,10 @@ fn reveal(secrets: &Secrets, text: &mut String) {
     if matches!(printable(text), Cow::Borrowed(_)) {
         return;
     }
-    let redacted = secrets.redact(text).replace("\r\n", "\n");
-    let joined = printable(&redacted);
-    if secrets.redact(&joined) != joined {
-        *text = joined.into_owned();
-        return;
-    }
-    let mut spelt = String::with_capacity(redacted.len());
-    for character in redacted.chars() {
-        match character.is_control() && character != '\n' && character != '\t' {
-            true => spelt += &format!("<U+{:04X}>", u32::from(character)),
-            false => spelt.push(character),
-        }
-    }
-    *text = printable(&spelt).into_owned();
+    let redacted = secrets.redact(text);
+    let joined = printable(&redacted.replace("\r\n", "\n")).into_owned();
+    let splits_a_secret = secrets.redact(&joined) != joined;
+    *text = if splits_a_secret { joined } else { printable(&revealed(&redacted)).into_owned() };
 }
 
 #[cfg(test)]

@@ -25,4 +25,4 @@ pub use private_key::PRIVATE_KEY_RULE;
 pub use redactor::{MASK, Secrets};
 pub use scanner::{Finding, Scanner};
 pub use stream::Stream;
-pub use text::{head_and_tail, one_line, printable};
+pub use text::{head_and_tail, one_line, printable, revealed};

@@ -52,6 +52,18 @@ pub fn head_and_tail(text: &str, max_bytes: usize) -> Cow<'_, str> {
     Cow::Owned([&text[..head_end], &note(tail_start - head_end), &text[tail_start..]].concat())
 }
 
+/// Spells out control characters. What a person consents to must not lose a part in cleaning.
+pub fn revealed(text: &str) -> String {
+    let mut spelt = String::with_capacity(text.len());
+    for character in text.replace("\r\n", "\n").chars() {
+        match character.is_control() && character != '\n' && character != '\t' {
+            true => spelt += &format!("<U+{:04X}>", u32::from(character)),
+            false => spelt.push(character),
+        }
+    }
+    spelt
+}
+
 fn needs_care(character: char) -> bool {
     (character.is_control() && character != '\n' && character != '\t') || is_bidi_control(character)
 }

@@ -17,7 +17,8 @@ use tracing::Level;
 pub(crate) use blocks::{beside, diagnostics, diff, field, section, task_card, wrap};
 pub(crate) use line::{Line, Tone};
 pub(crate) use loopdex_report::{count, short_hash};
-pub(crate) use words::{clock, elapsed, revealed, status_tone, until};
+pub(crate) use loopdex_secrets::revealed;
+pub(crate) use words::{clock, elapsed, status_tone, until};
 
 static SECRETS: LazyLock<Secrets> = LazyLock::new(|| {
     let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();

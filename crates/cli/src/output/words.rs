@@ -25,15 +25,6 @@ pub(crate) fn elapsed(from: Timestamp, to: Timestamp) -> String {
     format_duration(Duration::from_secs(to.duration_since(from).as_secs().try_into().unwrap_or(0)))
 }
 
-/// Spells out control characters. What a person consents to must not lose a part in cleaning.
-pub(crate) fn revealed(text: &str) -> String {
-    let spell = |c: char| match c.is_control() && c != '\n' && c != '\t' {
-        true => format!("<U+{:04X}>", u32::from(c)),
-        false => c.into(),
-    };
-    text.replace("\r\n", "\n").chars().map(spell).collect()
-}
-
 pub(crate) fn status_tone(status: Status) -> Tone {
     match status {
         Status::Done => Tone::Good,
@@ -46,8 +37,7 @@ pub(crate) fn status_tone(status: Status) -> Tone {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::output::clean;
+    use crate::output::{clean, revealed};
 
     #[test]
     fn a_command_cannot_hide_in_an_escape_sequence() {
