@@ -55,14 +55,16 @@ fn a_forged_line_is_dropped_and_reported_even_if_a_write_comes_first() {
 }
 
 #[test]
-fn foreign_and_torn_lines_are_kept_and_passed_over() {
+fn a_foreign_line_is_kept_and_a_torn_last_line_is_dropped() {
     let (_folder, layout) = project();
     layout.create().unwrap();
-    let old = "{\"event\":\"loop_start\"}\n{\"version\":1,\"time\":\"2026-";
-    fs::write(layout.events(), old).unwrap();
-    fail_once(&mut open(&layout), 1);
-    assert!(fs::read_to_string(layout.events()).unwrap().starts_with(old));
-    assert_eq!(History::read(&layout).unwrap().failures("a", "h").len(), 1);
+    let foreign = "{\"event\":\"loop_start\"}\n";
+    fs::write(layout.events(), format!("{foreign}{{\"version\":1,\"torn")).unwrap();
+    let mut journal = open(&layout);
+    assert_eq!(text_of(&layout.events()), foreign);
+    fail_once(&mut journal, 1);
+    assert!(text_of(&layout.events()).starts_with(foreign));
+    assert_eq!((failures(&layout), journal.take_notes()), (1, Vec::new()));
 }
 
 #[test]
