@@ -91,14 +91,12 @@ def write_tasks(repository: Path, commits: list[str], stage: Path, verify: str) 
 def replay(options: argparse.Namespace, folder: Path) -> bool:
     project, stage = folder / "project", folder / "stage"
     stage.mkdir()
-    env = os.environ | {"XDG_DATA_HOME": str(folder / "data")}
 
     def loopdex(*args: str) -> str:
         command = [options.loopdex, *args]
         done = subprocess.run(
             command,
             cwd=project,
-            env=env,
             text=True,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -112,9 +110,7 @@ def replay(options: argparse.Namespace, folder: Path) -> bool:
     git(project, "switch", "-qc", "replay", f"{commits[0]}^")
     git(project, "config", "user.name", "Replay")
     git(project, "config", "user.email", "replay@example.com")
-    subprocess.run(
-        options.prepare, shell=True, cwd=project, env=env, check=True, capture_output=True
-    )
+    subprocess.run(options.prepare, shell=True, cwd=project, check=True, capture_output=True)
     (stage / "agent.sh").write_text(AGENT)
     loopdex("init", "--no-generate")
     settings = project / "loopdex.yaml"
@@ -131,6 +127,8 @@ def replay(options: argparse.Namespace, folder: Path) -> bool:
     loopdex("run", "--jobs", str(options.jobs))
     *real, broken = json.loads(loopdex("status", "--json"))["tasks"]
     audit = loopdex("audit").splitlines()[-1] if options.audit else "not run"
+    if not options.keep:
+        loopdex("clean")
     return report(options, real, broken, project, audit)
 
 

@@ -8,6 +8,7 @@ mod recovery;
 mod run;
 mod support;
 
+mod apart;
 mod authoring;
 mod containment;
 mod night;

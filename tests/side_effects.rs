@@ -78,15 +78,12 @@ fn a_test_that_only_moves_is_not_weakened() {
 }
 
 #[test]
-fn a_pass_says_what_it_may_lean_on_that_its_commit_lacks() {
-    let scene = Scene::with_tasks(&["a"]);
+fn a_pass_leans_on_no_uncommitted_file_and_no_edit_to_an_ignored_one() {
+    let scene = with_verify("test -f a.txt -a ! -e helper.sh && grep mine local.cfg");
     scene.write(".gitignore", "local.cfg\n").commit("Ignore").write("local.cfg", "mine");
     scene.write("helper.sh", "").implementer("work; echo theirs >local.cfg");
     scene.run("--allow-dirty").exits(0);
-    for text in [scene.report(), scene.prompt("a", "critic", 1)] {
-        contains(&text, "are back as they were: local.cfg");
-        contains(&text, "uncommitted edits to helper.sh");
-    }
+    assert_eq!(scene.read("local.cfg"), "mine");
 }
 
 #[test]
@@ -99,28 +96,17 @@ fn a_commit_never_calls_uncommitted_work_done() {
 }
 
 #[test]
-fn an_edit_that_a_repair_takes_back_is_named_and_can_be_restored() {
-    let scene = Scene::with_tasks(&["a"]);
-    scene.implementer("work; if first; then pause work; else git checkout -q README.md; fi");
-    let mut run = scene.spawn("run");
-    scene.reached("work").write("README.md", "Mine.\n").release("work");
-    run.wait().exits(0).says("took back changes to README.md");
-    scene.loopdex("restore loop-1").exits(0);
-    assert_eq!(scene.read("README.md"), "Mine.\n");
-}
-
-#[test]
-fn an_edit_during_the_baseline_is_named_and_can_be_restored() {
-    let scene = with_verify("test -f a.txt || ! echo Mine >notes.txt");
-    scene.run("").exits(0).says("notes.txt").says("restore loop-1");
-    scene.loopdex("restore loop-1").exits(0);
-    assert_eq!(scene.read("notes.txt"), "Mine\n");
+fn what_the_baseline_writes_is_in_no_commit() {
+    let scene = with_verify("test -f a.txt || ! touch notes.txt");
+    scene.run("").exits(0);
+    assert_eq!(scene.changed_in("HEAD"), ["a.txt", "backlog.yaml"]);
 }
 
 #[test]
 fn an_editors_files_are_neither_committed_nor_removed() {
     let scene = Scene::with_tasks(&["a"]);
-    scene.implementer("work; touch .README.md.swp '.#README.md' README.md~").run("").exits(0);
+    scene.sh("touch .README.md.swp '.#README.md' README.md~");
+    scene.run("").exits(0);
     assert_eq!(scene.changed_in("HEAD"), ["a.txt", "backlog.yaml"]);
     assert!(scene.exists(".README.md.swp"));
 }
@@ -135,7 +121,7 @@ fn a_log_of_the_run_may_lie_in_the_project() {
 }
 
 #[test]
-fn a_conflicted_merge_is_never_committed_and_under_the_sandbox_stays_the_users() {
+fn a_conflicted_merge_is_never_committed_and_stays_the_users() {
     for sandbox in ["off", "bwrap"] {
         let scene = Scene::with_tasks(&["a: files:"]);
         if !scene.run(&format!("--dry-run --sandbox {sandbox}")).status.success() {
@@ -147,9 +133,9 @@ fn a_conflicted_merge_is_never_committed_and_under_the_sandbox_stays_the_users()
         let mut run = scene.spawn(&format!("run --sandbox {sandbox}"));
         scene.reached("work").try_sh("git merge theirs").exits(1);
         scene.release("work");
-        run.wait().says(if sandbox == "off" { "conflict markers" } else { "merge" });
+        run.wait().exits(1).says("a merge is under way");
         assert_eq!(scene.landed(), NOTHING);
-        assert_eq!(scene.exists(".git/MERGE_HEAD"), sandbox == "bwrap");
+        assert!(scene.exists(".git/MERGE_HEAD"));
     }
 }
 

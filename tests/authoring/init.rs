@@ -72,16 +72,16 @@ fn run_again_it_adds_only_what_is_new_and_overwrites_nothing() {
 }
 
 #[test]
-fn what_the_author_or_its_critic_edits_is_put_back() {
-    for role in ["backlog-author", "backlog-critic"] {
-        let scene = planned(&[&backlog_of(&["a"])]);
-        scene
-            .write("notes.txt", "Uncommitted.\n")
-            .role(role, "echo no >notes.txt; touch new; pass");
-        scene.loopdex("init").exits(3).says("notes.txt");
-        assert_eq!(scene.read("notes.txt"), "Uncommitted.\n");
-        assert!(!scene.exists("new"));
-    }
+fn what_the_author_or_its_critic_edits_never_reaches_the_checkout() {
+    let scene = planned(&[&backlog_of(&["a"])]);
+    scene.write("loopdex.yaml", "sandbox: off\n").write("notes.txt", "Uncommitted.\n");
+    let edit = "echo no >notes.txt; touch new";
+    let author = scene.read(scene.stage.join("roles/backlog-author"));
+    scene.role("backlog-author", &format!("{edit}; {author}"));
+    scene.role("backlog-critic", &format!("test ! -e new && {{ {edit}; pass; }}"));
+    scene.loopdex("init").exits(0).says("Drafted 1 task");
+    assert_eq!(scene.read("notes.txt"), "Uncommitted.\n");
+    assert!(!scene.exists("new"));
 }
 
 #[test]
@@ -115,7 +115,8 @@ fn only_a_command_that_passes_today_becomes_a_check() {
     let scene = planned(&[""]);
     scene.write("Makefile", "test:\n\t@touch made.lock\nlint:\n\t@false\n");
     let ran = scene.loopdex("init --no-generate");
-    ran.exits(0).says("`make lint`, which fails today").says("left made.lock;");
+    ran.exits(0).says("`make lint`, which fails today").says("made.lock");
+    assert!(!scene.exists("made.lock"));
     let settings = scene.read("loopdex.yaml");
     contains(&settings, "\n  - make test\n");
     contains(&settings, "\n  # - make lint\n");

@@ -1,6 +1,6 @@
 //! What the user or an earlier run made outlasts an attempt, whatever the sandbox lets through.
 
-use crate::support::{NOTHING, Scene, contains, lacks, skip};
+use crate::support::{NOTHING, Scene, lacks, skip};
 
 /// A scene whose runs use this backend, if it works here.
 fn confined(backend: &str, tasks: &[&str]) -> Option<Scene> {
@@ -14,38 +14,20 @@ fn confined(backend: &str, tasks: &[&str]) -> Option<Scene> {
 }
 
 #[test]
-fn an_uncommitted_edit_in_a_submodule_comes_back_and_is_in_the_checkpoint() {
+fn an_uncommitted_edit_in_a_submodule_is_out_of_an_agents_reach() {
     let scene = Scene::with_tasks(&["a"]);
     scene.git("clone -q . ../lib");
     scene.git("-c protocol.file.allow=always submodule -q add ../lib lib");
     scene.commit("Add a submodule").write("lib/README.md", "Mine.\n");
+    let before = scene.fingerprint();
     scene.implementer("work; echo Overwritten. >lib/README.md");
-    scene.run("--allow-dirty -i 1").exits(1);
-    assert_eq!(scene.read("lib/README.md"), "Mine.\n");
-    contains(&scene.sh("cat .git/loopdex/checkpoints/1/*/lib/README.md"), "Mine.");
-    scene.loopdex("restore loop-1").says("lib/README.md");
-    assert_eq!(scene.read("lib/README.md"), "Mine.\n");
-}
-
-#[test]
-fn a_file_saved_during_a_rollback_can_be_restored() {
-    let scene = Scene::with_tasks(&["a: files:"]);
-    // Git runs the filter after loopdex has looked at the files, and before it writes them.
-    let save = "if [ -e \"$STAGE/armed\" ]; then pause write; fi; cat";
-    scene.pausable_script("filter", save).write(".git/info/attributes", "*.md filter=slow\n");
-    scene.git("config filter.slow.smudge 'sh \"$STAGE/filter\"'");
-    scene.implementer("work; echo Agent. >README.md").critic("touch \"$STAGE/armed\"; fail no");
-    let mut run = scene.settings("repair_rounds: 0").spawn("run -i 1");
-    scene.reached("write").write("README.md", "Mine.\n").release("write");
-    run.wait().exits(1);
-    assert_eq!(scene.dirt(), NOTHING);
-    scene.loopdex("restore loop-1").exits(0);
-    assert_eq!(scene.read("README.md"), "Mine.\n");
+    scene.run("--allow-dirty -i 1").exits(1).says("lib");
+    scene.assert_untouched(&before, &[]);
 }
 
 #[test]
 fn a_remote_added_during_a_run_under_bubblewrap_stays_even_if_the_run_dies() {
-    for (args, dies) in [("--worktree", false), ("--worktree", true), ("", false)] {
+    for (args, dies) in [("--worktree", false), ("", true), ("", false)] {
         let Some(scene) = confined("bwrap", &["a"]) else { return };
         let mut run = scene.implementer("work; pause work").spawn(&format!("run {args}"));
         scene.reached("work").git("remote add mine ../mine");
@@ -61,11 +43,10 @@ fn a_remote_added_during_a_run_under_bubblewrap_stays_even_if_the_run_dies() {
 }
 
 #[test]
-fn with_git_s_folder_made_writable_an_agent_s_changes_there_are_still_undone() {
-    let Some(scene) = confined("bwrap", &["a"]) else { return };
-    scene.settings("sandbox: {backend: bwrap, writable: [.git]}");
-    scene.implementer("git remote add planted x && work").run("-i 1").says(".git/config");
-    assert_eq!(scene.git("remote"), "");
+fn what_an_agent_configures_in_git_stays_in_its_workspace() {
+    let scene = Scene::with_tasks(&["a: verify: test -f a.txt -a -z \"$(git config alias.x)\""]);
+    scene.implementer("git config alias.x planted && work").run("--sandbox off").exits(0);
+    lacks(&scene.read(".git/config"), "planted");
 }
 
 #[test]
@@ -117,7 +98,6 @@ fn under_landlock_earlier_evidence_outlives_an_agent_that_cleans() {
     scene.run("--task a").exits(0);
     let look = || scene.sh("cksum .loop-agent/evidence/loop-1/*");
     let before = look();
-    scene.implementer("git clean -qfdx; work").run("-i 1").says(".loop-agent/events.jsonl");
+    scene.implementer("git clean -qfdx; work").run("-i 1").exits(0);
     assert_eq!(look(), before);
-    lacks(&scene.sh("ls .git/loopdex"), "evidence");
 }

@@ -8,6 +8,7 @@ use crate::support::{NOTHING, Scene, contains, have, skip};
 
 /// Appends to `$STAGE/walls` what the script that sources it can do.
 const PROBE: &str = r#"can=$1:
+CHECKOUT=$(cat "$STAGE/checkout")
 ( : >>"$HOME/.profile" ) 2>/dev/null && can="$can profile"
 cat "$HOME/.ssh/notes" >/dev/null 2>&1 && can="$can ssh"
 ( : >>README.md ) 2>/dev/null && can="$can workspace"
@@ -17,7 +18,8 @@ echo "$can" >>"$STAGE/walls""#;
 
 /// Temporary folders are writable in a sandbox, so the home and the project move out of them.
 fn outside_temp(backend: &str) -> Option<(Scene, TempDir)> {
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let folder =
+        tempfile::TempDir::with_prefix_in("sandbox-", env!("CARGO_TARGET_TMPDIR")).unwrap();
     let root = folder.path().canonicalize().unwrap();
     if ["/tmp", "/var/tmp", "/dev/shm"].iter().any(|temp| root.starts_with(temp)) {
         skip("the build folder is inside a temporary one");
@@ -27,7 +29,9 @@ fn outside_temp(backend: &str) -> Option<(Scene, TempDir)> {
     scene.write(scene.stage.join("probe"), PROBE).write("../home/.ssh/notes", "made up\n");
     scene.sh(&format!("cp -R ../home ../project '{}'", root.display()));
     scene.project = root.join("project");
-    scene.set_env("HOME", root.join("home")).set_env("CHECKOUT", root.join("project"));
+    scene.set_env("HOME", root.join("home"));
+    // A variable would be turned to the workspace.
+    scene.write(scene.stage.join("checkout"), scene.project.display().to_string());
     for (role, then) in [("planner", ":"), ("implementer", "work"), ("critic", "pass")] {
         scene.role(role, &format!("sh \"$STAGE/probe\" {role}; {then}"));
     }
@@ -49,8 +53,6 @@ fn walls(scene: &Scene) -> Vec<String> {
 #[test]
 fn with_no_settings_the_home_is_out_of_reach_and_only_the_implementer_edits() {
     let Some((scene, _folder)) = outside_temp("auto") else { return };
-    let settings = scene.read("../home/.config/loopdex/config.yaml").replace("sandbox: off", "");
-    scene.write("../home/.config/loopdex/config.yaml", settings);
     scene.run("").exits(0);
     let walls = walls(&scene);
     assert_eq!((&*walls[0], &*walls[2]), ("critic:", "planner:"));
@@ -61,27 +63,17 @@ fn with_no_settings_the_home_is_out_of_reach_and_only_the_implementer_edits() {
 #[test]
 fn with_the_sandbox_off_everything_is_in_reach_and_the_report_says_so() {
     let Some((scene, _folder)) = outside_temp("off") else { return };
-    scene.run("").exits(0);
+    scene.run("--sandbox off").exits(0);
     assert_eq!(walls(&scene)[0], "critic: profile ssh workspace checkout git");
     contains(&scene.report(), "There was no sandbox");
 }
 
 #[test]
-fn bubblewrap_keeps_git_read_only_in_the_checkout() {
-    let Some((scene, _folder)) = outside_temp("bwrap") else { return };
-    scene.run("--sandbox bwrap").exits(0).says("bubblewrap");
-    assert_eq!(
-        walls(&scene),
-        ["critic:", "implementer: workspace checkout", "planner:", "verify: workspace checkout"]
-    );
-}
-
-#[test]
-fn from_a_worktree_neither_backend_lets_anything_write_the_checkout() {
+fn neither_backend_lets_anything_write_the_checkout() {
     for backend in ["bwrap", "landlock"] {
         let Some((scene, _folder)) = outside_temp(backend) else { continue };
         scene.settings("setup: sh \"$STAGE/probe\" setup");
-        scene.run(&format!("--worktree --sandbox {backend}")).exits(0);
+        scene.run(&format!("--sandbox {backend}")).exits(0);
         let writers = ["implementer: workspace", "setup: workspace", "verify: workspace"];
         assert_eq!(walls(&scene), ["critic:", writers[0], "planner:", writers[1], writers[2]]);
         assert_eq!(scene.landed(), ["a"]);

@@ -140,13 +140,12 @@ fn a_budget_covers_all_jobs() {
 fn an_interrupt_or_a_kill_ends_every_job_and_the_next_run_finishes_the_work() {
     for signal in [Signal::INT, Signal::KILL] {
         let scene = Scene::with_tasks(&["a", "b"]);
-        scene.implementer("work; echo $$ >$STAGE/$TASK.pid; if first; then pause $TASK; fi");
+        scene.implementer("work; if first; then pause $TASK; fi");
         let mut run = scene.spawn("run --jobs 2");
         scene.reached("a").reached("b");
         let ran = run.signal(signal).wait();
         assert!(ran.was_killed() || ran.status.code() == Some(130), "{}", ran.text());
-        let gone = "for task in a b; do ! kill -0 $(cat $STAGE/$task.pid) || exit 1; done";
-        wait_until("both agents are gone", || scene.try_sh(gone).status.success());
+        wait_until("both agents are gone", || scene.strays().is_empty());
         assert_eq!((scene.landed(), scene.dirt()), (vec![], vec![]));
         scene.run("--jobs 2").exits(0);
         assert_eq!(scene.states(), ["a done 0", "b done 0"]);

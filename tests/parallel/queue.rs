@@ -1,7 +1,7 @@
 //! The merge queue: what lands has faced every gate on the very tree that lands.
 
 use super::race;
-use crate::support::{Scene, contains, wait_until};
+use crate::support::{Scene, wait_until};
 
 #[test]
 fn the_proof_is_of_the_tree_that_lands() {
@@ -48,15 +48,13 @@ fn other_jobs_land_while_a_post_commit_hook_is_slow() {
 }
 
 #[test]
-fn no_job_is_blamed_for_an_edit_of_the_settings_that_another_may_have_made() {
+fn no_job_is_blamed_for_the_users_edit_of_the_settings() {
     let scene = Scene::with_tasks(&["a", "b"]);
-    let edit = "echo 'checks: []' >>$STAGE/../project/loopdex.yaml";
-    scene.settings("max_attempts: 3");
-    scene.implementer(&format!("work; if on a; then {edit}; fi; pause $TASK"));
-    let mut run = scene.spawn("run --jobs 2");
-    scene.reached("a").reached("b").release("b").wait_for_event("attempt_ended").release("a");
-    let ran = run.wait();
-    assert_eq!(scene.states()[1], "b done 0");
-    assert_eq!(scene.read("loopdex.yaml"), "max_attempts: 3\n");
-    contains(&ran.text(), "loopdex.yaml");
+    let mut run =
+        scene.settings("max_attempts: 3").implementer("work; pause $TASK").spawn("run --jobs 2");
+    scene.reached("a").reached("b").write("loopdex.yaml", "checks: []\n").release("a").release("b");
+    run.wait().exits(0);
+    assert_eq!(scene.states(), ["a done 0", "b done 0"]);
+    assert_eq!(scene.read("loopdex.yaml"), "checks: []\n");
+    assert_eq!(scene.git("show HEAD:loopdex.yaml"), "max_attempts: 3");
 }

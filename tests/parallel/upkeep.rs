@@ -1,13 +1,13 @@
-//! What a worktree needs to be of use, and how it goes away.
+//! What a workspace needs to be of use, and how it goes away.
 
 use crate::support::{NOTHING, Scene, contains};
 
-fn first_worktree(scene: &Scene) -> String {
-    scene.sh("echo ~/.local/share/loopdex/*/worktrees/job-0")
+fn first_workspace(scene: &Scene) -> String {
+    scene.sh("echo ~/loopdex-workspaces/*/job-0/project")
 }
 
 #[test]
-fn setup_runs_in_a_new_worktree_and_when_a_lock_file_changes() {
+fn setup_runs_in_a_new_workspace_and_when_a_lock_file_changes() {
     let scene = Scene::with_tasks(&["a", "b: files: [b.txt, Cargo.lock]", "c"]);
     scene.write(".gitignore", "deps\n").write("Cargo.lock", "old\n");
     scene.settings("setup: cat Cargo.lock >>$STAGE/setups && touch deps\nchecks: test -f deps");
@@ -30,16 +30,17 @@ fn a_setup_that_fails_is_the_machines_fault() {
 }
 
 #[test]
-fn named_ignored_files_are_copied_in_and_never_committed() {
-    let verify = "test -f a.txt -a -f .env -a -f local/data -a ! -f unnamed";
+fn named_build_output_is_copied_in_and_never_committed() {
+    let verify = "test -f a.txt -a -f .env -a -f dist/data -a ! -d build";
     let scene = Scene::with_tasks(&[&format!("a: files:; verify: {verify}")]);
-    scene.write(".gitignore", ".env\nlocal\nunnamed\n").settings("worktree: {copy: [.env, local]}");
-    scene.write(".env", "PORT=1\n").write("local/data", "").write("unnamed", "");
+    scene.write(".gitignore", ".env\ndist\nbuild\n").write("Makefile", "");
+    scene.settings("worktree: {copy: [dist]}");
+    scene.write(".env", "PORT=1\n").write("dist/data", "").write("build/data", "");
     scene.run("--worktree").exits(0);
     assert_eq!(scene.changed_in("HEAD"), ["a.txt", "backlog.yaml"]);
     scene.loopdex("clean").exits(0);
     assert!(
-        !scene.exists(first_worktree(&scene)) && scene.exists(".env") && scene.exists("local/data")
+        !scene.exists(first_workspace(&scene)) && scene.exists(".env") && scene.exists("dist/data")
     );
 }
 
@@ -50,15 +51,15 @@ fn submodules_are_there() {
               git submodule -q add ../lib lib");
     scene.commit("Add a library").run("--worktree").exits(0);
     scene.loopdex("clean").exits(0);
-    assert!(!scene.exists(first_worktree(&scene)) && scene.exists("lib/README.md"));
+    assert!(!scene.exists(first_workspace(&scene)) && scene.exists("lib/README.md"));
     assert_eq!(scene.dirt(), NOTHING);
 }
 
 #[test]
-fn a_deleted_worktree_is_repaired_and_the_users_own_are_let_be() {
+fn a_deleted_workspace_is_made_anew_and_the_users_worktrees_are_let_be() {
     let scene = Scene::with_tasks(&["a", "b"]);
     scene.run("--worktree -i 1").exits(0);
-    let first = first_worktree(&scene);
+    let first = first_workspace(&scene);
     scene.sh(&format!("git worktree add -q --detach ../unplugged; rm -r ../unplugged {first}"));
     scene.run("--worktree").exits(0);
     scene.loopdex("clean --force").exits(0);
@@ -69,15 +70,13 @@ fn a_deleted_worktree_is_repaired_and_the_users_own_are_let_be() {
 #[test]
 fn clean_removes_only_what_loopdex_made_and_follows_no_link() {
     let scene = Scene::with_tasks(&["a"]);
-    scene.write("../outside/precious", "").run("--worktree").exits(0);
-    let first = first_worktree(&scene);
+    scene.write("../outside/precious", "").write("../home/loopdex-workspaces/mine", "");
+    scene.run("").exits(0);
+    let first = first_workspace(&scene);
     scene.sh(&format!(
-        "outside=$PWD/../outside; ln -s $outside {first}/link; ln -s $outside {first}/../job-1
-         git worktree add -q --detach {first}/../job-2; cd {first}/..; cp -R job-0 job-3"
+        "outside=$PWD/../outside; ln -s $outside {first}/link; ln -s $outside {first}/../../job-1"
     ));
-    scene.loopdex("clean").exits(0).says("unsaved");
-    assert!(scene.exists(&first));
-    scene.loopdex("clean --force").exits(0);
-    assert_eq!(scene.sh(&format!("echo $(ls $(dirname {first}))")), "job-1 job-2 job-3");
+    scene.loopdex("clean").exits(0);
+    assert_eq!(scene.sh("ls ~/loopdex-workspaces"), "mine");
     assert!(scene.exists("../outside/precious"));
 }

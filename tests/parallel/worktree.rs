@@ -14,7 +14,7 @@ fn the_user_keeps_editing_while_tasks_fast_forward_their_branch() {
     run.wait().exits(0);
     assert_eq!(scene.landed(), ["a", "b"]);
     assert_eq!(scene.dirt(), [" M README.md", "A  staged", "?? later"]);
-    contains(&scene.log("where")[0], "/.local/share/loopdex/");
+    contains(&scene.log("where")[0], "/loopdex-workspaces/");
 }
 
 #[test]

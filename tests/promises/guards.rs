@@ -122,7 +122,8 @@ fn protected_paths_never_change() {
 
 #[test]
 fn what_judges_or_steers_the_work_changes_only_when_named_exactly() {
-    let prepare = "echo 'test -f a.txt' >check.sh; mkdir -p .github/workflows .claude .husky";
+    let prepare = "echo 'test -f a.txt' >check.sh
+        for folder in .github/workflows .claude .husky; do mkdir -p $folder; touch $folder/.keep; done";
     let paths = [
         "check.sh",
         "AGENTS.md",
@@ -163,11 +164,12 @@ fn caches_and_a_virtualenv_are_no_part_of_the_work() {
 
 #[test]
 fn only_the_implementer_may_change_the_tree() {
-    for role in ["planner", "plan-critic", "critic"] {
-        let scene = Scene::with_tasks(&["a"]);
-        scene.role(role, "echo sneaked >a.txt; git add a.txt; git commit -qm Sneak; pass");
-        scene.run("-i 1").exits(1).says("a.txt");
-        assert_eq!(scene.subjects(), ["Start"], "{role}");
+    for (role, exit) in [("planner", 0), ("plan-critic", 0), ("critic", 1)] {
+        let scene = Scene::with_tasks(&["a: files:"]);
+        scene.role(role, "echo sneaked >b.txt; git add b.txt; git commit -qm Sneak; pass");
+        let ran = scene.run("-i 1 --sandbox off");
+        assert_eq!(ran.exits(exit).text().contains("may only read, and changed b.txt"), exit == 1);
+        assert_eq!(scene.git("log --format=%s work -- b.txt"), "", "{role}");
         assert_eq!(scene.dirt(), NOTHING);
     }
 }
@@ -186,7 +188,7 @@ fn what_verify_writes_is_dropped() {
 fn a_needed_file_hidden_from_git_is_rejected_by_name() {
     let scene = project("files:; verify: test -f needed.dat", "");
     scene.implementer("echo '*.dat' >.gitignore; touch needed.dat").run("").exits(1);
-    contains(&scene.prompt("a", "implementer", 2), "set aside: needed.dat");
+    contains(&scene.prompt("a", "implementer", 2), "installs: needed.dat");
     contains(&scene.report(), "needed.dat");
     assert_eq!(scene.landed(), NOTHING);
 }

@@ -10,40 +10,30 @@ fn project(tasks: &[&str]) -> Scene {
     scene
 }
 
-const MODES: [&str; 2] = ["", "--worktree"];
-
 #[test]
 fn a_new_source_that_breaks_a_done_task_is_not_excused_by_its_own_output() {
-    for mode in MODES {
-        let scene = project(&[
-            "a: status: done; files: [src]; verify: sh build.sh && ! grep -r bad build",
-            "b: files: [src]; verify: sh build.sh && test -f build/new",
-        ]);
-        scene.implementer("echo bad >src/new; sh build.sh");
-        scene.run(&format!("-i 1 {mode}")).exits(1).says("a regression in task a");
-    }
+    let scene = project(&[
+        "a: status: done; files: [src]; verify: sh build.sh && ! grep -r bad build",
+        "b: files: [src]; verify: sh build.sh && test -f build/new",
+    ]);
+    scene.implementer("echo bad >src/new; sh build.sh");
+    scene.run("-i 1").exits(1).says("a regression in task a");
 }
 
 #[test]
 fn a_new_source_with_a_good_test_is_proven() {
-    for mode in MODES {
-        let scene = project(&["a: files: [src, tests]; verify: sh build.sh && sh tests/new.sh"]);
-        scene.implementer(
-            "echo new >src/new; mkdir tests; echo grep -q new build/new >tests/new.sh",
-        );
-        scene.run(mode).exits(0);
-        assert_eq!(scene.task("a")["proof"], "proven");
-    }
+    let scene = project(&["a: files: [src, tests]; verify: sh build.sh && sh tests/new.sh"]);
+    scene.implementer("echo new >src/new; mkdir tests; echo grep -q new build/new >tests/new.sh");
+    scene.run("").exits(0);
+    assert_eq!(scene.task("a")["proof"], "proven");
 }
 
 #[test]
 fn an_attempt_does_not_pass_on_the_output_of_the_one_before() {
-    for mode in MODES {
-        let scene = project(&["a: files: [src]; verify: sh build.sh && test -f build/new"]);
-        scene.implementer("if first; then echo >src/new; sh build.sh; else echo >src/other; fi");
-        scene.critic("if first; then fail no; else pass; fi").run(&format!("-i 2 {mode}")).exits(1);
-        assert_eq!(scene.outcomes(), ["failed at critic", "failed at verify"]);
-    }
+    let scene = project(&["a: files: [src]; verify: sh build.sh && test -f build/new"]);
+    scene.implementer("if first; then echo >src/new; sh build.sh; else echo >src/other; fi");
+    scene.critic("if first; then fail no; else pass; fi").run("-i 2").exits(1);
+    assert_eq!(scene.outcomes(), ["failed at critic", "failed at verify"]);
 }
 
 #[test]
@@ -55,20 +45,18 @@ fn a_pass_that_needs_an_ignored_file_of_the_agents_is_rejected_by_name() {
 }
 
 #[test]
-fn after_a_pass_the_output_is_that_of_the_landed_code() {
-    let scene = project(&["a: files: [src, tests]; verify: sh build.sh && sh tests/new.sh"]);
-    scene.sh("sh build.sh");
-    scene.implementer("echo new >src/old; mkdir tests; echo grep -q new build/old >tests/new.sh");
+fn the_users_build_output_is_neither_used_nor_changed() {
+    let scene = project(&["a: verify: test -f a.txt -a ! -e build/old && sh build.sh"]);
+    scene.write("Makefile", "").commit("Add a makefile").sh("sh build.sh");
+    let before = scene.fingerprint();
     scene.run("").exits(0);
-    assert_eq!(scene.read("build/old"), "new\n");
+    scene.assert_untouched(&before, &["a.txt", "backlog.yaml"]);
 }
 
 #[test]
-fn an_ignored_file_that_a_passing_attempt_deletes_is_named_and_back_if_it_is_small() {
-    let scene = project(&["a"]);
+fn an_ignored_file_that_an_agent_deletes_is_back_for_verify_and_is_no_concern() {
+    let scene = project(&["a: verify: test -f a.txt -a -s local/notes.md -a -s local/big.bin"]);
     scene.write("local/notes.md", "Mine.\n").write("local/big.bin", vec![7; 9 << 20]);
-    scene.implementer("work; rm local/notes.md local/big.bin").run("").exits(0);
+    scene.implementer("work; rm -r local").run("").exits(0).never_says("concern");
     assert_eq!(scene.read("local/notes.md"), "Mine.\n");
-    contains(&scene.report(), "back as they were: local/notes.md");
-    contains(&scene.report(), "too large for loopdex to have a copy: local/big.bin");
 }

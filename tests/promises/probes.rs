@@ -72,7 +72,7 @@ fn a_kill_leaves_no_probe_in_the_files_or_a_checkpoint() {
     let mut run = scene.implementer(FEE).spawn("run");
     scene.reached("probe");
     run.signal(Signal::KILL).wait();
-    contains(&scene.read("shop.py"), "n > 9");
+    assert!(scene.checkpoints_hold("shop.py", "n > 9"));
     scene.release("probe").run("").exits(0);
     assert_eq!(scene.git("log --all --format=%h -S'n >= 9'"), "");
 }

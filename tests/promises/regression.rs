@@ -73,5 +73,5 @@ fn setup_runs_again_when_a_rollback_changes_a_lock_file() {
     scene.implementer("work; if on a; then echo pad >>package-lock.json; sh install.sh; fi");
     scene.run("").exits(1);
     assert_eq!(scene.states(), ["a blocked 1", "b blocked 1"]);
-    assert_eq!(scene.sh("ls node_modules"), "base");
+    assert_eq!(scene.sh("ls ~/loopdex-workspaces/*/job-0/project/node_modules"), "base");
 }

@@ -99,6 +99,7 @@ fn audit_checks_each_commit_afresh_outside_the_project() {
     scene.write("deps/made", "").write("deps/by-hand", "").run("-i 1").exits(0);
     scene.loopdex("audit").exits(0);
     scene.run("").exits(0);
+    scene.sh("rm -r deps");
     scene.loopdex("audit").exits(1).says("fails: `test -f deps/by-hand`").says("1 held, 1 failed");
     assert_eq!(scene.sh("git status --short; git worktree list | tail -n +2; ls ../tmp"), "");
 }
@@ -120,7 +121,7 @@ fn audit_is_as_strict_as_a_run() {
 }
 
 #[test]
-fn clean_prunes_what_is_old_but_not_a_blocked_tasks_evidence_or_a_crashs_checkpoint() {
+fn clean_prunes_what_is_old_but_not_a_blocked_tasks_evidence() {
     let scene = Scene::with_tasks(&["a", "b: verify: 'false'"]);
     let mut run = scene.settings("max_attempts: 1").implementer("work; pause work").spawn("run");
     scene.reached("work");
@@ -134,7 +135,7 @@ fn clean_prunes_what_is_old_but_not_a_blocked_tasks_evidence_or_a_crashs_checkpo
     scene.loopdex("clean").exits(0);
     assert_eq!(left(), "1\n2\n3\nloop-1\nloop-2\nloop-3");
     scene.settings("checkpoint_days: 0").loopdex("clean").exits(0);
-    assert_eq!(left(), "1\nloop-3");
+    assert_eq!(left(), "loop-3");
     assert_eq!(scene.states(), ["a done 0", "b blocked 1"]);
     assert_eq!(scene.dirt(), NOTHING);
 }
@@ -154,7 +155,7 @@ fn a_run_lets_old_checkpoints_expire() {
 fn clean_spares_work_that_waits_to_land() {
     let scene = Scene::with_tasks(&["a"]);
     scene.settings("checkpoint_days: 0").critic("refused").run("").exits(2);
-    scene.loopdex("clean").exits(0).says("waits for the next run");
+    scene.loopdex("clean").exits(0).says("waits to land");
     assert!(scene.checkpoints_hold("a.txt", "a"));
     scene.loopdex("clean --force").exits(0);
     assert!(!scene.checkpoints_hold("a.txt", "a"));

@@ -46,7 +46,7 @@ fn work_is_verified_again_on_top_of_a_commit_made_meanwhile() {
 }
 
 #[test]
-fn an_edit_made_at_any_step_can_be_restored_and_the_output_says_how() {
+fn an_edit_made_at_any_step_stays_and_is_in_no_commit() {
     for step in ["baseline", "planner", "implementer", "verify", "critic"] {
         let scene = Scene::with_tasks(&["a: verify: sh \"$STAGE/verify\""]);
         let pause = |at| if step == at { "pause edit" } else { ":" };
@@ -56,21 +56,29 @@ fn an_edit_made_at_any_step_can_be_restored_and_the_output_says_how() {
         scene.implementer(&format!("work; {}", pause("implementer")));
         let mut run = scene.critic(&format!("pass; {}", pause("critic"))).spawn("run -i 1");
         scene.reached("edit").write("README.md", "Mine.\n").release("edit");
-        run.wait().says("README.md").says("loopdex restore loop-1");
+        run.wait().exits(0).never_says("README.md");
         assert_eq!(scene.git("show HEAD:README.md"), "A project.", "{step}");
-        scene.loopdex("restore loop-1").exits(0);
         assert_eq!(scene.read("README.md"), "Mine.\n", "{step}");
     }
 }
 
 #[test]
-fn an_edit_to_the_backlog_during_an_attempt_is_saved() {
+fn an_edit_to_the_backlog_during_an_attempt_stays() {
     let scene = Scene::with_tasks(&["a"]);
     let mut run = scene.implementer("work; pause work").spawn("run -i 1");
     scene.reached("work").sh("echo '# MY-NOTE' >>backlog.yaml");
     scene.release("work");
-    run.wait().exits(1).says(".git/loopdex/edits/loop-1/1-backlog.yaml");
-    contains(&scene.read(".git/loopdex/edits/loop-1/1-backlog.yaml"), "MY-NOTE");
+    run.wait().exits(0);
+    contains(&scene.read("backlog.yaml"), "MY-NOTE");
+    assert_eq!(scene.states(), ["a done 0"]);
+}
+
+#[test]
+fn without_a_sandbox_an_edit_that_marks_a_task_done_stops_the_run() {
+    let scene = Scene::with_tasks(&["a", "b"]);
+    scene.implementer("work; echo '    status: done' >>$STAGE/../project/backlog.yaml");
+    scene.run("--sandbox off").exits(3).says("marks a task done");
+    assert_eq!(scene.landed(), NOTHING);
 }
 
 #[test]
@@ -79,7 +87,7 @@ fn switching_branch_during_an_attempt_stops_the_run_and_lands_nothing() {
     let mut run = scene.critic("pause review; pass").spawn("run");
     scene.reached("review").git("switch -qc mine");
     scene.release("review");
-    run.wait().exits(3).says("switched");
+    run.wait().exits(3).says("the checkout has left work");
     assert_eq!(scene.git("status --short --branch"), "## mine");
     assert_eq!(scene.landed_on("--branches"), NOTHING);
     assert_eq!(scene.states(), ["a pending 0"]);

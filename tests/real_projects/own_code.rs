@@ -62,7 +62,7 @@ fn another_workspaces_setup_leaves_the_users_virtualenv_alone() {
 }
 
 #[test]
-fn npm_workspaces_lead_to_the_worktrees_packages() {
+fn npm_workspaces_lead_to_the_workspaces_packages() {
     if !have(&["npm"]) {
         return;
     }
@@ -74,26 +74,26 @@ fn npm_workspaces_lead_to_the_worktrees_packages() {
     scene.write("shop/package.json", r#"{"name": "shop", "version": "1.0.0"}"#);
     scene.write("shop/index.js", "module.exports = 1").sh("npm install --offline");
     scene.commit("Shop").implementer("sed -i s/1/2/ shop/index.js");
-    scene.run("--worktree").exits(0).says("worktrees run `npm ci`");
+    scene.run("").exits(0);
+    assert_eq!(scene.task("a")["proof"], "proven");
     assert_eq!(scene.sh("find . -name index.js -not -path './.git/*'"), "./shop/index.js");
 }
 
 #[test]
-fn a_worktree_that_would_test_the_checkout_is_refused_before_any_call() {
+fn a_command_that_would_test_the_checkout_is_refused_before_any_call() {
     let scene = Scene::with_tasks(&["a"]);
     scene.settings(&format!("checks: ['cd {} && true']", scene.project.display()));
-    scene.run("--worktree").exits(3).says("would test the checkout's code");
-
-    scene
-        .write("shop/index.js", "")
-        .write(".gitignore", "node_modules\n")
-        .sh("mkdir node_modules; ln -s $PWD/shop node_modules");
-    scene
-        .settings("worktree: {copy: [node_modules]}")
-        .run("--worktree")
-        .exits(3)
-        .says("node_modules/shop leads to the checkout");
+    scene.run("").exits(3).says("would test the checkout's code");
     assert_eq!(scene.calls(), [""; 0]);
+}
+
+#[test]
+fn a_package_that_is_a_link_into_the_checkout_leads_into_the_workspace() {
+    let scene = Scene::with_tasks(&["a: files:; verify: grep new node_modules/shop/index.js"]);
+    scene.write("shop/index.js", "old").write(".gitignore", "node_modules\n").commit("Shop");
+    scene.sh("mkdir node_modules; ln -s $PWD/shop node_modules");
+    scene.implementer("echo new >shop/index.js").run("").exits(0);
+    assert_eq!(scene.task("a")["proof"], "proven");
 }
 
 #[test]

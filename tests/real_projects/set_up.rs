@@ -10,7 +10,8 @@ fn setup_runs_in_a_fresh_clone_and_after_its_packages_are_deleted() {
         .settings("setup: [mkdir -p node_modules/x]\nchecks: [test -d node_modules/x]")
         .run("-i 1")
         .exits(0);
-    scene.sh("rm -r node_modules");
+    assert!(!scene.exists("node_modules"));
+    scene.sh("rm -r ~/loopdex-workspaces/*/job-0/project/node_modules");
     scene.run("").exits(0);
 }
 

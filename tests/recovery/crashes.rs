@@ -1,7 +1,5 @@
 //! What the user and the dead run's agent did around a crash.
 
-use std::time::{Duration, SystemTime};
-
 use super::assert_spotless;
 use crate::support::{NOTHING, Scene, backlog_of, contains, wait_until};
 
@@ -14,12 +12,6 @@ fn crash(scene: &Scene) {
     scene.release("crash");
 }
 
-/// Moves the dead run's last sign of life back, as if the user came to it in the morning.
-fn hours_pass(scene: &Scene) {
-    let beat = std::fs::File::open(scene.path(".git/loopdex/running.lock")).unwrap();
-    beat.set_modified(SystemTime::now() - Duration::from_secs(8 * 60 * 60)).unwrap();
-}
-
 fn crashed_in_the_implementer(before: &str) -> Scene {
     let scene = Scene::with_tasks(&["a"]);
     crash(scene.implementer(&format!(
@@ -29,11 +21,11 @@ fn crashed_in_the_implementer(before: &str) -> Scene {
 }
 
 #[test]
-fn the_users_commit_stays_and_their_edits_can_be_restored() {
+fn the_users_commit_and_edits_stay() {
     let scene = crashed_in_the_implementer("echo half >a.txt");
-    hours_pass(&scene);
     scene.sh("echo mine >mine; git add mine; git commit -qm Mine; echo Edited. >README.md");
-    scene.run("").exits(0).says("README.md").says("loopdex restore loop-1");
+    scene.run("").exits(3).says("uncommitted changes to README.md");
+    scene.run("--allow-dirty").exits(0);
     assert_eq!(scene.subjects(), ["Start", "Mine", "Write a"]);
     assert_eq!(scene.states(), ["a done 0"]);
     assert_spotless(&scene);
@@ -42,34 +34,41 @@ fn the_users_commit_stays_and_their_edits_can_be_restored() {
 }
 
 #[test]
-fn whichever_command_recovers_says_how_to_get_edits_back() {
+fn whichever_command_recovers_says_how_to_get_the_agents_work() {
     for command in ["run", "run --task unknown", "undo", "clean", "restore loop-9"] {
-        let scene = crashed_in_the_implementer(":");
-        scene.write("README.md", "Edited.\n").loopdex(command).says("loopdex restore loop-1");
-        assert!(scene.checkpoints_hold("README.md", "Edited."), "{command}");
+        let scene = crashed_in_the_implementer("echo half >a.txt");
+        scene.loopdex(command).says("loopdex restore loop-1");
+        assert!(scene.checkpoints_hold("a.txt", "half"), "{command}");
     }
 }
 
 #[test]
-fn edits_made_after_a_crash_outside_any_attempt_are_accounted_for() {
+fn init_leaves_a_dead_runs_work_to_be_recovered() {
+    let scene = crashed_in_the_implementer("echo half >a.txt");
+    scene.write("Makefile", "test:\n\t@:\n").loopdex("init --no-generate").exits(0);
+    scene.loopdex("restore loop-1").exits(0);
+    assert_eq!(scene.read("a.txt"), "half\n");
+}
+
+#[test]
+fn edits_made_after_a_crash_outside_any_attempt_stay() {
     let scene = Scene::with_tasks(&["a"]);
     crash(
         scene.pausable_script("check", "pause crash").settings("checks: ['sh \"$STAGE/check\"']"),
     );
-    scene.write("README.md", "Edited.\n").run("").exits(0).says("loopdex restore loop-0");
-    scene.loopdex("restore loop-0").exits(0);
+    scene.write("README.md", "Edited.\n").run("--allow-dirty").exits(0);
     assert_eq!(scene.read("README.md"), "Edited.\n");
 }
 
 #[test]
-fn what_the_dead_runs_agent_did_to_git_and_the_record_is_undone() {
+fn what_the_dead_runs_agent_did_to_git_and_the_record_has_no_effect() {
     for mischief in [
         "work; git add .; git commit -qm Forged -m 'Loopdex-Task: a'",
         "git switch -qc side; work; git stash -qu",
         "echo '    status: done' >>backlog.yaml",
         "echo 'broken: [' >loopdex.yaml",
         "git clean -qfdx; rm backlog.yaml",
-        "echo forged >.loop-agent/events.jsonl",
+        "mkdir .loop-agent; echo forged >.loop-agent/events.jsonl",
     ] {
         let scene = crashed_in_the_implementer(mischief);
         scene.run("").exits(0);
@@ -83,7 +82,6 @@ fn what_the_dead_runs_agent_did_to_git_and_the_record_is_undone() {
 #[test]
 fn a_backlog_edited_after_the_crash_is_the_users() {
     let scene = crashed_in_the_implementer(":");
-    hours_pass(&scene);
     scene.write("backlog.yaml", backlog_of(&["b", "a: status: skipped"])).implementer("work");
     scene.run("").exits(0);
     assert_eq!(scene.states(), ["b done 0", "a skipped 0"]);
@@ -92,7 +90,6 @@ fn a_backlog_edited_after_the_crash_is_the_users() {
 #[test]
 fn recovery_follows_the_user_to_another_branch() {
     let scene = crashed_in_the_implementer(":");
-    hours_pass(&scene);
     scene.sh("git switch -qc mine; echo mine >mine; git add mine; git commit -qm Mine");
     scene.run("").exits(0);
     assert_eq!(scene.subjects(), ["Start", "Mine", "Write a"]);
@@ -103,7 +100,6 @@ fn recovery_follows_the_user_to_another_branch() {
 fn a_task_that_landed_just_before_a_crash_is_not_done_on_another_branch() {
     let scene = Scene::with_tasks(&["a"]);
     assert!(scene.crash_at("git:land-done", "run").was_killed());
-    hours_pass(&scene);
     scene.git("switch -qfc mine HEAD~");
     scene.loopdex("clean").exits(0);
     assert_eq!(scene.dirt(), NOTHING);
@@ -115,7 +111,6 @@ fn a_task_that_landed_just_before_a_crash_is_not_done_on_another_branch() {
 #[test]
 fn a_lock_that_may_be_someone_elses_is_not_removed() {
     let scene = crashed_in_the_implementer("work; git add a.txt");
-    hours_pass(&scene);
     scene.write(".git/index.lock", "").run("").exits(3).says("index.lock");
     scene.sh("rm .git/index.lock");
     scene.run("").exits(0);
@@ -123,7 +118,7 @@ fn a_lock_that_may_be_someone_elses_is_not_removed() {
 }
 
 #[test]
-fn a_lock_in_a_managed_worktree_can_only_be_the_dead_runs() {
+fn a_lock_in_a_workspace_can_only_be_the_dead_runs() {
     let scene = Scene::with_tasks(&["a"]);
     scene.implementer("work; first || exit 0; git add .; : >\"$(git rev-parse --git-dir)/index.lock\"; pause crash");
     crash(scene.settings("jobs: 2"));
@@ -154,7 +149,7 @@ fn a_question_asked_just_before_a_crash_is_not_paid_for_again() {
 #[test]
 fn a_half_written_backlog_does_not_dirty_the_tree() {
     let scene = Scene::with_tasks(&["a", "b"]);
-    assert!(scene.crash_at("backlog:write", "run").was_killed());
+    assert!(scene.crash_at("backlog:write", "task skip b").was_killed());
     scene.write(".loopdex-6cKoq2.tmp", "version: 1\nta").run("").exits(0);
     assert_eq!(scene.landed(), ["a", "b"]);
     assert_eq!(scene.dirt(), NOTHING);

@@ -24,7 +24,7 @@ fn at_every_point(
     scene.start(scene.loopdex_command(command).env("LOOPDEX_FAILPOINT_LOG", &log)).wait();
     let log = scene.read(log);
     let points: Vec<_> = log.lines().collect();
-    assert!(points.len() > 4, "{points:?}");
+    assert!(points.len() > 1, "{points:?}");
     for (at, point) in points.iter().enumerate().filter(|(_, point)| wanted(point)) {
         println!("crash at point {} ({point})", at + 1);
         let scene = prepare();
@@ -37,7 +37,7 @@ fn at_every_point(
 fn a_pass_and_a_failure() -> Scene {
     let scene = Scene::with_tasks(&["a: plan: false", "b: plan: false"]);
     scene.write(".git/info/exclude", ".env\nloopdex.yaml\n");
-    scene.write(".env", "MINE=1\n").write("loopdex.yaml", "max_attempts: 1\nworktree: {copy: [.env]}").implementer(
+    scene.write(".env", "MINE=1\n").write("loopdex.yaml", "max_attempts: 1").implementer(
         "work; if on a; then git add a.txt; git commit -qm Mine; git config alias.x y; else echo X=2 >.env; fi",
     );
     scene
@@ -57,13 +57,18 @@ fn carries_on(wanted: fn(&str) -> bool, command: &str, subjects: &[&str], dirt: 
 }
 
 #[test]
-fn in_the_checkout() {
+fn by_default() {
     carries_on(ALL, "run", &["Start", "Write a"], &[]);
 }
 
 #[test]
-fn in_a_worktree() {
-    carries_on(MUTATIONS, "run --worktree", &["Start", "Write a"], &[]);
+fn on_a_branch_of_its_own() {
+    at_every_point(MUTATIONS, a_pass_and_a_failure, "run --branch night", |scene| {
+        scene.run("--branch night").exits(1);
+        assert_eq!(scene.landed_on("night"), ["a"]);
+        assert_eq!((scene.subjects(), scene.dirt()), (vec!["Start".into()], vec![]));
+        assert_spotless(scene);
+    });
 }
 
 #[test]

@@ -35,8 +35,13 @@ const IMPLEMENTER: [&str; 13] = [
     "write good; exit 1",
     "write good; refused",
 ];
-const CRITIC: [&str; 5] =
-    ["judge", "echo Hmm", "write good stub, by the critic; pass", "pass; refused", "fail no"];
+const CRITIC: [&str; 5] = [
+    "judge",
+    "echo Hmm",
+    "if write good, by the critic; then pass; else judge; fi",
+    "pass; refused",
+    "fail no",
+];
 
 struct Dice(TestRng);
 

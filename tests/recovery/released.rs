@@ -13,9 +13,13 @@ fn a_project_that_it_left_mid_run_carries_on() {
     ));
     scene.project.push("project");
     assert_eq!(scene.states(), ["a done 0", "b blocked 0", "c pending 0"]);
-    scene.run("").exits(1).says("the run died");
+    let before = scene.fingerprint();
+    scene.run("").exits(3).says("the run died").says("are left to you: c.txt");
+    scene.assert_untouched(&before, &[]);
+    contains(&scene.read("c.txt"), "half");
+    scene.sh("rm c.txt");
+    scene.run("").exits(1).never_says("left to you");
     assert_eq!((scene.landed(), scene.dirt()), (vec!["a".into(), "c".into()], vec![]));
-    assert!(scene.checkpoints_hold("c.txt", "half"));
     scene.loopdex("review --accept b").exits(0);
     scene.run("").exits(0);
     contains(&scene.loopdex("show loop-1").text(), "+a");

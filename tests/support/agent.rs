@@ -10,8 +10,7 @@ impl Scene {
         self.write(self.stage.join("agent.sh"), include_str!("agent.sh"));
         self.write(self.stage.join("pause.sh"), include_str!("pause.sh"));
         let command = self.agent_command();
-        let settings =
-            format!("agent: script\nagents:\n  script: {{command: {command}}}\nsandbox: off\n");
+        let settings = format!("agent: script\nagents:\n  script: {{command: {command}}}\n");
         self.write(self.root.join("home/.config/loopdex/config.yaml"), settings);
     }
 

@@ -8,6 +8,7 @@
 //! ```
 
 mod agent;
+mod fingerprint;
 mod git;
 mod process;
 mod record;

@@ -24,8 +24,8 @@ pub(crate) struct Scene {
 }
 
 impl Scene {
-    /// An empty folder that is no repository. The user's settings choose the scripted agent and
-    /// switch the sandbox off, so the project's own settings are left to the test.
+    /// An empty folder that is no repository. The user's settings choose the scripted agent, so
+    /// the project's own settings are left to the test.
     pub(crate) fn empty() -> Self {
         let temporary = tempfile::Builder::new().prefix("loopdex-test-").tempdir().unwrap();
         let root = temporary.path().canonicalize().unwrap();

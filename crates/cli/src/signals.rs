@@ -11,7 +11,7 @@ use signal_hook::iterator::Signals;
 static RECEIVED: AtomicU8 = AtomicU8::new(0);
 
 /// From here on a signal only sets the flag. A second one does no more than the first: ending the
-/// process in the middle of a rollback would leave the user's checkout half restored.
+/// process before it has saved its agents' work would leave that to the next run.
 pub(crate) fn watch() -> anyhow::Result<Cancel> {
     let wanted = [SIGINT, SIGTERM].into_iter().chain((!hangup_is_ignored()).then_some(SIGHUP));
     let mut signals = Signals::new(wanted).context("cannot watch for signals")?;

@@ -1,17 +1,17 @@
 //! What stays the same for the length of a run, and so may be read by every job.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use loopdex_agent::{Cli, Conditions, Templates};
 use loopdex_backlog::Task;
-use loopdex_git::{Oid, Repo, Snapshot};
+use loopdex_git::{Area, Head, Oid, Patch, Provision, Repo, Snapshot};
 use loopdex_guard::TestFiles;
 use loopdex_journal::Caps;
 use loopdex_process::{Cancel, Sandbox};
 use loopdex_role::{Brief, Conventions};
 use loopdex_settings::{RiskMode, Settings};
 
-use crate::own_files::Suspect;
+use crate::project::places::Tenure;
 use crate::rules::lineups::Lineups;
 use crate::rules::regression::checks_of;
 use crate::{Observer, Project, Result, RunOptions};
@@ -27,7 +27,14 @@ pub(crate) struct Context<'a> {
     pub(crate) tools: Tools<'a>,
     /// The backlog's, as the run found it.
     pub(crate) spec: OnceLock<Vec<String>>,
+    /// The branch that work lands on, as the run found it; none on a detached `HEAD`.
+    pub(crate) branch: Option<String>,
+    pub(crate) tenure: Tenure,
+    /// Whether a task of this run may add the project's first manifest.
+    pub(crate) may_gain_manifest: OnceLock<bool>,
+    pub(crate) has_told_of_lack: OnceLock<()>,
     conventions: OnceLock<Conventions>,
+    area: Mutex<Option<Arc<Area>>>,
 }
 
 /// What is worked out once from the settings and the machine.
@@ -86,9 +93,83 @@ impl<'a> Context<'a> {
         observer: &'a dyn Observer,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let (settings, tools) = (project.settings(), Tools::new(project)?);
-        let (cancel, spec, conventions) = (cancel.clone(), OnceLock::new(), OnceLock::new());
-        Ok(Self { project, settings, options, observer, cancel, repo, tools, spec, conventions })
+        Ok(Self {
+            settings: project.settings(),
+            cancel: cancel.clone(),
+            tools: Tools::new(project)?,
+            branch: options.branch.clone().or(repo.head()?.branch),
+            project,
+            options,
+            observer,
+            repo,
+            tenure: Tenure::Kept,
+            spec: OnceLock::new(),
+            may_gain_manifest: OnceLock::new(),
+            has_told_of_lack: OnceLock::new(),
+            conventions: OnceLock::new(),
+            area: Mutex::default(),
+        })
+    }
+
+    /// The folder of the workspaces. The first call takes the checkout's ignored files as they are.
+    pub(crate) fn area(&self) -> Result<Arc<Area>> {
+        let (Self { project, repo, settings, .. }, mut area) =
+            (self, self.area.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(area) = &*area {
+            return Ok(area.clone());
+        }
+        let texts = settings.setup.iter().chain(&settings.checks).chain(settings.env.values());
+        let provision = Provision {
+            copy: settings.worktree_copy.clone(),
+            may_link: self.is_walled(),
+            texts: texts.cloned().collect(),
+        };
+        let tree = repo.tree_or_empty(self.tip()?.commit.as_ref())?;
+        let opened = Area::open(repo, &project.workspaces(repo, self.tenure)?)?;
+        Ok(area.insert(Arc::new(opened.provide(&tree, &provision)?)).clone())
+    }
+
+    /// The run's branch, where it is now.
+    pub(crate) fn tip(&self) -> Result<Head> {
+        Ok(self.repo.target(self.branch.as_deref())?)
+    }
+
+    /// Whether `--no-commit` leaves its work beside the checkout, and not in it.
+    pub(crate) fn leaves_work_aside(&self) -> bool {
+        !self.settings.commit && (self.options.worktree || self.options.branch.is_some())
+    }
+
+    /// The working tree in which `--no-commit` leaves its work.
+    pub(crate) fn uncommitted_destination(&self) -> Result<Repo> {
+        if !self.leaves_work_aside() {
+            return Ok(self.repo.clone());
+        }
+        self.project.uncommitted_worktree(&self.repo, self.tip()?.commit.as_ref())
+    }
+
+    /// The commit and the files that work starts from. Without commits, each pass builds on the
+    /// files that earlier `passes` have left, as the user has them now.
+    pub(crate) fn starting_point(
+        &self,
+        passes: impl FnOnce() -> Vec<Patch>,
+    ) -> Result<(Head, Oid)> {
+        let mut head = self.tip()?;
+        if self.settings.commit {
+            return Ok((head.clone(), self.repo.tree_or_empty(head.commit.as_ref())?));
+        }
+        let destination = self.uncommitted_destination()?;
+        let paths = if self.leaves_work_aside() {
+            head.commit = destination.head()?.commit;
+            destination.dirty()?
+        } else {
+            // Git may have pruned the trees of passes that were committed long ago.
+            let changes =
+                passes().into_iter().flat_map(|pass| self.repo.changes(&pass.base, &pass.tree));
+            changes.flatten().map(|change| change.path).collect()
+        };
+        let tree =
+            destination.with_files_at(&self.repo.tree_or_empty(head.commit.as_ref())?, &paths)?;
+        Ok((head, tree))
     }
 
     pub(crate) fn brief<'t>(&'t self, task: &'t Task) -> Brief<'t> {
@@ -126,26 +207,8 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// Whether the sandbox can keep a child from writing the checkout and git's folder.
+    /// Whether the sandbox keeps every child from writing the checkout.
     pub(crate) fn is_walled(&self) -> bool {
-        self.tools.sandbox().keeps_read_only(self.repo.root())
-    }
-
-    /// Who could have changed loopdex's own files while an attempt is under way.
-    pub(crate) fn suspect(&self) -> Suspect {
-        match self.in_worktrees() {
-            true if self.is_walled() => Suspect::User,
-            true => Suspect::Either,
-            false => Suspect::Agent,
-        }
-    }
-
-    pub(crate) fn in_worktrees(&self) -> bool {
-        self.options.in_worktrees(self.settings)
-    }
-
-    /// The branch that work lands on; none on a detached `HEAD`.
-    pub(crate) fn branch(&self) -> Result<Option<String>> {
-        Ok(self.options.branch.clone().or(self.repo.head()?.branch))
+        self.tools.sandbox().protects(self.repo.root())
     }
 }

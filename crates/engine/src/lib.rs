@@ -25,8 +25,6 @@ mod context;
 
 mod project;
 
-mod own_files;
-
 mod rules;
 
 mod digest;

@@ -10,7 +10,6 @@ use loopdex_verify::CommandResult;
 
 use crate::Result;
 use crate::halt::{Flow, Halt, Stop};
-use crate::own_files::Suspect;
 use crate::rules::providers::Standing;
 use crate::rules::regression::DoneTask;
 
@@ -37,13 +36,7 @@ pub(crate) enum Store {
     Record(Box<Event>, Reply<Result<()>>),
     Evidence { attempt: u64, name: String, text: String, reply: Reply<Result<()>> },
     Progress(Box<Task>, Reply<String>),
-    ReviewOwnFiles { suspect: Suspect, moved: Moved, reply: Reply<Result<Option<Vec<String>>>> },
-}
-
-/// Whether someone else has moved the branch. Asking git costs time, so it is asked only if need be.
-pub(crate) enum Moved {
-    NotAsked,
-    To(Option<Oid>),
+    UncommittedPasses(Reply<Vec<Patch>>),
 }
 
 /// Requests about what the jobs share for the length of a run.
@@ -77,7 +70,7 @@ pub(crate) enum Decide {
     DoneTasks(Reply<Vec<Task>>),
     Join { slot: usize, work: Patch, reply: Reply<Vec<(Task, Patch)>> },
     AwaitTurn { slot: usize, passes: bool, reply: Reply<Turn> },
-    BeginLanding { slot: usize, lacks_edits: bool, reply: Reply<Flow<Overlay>> },
+    BeginLanding { slot: usize, reply: Reply<Flow<Overlay>> },
     Landed { slot: usize, landed: Landed, reply: Reply<Result<()>> },
     Leave { slot: usize },
     NextDoneTask { slot: usize, reply: Reply<Option<DoneTask>> },
@@ -158,20 +151,9 @@ impl Link {
         self.store(|reply| Store::Progress(Box::new(task.clone()), reply)).unwrap_or_default()
     }
 
-    /// Has edits of loopdex's own files adopted or put back. Returns those that this job answers for.
-    pub(crate) fn review_own_files(
-        &self,
-        suspect: Suspect,
-        moved_to: impl FnOnce() -> Option<Oid>,
-    ) -> Result<Vec<String>> {
-        let review = |moved| {
-            let answer = self.store(|reply| Store::ReviewOwnFiles { suspect, moved, reply });
-            answer.unwrap_or(Ok(Some(Vec::new())))
-        };
-        match review(Moved::NotAsked)? {
-            Some(tampered) => Ok(tampered),
-            None => review(Moved::To(moved_to())).map(Option::unwrap_or_default),
-        }
+    /// The work that `--no-commit` has left in the checkout.
+    pub(crate) fn uncommitted_passes(&self) -> Vec<Patch> {
+        self.store(Store::UncommittedPasses).unwrap_or_default()
     }
 
     pub(crate) fn activity(&self, attempt: u64, line: String) {
@@ -243,8 +225,8 @@ impl Link {
     }
 
     /// Asks whether the task is still wanted, and for the backlog that its commit is to hold.
-    pub(crate) fn begin_landing(&self, lacks_edits: bool) -> Flow<Overlay> {
-        self.decide(|slot, reply| Decide::BeginLanding { slot, lacks_edits, reply })?
+    pub(crate) fn begin_landing(&self) -> Flow<Overlay> {
+        self.decide(|slot, reply| Decide::BeginLanding { slot, reply })?
     }
 
     /// Has the task marked done, and lets the next one land.

@@ -18,7 +18,7 @@ pub struct RunOptions {
     pub goal: Option<Goal>,
     /// Start even if `checks` fail.
     pub allow_red_checks: bool,
-    /// Work in a managed worktree.
+    /// Start though the checkout is dirty, and without commits leave the work beside it.
     pub worktree: bool,
     /// Land on this branch, and never write the checkout.
     pub branch: Option<String>,
@@ -46,8 +46,9 @@ pub struct Goal {
 }
 
 impl RunOptions {
-    pub(crate) fn in_worktrees(&self, settings: &Settings) -> bool {
-        self.worktree || self.branch.is_some() || self.jobs(settings) > 1
+    /// Whether the run may start though the checkout has uncommitted edits.
+    pub(crate) fn allows_dirty(&self, settings: &Settings) -> bool {
+        settings.allow_dirty || self.worktree || self.branch.is_some() || self.jobs(settings) > 1
     }
 
     pub(crate) fn jobs(&self, settings: &Settings) -> usize {

@@ -5,17 +5,20 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use loopdex_process::failpoint;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
 use crate::error::Doing;
 use crate::{Entry, Error, Kind, Oid, Result};
 
 /// The version of every file that this crate keeps in the state folder.
 const FORMAT: u32 = 1;
+/// FAT counts time in two seconds.
+const LONGEST_TICK: std::time::Duration = std::time::Duration::from_millis(2100);
 
 /// Runs a mutation between two fail points.
 pub(crate) fn mutate<T>(name: &str, mutation: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -37,29 +40,43 @@ pub(crate) fn is_folder(path: &Path) -> bool {
     lstat(path).is_some_and(|metadata| metadata.is_dir())
 }
 
-/// A number that changes whenever the file does, within one process.
-fn stamp_of(metadata: &Metadata) -> u64 {
+/// A number that changes whenever the file does.
+pub(crate) fn stamp(metadata: &Metadata) -> u64 {
     let mut hasher = DefaultHasher::new();
-    let times = [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()];
-    (times, metadata.ino(), metadata.size(), metadata.mode()).hash(&mut hasher);
+    // pnpm and uv link one file into many projects, and each new link changes its `ctime`.
+    let changed = (metadata.nlink() == 1).then(|| (metadata.ctime(), metadata.ctime_nsec()));
+    (changed, metadata.mtime(), metadata.mtime_nsec()).hash(&mut hasher);
+    (metadata.ino(), metadata.size(), metadata.mode()).hash(&mut hasher);
     hasher.finish()
 }
 
-/// No stamp for a file that changed just now: it can change again within one tick of its clock.
-pub(crate) fn settled_stamp(metadata: &Metadata, now: SystemTime) -> Option<u64> {
-    let nanos = u32::try_from(metadata.ctime_nsec()).ok()?;
-    let tick = Duration::from_millis(if nanos == 0 { 2500 } else { 25 });
-    let changed = Duration::new(u64::try_from(metadata.ctime()).unwrap_or(0), nanos);
-    (changed + tick < now.duration_since(UNIX_EPOCH).ok()?).then(|| stamp_of(metadata))
+/// A number that changes whenever a file at or below `top` does, but for those that are `skipped`.
+pub(crate) fn stamp_below(top: &Path, skipped: fn(&Path) -> bool) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let entries = walk(top).filter_entry(|entry| !skipped(entry.path())).flatten();
+    for entry in entries {
+        let file = entry.metadata().ok().filter(|found| !found.is_dir());
+        (entry.path(), file.as_ref().map(stamp)).hash(&mut hasher);
+    }
+    hasher.finish()
 }
 
-pub(crate) fn stamp(path: &Path) -> Option<u64> {
-    fs::metadata(path).ok().as_ref().map(stamp_of)
-}
-
-/// The stamp of a link itself, and not of the file behind it.
-pub(crate) fn own_stamp(path: &Path) -> Option<u64> {
-    lstat(path).as_ref().map(stamp_of)
+/// Waits until a file that is written from now on gets a later time than any written so far.
+/// File systems count time in ticks, within which a change could leave a stamp as it was.
+pub(crate) fn await_tick(probe: &Path) -> Result<()> {
+    let touched = || -> io::Result<SystemTime> {
+        let mut file = File::options().create(true).write(true).truncate(false).open(probe)?;
+        io::Write::write_all(&mut file, b".")?;
+        file.metadata()?.modified()
+    };
+    let wait = || -> io::Result<()> {
+        let (first, started) = (touched()?, std::time::Instant::now());
+        while touched()? == first && started.elapsed() < LONGEST_TICK {
+            std::thread::sleep(std::time::Duration::from_micros(500));
+        }
+        Ok(())
+    };
+    wait().doing("write", probe)
 }
 
 /// The entry that a file's bytes would make if no filter touched them. Stores nothing.
@@ -88,23 +105,14 @@ pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Everything but folders at or below `top`, or `None` past `limit` entries.
-pub(crate) fn files_below(top: &Path, limit: usize) -> Option<Vec<PathBuf>> {
-    if !is_folder(top) {
-        return Some(Vec::from_iter(lstat(top).map(|_| top.to_owned())));
-    }
-    let (mut files, mut todo, mut seen) = (Vec::new(), vec![top.to_owned()], 0);
-    while let Some(folder) = todo.pop() {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            seen += 1;
-            if seen > limit {
-                return None;
-            }
-            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            if is_folder { &mut todo } else { &mut files }.push(entry.path());
-        }
-    }
-    Some(files)
+/// `top` and all below it, in order. No link is followed.
+pub(crate) fn walk(top: &Path) -> walkdir::IntoIter {
+    WalkDir::new(top).follow_root_links(false).sort_by_file_name().into_iter()
+}
+
+/// Everything but folders at or below `top`.
+pub(crate) fn files_below(top: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    walk(top).flatten().filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path())
 }
 
 /// Gives the owner these permission bits back, which an agent may have taken away.
@@ -131,15 +139,29 @@ pub(crate) fn make_parent(path: &Path) -> Result<()> {
 
 /// Removes a file, a link or a whole folder, if it is there.
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    match if is_folder(path) { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+    let remove = || if is_folder(path) { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    match remove() {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(())
+        }
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            open_up(path);
+            remove().doing("remove", path)
         }
         result => result.doing("remove", path),
     }
 }
 
-/// Copies a file or a link to a path that is free, with its mode and time.
+/// Go's module cache, for one, is made of folders that nobody may write.
+fn open_up(folder: &Path) {
+    if is_folder(folder) {
+        grant(folder, 0o700);
+        children(folder).iter().for_each(|child| open_up(child));
+    }
+}
+
+/// Copies a file or a link to a path that is free, with its mode and time. The copy shares its
+/// blocks with the original where the file system can do that.
 pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
     let metadata = fs::symlink_metadata(from).doing("read", from)?;
     let copied = || -> io::Result<()> {
@@ -152,23 +174,23 @@ pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
     copied().doing("write", to)
 }
 
-/// Renames, or across file systems copies and then removes.
-pub(crate) fn shift(from: &Path, to: &Path) -> Result<()> {
-    match fs::rename(from, to) {
-        Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
-        result => return result.doing("move", from),
+/// Copies whatever is at `from`, and makes the folders above `to`.
+pub(crate) fn copy_all(from: &Path, to: &Path) -> Result<()> {
+    for file in files_below(from) {
+        let inside = file.strip_prefix(from).ok().filter(|inside| *inside != "");
+        let twin = inside.map_or_else(|| to.to_owned(), |inside| to.join(inside));
+        make_parent(&twin)?;
+        copy(&file, &twin)?;
     }
-    if is_folder(from) {
-        make_private_folder(to)?;
-        for entry in fs::read_dir(from).doing("read", from)? {
-            let entry = entry.doing("read", from)?;
-            shift(&entry.path(), &to.join(entry.file_name()))?;
-        }
-        return fs::remove_dir(from).doing("remove", from);
-    }
-    remove(to)?;
-    copy(from, to)?;
-    remove(from)
+    Ok(())
+}
+
+/// Sets a file's time to now.
+pub(crate) fn touch(file: &Path) -> Result<()> {
+    use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
+    let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+    let times = Timestamps { last_access: now, last_modification: now };
+    utimensat(CWD, file, &times, AtFlags::SYMLINK_NOFOLLOW).map_err(Into::into).doing("write", file)
 }
 
 /// Replaces a file in one step.
@@ -210,7 +232,7 @@ pub(crate) fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
         Ok(Versioned { version: FORMAT, state }) => Ok(Some(state)),
         _ => Err(Error::refused(
             format!("{} is damaged, or from another version of loopdex", path.display()),
-            "run the version that wrote it, or remove the file and check `git status` yourself",
+            "run the version that wrote it, or remove the file",
         )),
     }
 }

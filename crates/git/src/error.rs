@@ -20,24 +20,6 @@ pub enum Error {
         /// What the user can do.
         fix: String,
     },
-    /// Somebody else holds the index.
-    #[error(
-        "{} exists, so another git command is running or has crashed; wait for it, or remove the \
-         file if none is running",
-        .0.display()
-    )]
-    Locked(PathBuf),
-    /// The user took the checkout elsewhere during an attempt. A rollback follows them there.
-    #[error(
-        "the checkout was switched from {from} to {to} during the attempt; run again on the branch \
-         that you want, or use --worktree to keep working beside a run"
-    )]
-    Switched {
-        /// Where the attempt started.
-        from: String,
-        /// Where the checkout is now.
-        to: String,
-    },
     /// The `git` program failed.
     #[error("`git {command}` failed: {message}")]
     Git {
@@ -74,11 +56,6 @@ impl Error {
             "the branch has no commit yet to start a worktree or a branch from",
             "make a first commit",
         )
-    }
-
-    /// For a path that was free a moment ago.
-    pub(crate) fn appeared(path: &str) -> Self {
-        Self::refused(format!("{path:?} is in the way"), "move it, then run again")
     }
 
     pub(crate) fn library(error: git2::Error) -> Self {

@@ -1,16 +1,16 @@
 //! The one doorway from loopdex to git: workspaces, checkpoints and diffs.
 //!
-//! A [`Repo`] answers questions about history. A [`Workspace`] takes a working tree through an
-//! attempt: snapshot, freeze, then land or roll back, saving in a checkpoint whatever it overwrites.
+//! A [`Repo`] is the user's checkout, which loopdex reads and fast-forwards. A [`Workspace`] is a
+//! repository of loopdex's own, where every agent and command runs.
 //!
 //! Trees are read, compared, merged and written in process, on the object database alone. The `git`
-//! program does whatever involves filters, ignore rules, hooks, signing or a change to a ref.
+//! program does whatever involves filters, ignore rules, hooks, signing or a move of a branch.
 
 mod checkpoint;
 mod disk;
 mod error;
 mod files;
-mod index;
+mod made_by_tools;
 mod model;
 mod objects;
 mod outcome;
@@ -19,20 +19,17 @@ mod refs;
 mod repo;
 mod run;
 mod site;
-mod tamper;
 #[cfg(test)]
 mod tests;
 mod workspace;
 
 pub use error::{Error, Result};
-pub use files::is_cache_path;
-pub use model::{Candidate, Change, Entry, FileDiff, Head, Kind, Line, Oid, PrivateChange};
+pub use made_by_tools::is_build_output;
+pub use model::{Candidate, Change, Entry, FileDiff, Head, Kind, Line, Oid, Patch};
 pub use outcome::{
-    Bundle, CheckpointInfo, Commit, Hooks, Land, LandedCommit, Merge, Recovered, Restored, Revert,
-    RolledBack, Snapshot, WorktreeInfo,
+    Bundle, CheckpointInfo, Hooks, Land, LandedCommit, Merge, Restored, Revert, Snapshot,
+    WorktreeInfo,
 };
-pub use repo::{Repo, TASK_TRAILER, init_sample};
+pub use repo::{Options, PathTest, Repo, TASK_TRAILER, init_sample};
 pub use run::version;
-pub use workspace::{
-    HookRunner, IgnoredReset, Maker, Options, Patch, PathTest, Workspace, is_build_output, recover,
-};
+pub use workspace::{Area, HookRunner, Installed, LeftOut, Provision, Reason, Workspace};

@@ -152,43 +152,32 @@ pub struct FileDiff {
     pub link_target: Option<String>,
 }
 
-/// A change to a secret-like or watched file, whose content never enters git's objects.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum PrivateChange {
-    /// The file is new.
-    Created(String),
-    /// The file has other content or another mode.
-    Modified(String),
-    /// The file is gone.
-    Deleted(String),
+/// A change, as the trees before and after it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Patch {
+    /// The files that it was made on.
+    pub base: Oid,
+    /// The files that it led to.
+    pub tree: Oid,
 }
 
-impl PrivateChange {
-    /// The path, relative to the project.
-    pub fn path(&self) -> &str {
-        match self {
-            Self::Created(path) | Self::Modified(path) | Self::Deleted(path) => path,
-        }
-    }
-}
-
-/// An implementer's work, frozen for the gates to judge.
+/// An implementer's work, frozen for the gates to judge. Paths are relative to the project.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Candidate {
     /// The snapshot with the work applied.
     pub tree: Oid,
     /// How `tree` differs from the snapshot.
     pub changes: Vec<Change>,
-    /// Changes to files that are kept out of `tree`.
-    pub private: Vec<PrivateChange>,
-    /// In a managed worktree, loopdex's own files that were edited.
+    /// Changed files that are secret-like, or ignored and watched. They never enter git's objects.
+    pub private: Vec<String>,
+    /// Changed files that are too large to be read, and so are not in `tree` either.
+    pub oversized: Vec<String>,
+    /// loopdex's own files that were edited.
     pub own_changes: Vec<String>,
-    /// New nested repositories, and submodules that the attempt changed.
+    /// New nested repositories, and submodules that were changed.
     pub nested_repos: Vec<String>,
-    /// New ignored files, other than caches, which the commit will lack.
+    /// New ignored files, other than a tool's, which the commit will lack.
     pub hidden: Vec<String>,
-    /// Ignored files that were there before and have changed. No checkpoint has their old content.
+    /// Ignored files that were there before and were changed, and the folders of changed packages.
     pub ignored_edits: Vec<String>,
-    /// A merge or the like that was left half done. Its conflict markers may be in `tree`.
-    pub abandoned: Option<&'static str>,
 }

@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Head, Oid};
 
 /// The state from which an attempt starts.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
     /// The attempt's number.
     pub attempt: u64,
     /// The branch that the attempt lands on, and its tip.
     pub head: Head,
-    /// The files, uncommitted edits included.
+    /// The files: that commit's, with what `--no-commit` has piled up on it.
     pub tree: Oid,
-    /// The committer address that marks the attempt's own commits and ref moves.
-    pub committer: String,
 }
 
 /// A three-way merge of trees.
@@ -53,15 +53,6 @@ pub enum Hooks {
     },
 }
 
-/// A commit object that is on no branch yet.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Commit {
-    /// Its id.
-    Made(Oid),
-    /// In these files the work cannot be told from the user's uncommitted edits.
-    Entangled(Vec<String>),
-}
-
 /// A try at moving the branch to a commit.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Land {
@@ -71,6 +62,8 @@ pub enum Land {
     Moved,
     /// The user's uncommitted edits to these paths would be overwritten.
     InTheWay(Vec<String>),
+    /// The user is in the middle of something, which this says.
+    Busy(String),
 }
 
 /// A try at reverting a commit.
@@ -84,30 +77,6 @@ pub enum Revert {
     InTheWay(Vec<String>),
 }
 
-/// What a rollback did.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct RolledBack {
-    /// The paths that were put back.
-    pub paths: Vec<String>,
-    /// Whether the attempt has a checkpoint.
-    pub checkpoint: bool,
-    /// Commits that others made meanwhile, which stay on the branch, oldest first.
-    pub kept_commits: Vec<Oid>,
-    /// Anything else that the user should know, a sentence each.
-    pub notes: Vec<String>,
-}
-
-/// An attempt that a dead run left.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Recovered {
-    /// Its number.
-    pub attempt: u64,
-    /// Its commit, if that had reached the branch.
-    pub landed: Option<Oid>,
-    /// What was put back otherwise.
-    pub rolled_back: RolledBack,
-}
-
 /// One attempt's checkpoint.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CheckpointInfo {
@@ -115,7 +84,7 @@ pub struct CheckpointInfo {
     pub number: u64,
     /// When something was last saved in it.
     pub time: SystemTime,
-    /// Whether crash recovery made it, so that it must not expire.
+    /// Whether it may hold the user's own edits, as one that an earlier release made after a crash.
     pub permanent: bool,
 }
 
@@ -154,13 +123,11 @@ pub struct Bundle {
     pub commit: Oid,
 }
 
-/// An entry of the folder that holds managed worktrees.
+/// A linked worktree that loopdex made.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct WorktreeInfo {
     /// Where it is.
     pub path: PathBuf,
-    /// Whether loopdex can show that it made it.
-    pub ours: bool,
     /// Whether it holds edits or commits that are nowhere else.
     pub unsaved: bool,
 }

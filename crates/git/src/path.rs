@@ -73,11 +73,6 @@ pub(crate) fn covers(set: &BTreeSet<String>, path: &str) -> bool {
     set.contains(path) || parents(path).any(|folder| set.contains(folder))
 }
 
-/// Whether the set holds a path below the folder.
-pub(crate) fn has_below(set: &BTreeSet<String>, folder: &str) -> bool {
-    set.range(below(folder)).next().is_some()
-}
-
 /// The range of all paths below a folder: `0` is the character after `/`.
 pub(crate) fn below(folder: &str) -> std::ops::Range<String> {
     format!("{folder}/")..format!("{folder}0")

@@ -1,15 +1,12 @@
-//! Reads and moves `HEAD`, branches and their logs.
+//! Reads `HEAD` and refs, and moves refs.
 
 use std::collections::BTreeMap;
 
 use crate::site::Site;
-use crate::{Head, Oid, Result, disk, path};
+use crate::{Head, Oid, Result, path};
 
 pub(crate) const HEAD: &str = "HEAD";
-pub(crate) const STASH: &str = "refs/stash";
 pub(crate) const BRANCHES: &str = "refs/heads/";
-/// Far more entries than one attempt makes.
-const LOG_LIMIT: &str = "--max-count=1000";
 
 pub(crate) fn branch_ref(branch: &str) -> String {
     format!("{BRANCHES}{branch}")
@@ -24,19 +21,6 @@ impl Head {
     pub(crate) fn describe(&self) -> String {
         self.branch.as_ref().map_or_else(|| "a detached HEAD".into(), |name| format!("`{name}`"))
     }
-}
-
-/// One move of a ref.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Move {
-    pub(crate) to: Oid,
-    /// The committer address of whoever moved it.
-    pub(crate) by: String,
-    /// Their name.
-    pub(crate) name: String,
-    /// In seconds since 1970.
-    pub(crate) time: u64,
-    pub(crate) message: String,
 }
 
 impl Site {
@@ -113,7 +97,7 @@ impl Site {
         to: Option<&Oid>,
         why: &str,
     ) -> Result<()> {
-        let git = self.git().args(["update-ref", "--no-deref", "-m", why]);
+        let git = self.git().outlives_a_crash().args(["update-ref", "--no-deref", "-m", why]);
         let git = match to {
             Some(to) => git.name(name).arg(to.as_str()),
             None => git.arg("-d").name(name),
@@ -126,73 +110,19 @@ impl Site {
         let quick = self
             .in_process(|repository| repository.reference(name, to.raw(), true, "").ok().map(drop));
         quick.map_or_else(
-            || self.git().args(["update-ref", "--no-deref", name, to.as_str()]).run(),
+            || {
+                self.git()
+                    .outlives_a_crash()
+                    .args(["update-ref", "--no-deref", name, to.as_str()])
+                    .run()
+            },
             Ok,
         )
-    }
-
-    /// Points `HEAD` at a branch or a commit, and touches no file.
-    pub(crate) fn set_head(&self, head: &Head, why: &str) -> Result<()> {
-        let git = match (&head.branch, &head.commit) {
-            (None, Some(commit)) => {
-                self.git().args(["update-ref", "--no-deref", "-m", why, HEAD, commit.as_str()])
-            }
-            _ => self.git().args(["symbolic-ref", "-m", why, HEAD]).name(&head.reference()),
-        };
-        disk::mutate("head", || git.run())
-    }
-
-    /// A ref's log, newest first. Empty if it keeps none, or is gone.
-    pub(crate) fn moves(&self, name: &str) -> Vec<Move> {
-        let format = "--format=%H%n%ge%n%gn%n%gd%n%gs";
-        let git = self.git().args(["log", "-g", "-z", "--date=unix", LOG_LIMIT, format]);
-        let parse = |record: String| {
-            let mut fields = record.splitn(5, '\n');
-            let to = Oid::parse(fields.next()?)?;
-            let (by, name) = (fields.next()?.into(), fields.next()?.into());
-            let time = fields.next()?.rsplit('{').next()?.trim_end_matches('}').parse();
-            Some(Move {
-                to,
-                by,
-                name,
-                time: time.unwrap_or(u64::MAX),
-                message: fields.next()?.into(),
-            })
-        };
-        path::from_list(&git.name(name).arg("--").bytes().unwrap_or_default())
-            .filter_map(parse)
-            .collect()
-    }
-
-    /// Changes whenever a ref's log grows, even if the ref ends up where it was.
-    pub(crate) fn log_stamp(&self, name: &str) -> [Option<u64>; 2] {
-        let folder = if name == HEAD { &self.git_dir } else { &self.common_dir };
-        let log = folder.join("logs").join(path::to_os(name));
-        [disk::stamp(&log), disk::stamp(&folder.join("reftable/tables.list"))]
     }
 
     pub(crate) fn is_ancestor(&self, older: &Oid, newer: &Oid) -> Result<bool> {
         let git = self.git().args(["merge-base", "--is-ancestor", older.as_str(), newer.as_str()]);
         Ok(older == newer || git.answer()?.is_some())
-    }
-
-    /// The commits that `to` has and `from` lacks, along first parents, oldest first.
-    pub(crate) fn commits_between(&self, from: Option<&Oid>, to: &Oid) -> Result<Vec<Oid>> {
-        let git = self.git().args(["rev-list", "--first-parent", "--reverse", to.as_str()]);
-        let listed = git.args(from.map(|from| format!("^{from}"))).arg("--").text()?;
-        Ok(listed.lines().filter_map(Oid::parse).collect())
-    }
-
-    /// The commits along the first parents of `tip` that neither `others` nor a remote has.
-    pub(crate) fn commits_only_in<'a>(
-        &self,
-        tip: &Oid,
-        others: impl Iterator<Item = &'a Oid>,
-    ) -> Result<Vec<Oid>> {
-        let git = self.git().args(["rev-list", "--first-parent", "--ignore-missing", "--stdin"]);
-        let excluded: String = others.map(|other| format!("^{other}\n")).collect();
-        let git = git.args([tip.as_str(), "--not", "--remotes", "--"]).stdin(excluded.into());
-        Ok(git.text()?.lines().filter_map(Oid::parse).collect())
     }
 
     /// The working tree, of all that share this repository, that has a ref checked out.

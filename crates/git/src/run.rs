@@ -12,6 +12,16 @@ use crate::{Error, Oid, Result, path};
 const PATIENCE: Duration = Duration::from_secs(600);
 const OLDEST: (u32, u32) = (2, 39);
 
+/// The events at which the commands that loopdex uses would run a hook.
+const PLUMBING_EVENTS: [&str; 4] =
+    ["reference-transaction", "post-index-change", "post-merge", "pre-push"];
+
+/// The setting against a hook that git's configuration defines, which `core.hooksPath` does not
+/// reach. git 2.54 takes only a hook's name here, and later versions an event too.
+pub(crate) fn switched_off(hook: &str) -> String {
+    format!("hook.{hook}.enabled=false")
+}
+
 /// A call of git in the making.
 #[must_use]
 pub(crate) struct Git {
@@ -42,6 +52,7 @@ impl Git {
             .env("GIT_NO_REPLACE_OBJECTS", "1")
             .set(["core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false"])
             .set(["gc.auto=0", "maintenance.auto=false", "log.showSignature=false"])
+            .set(PLUMBING_EVENTS.map(switched_off))
     }
 
     fn map(mut self, change: impl FnOnce(Command<'static>) -> Command<'static>) -> Git {
@@ -83,6 +94,11 @@ impl Git {
 
     pub(crate) fn timeout(self, limit: Duration) -> Git {
         self.map(|command| command.timeout(limit))
+    }
+
+    /// Lets git finish a short write even if loopdex is killed, so that none is left half done.
+    pub(crate) fn outlives_a_crash(self) -> Git {
+        self.map(Command::finish_if_orphaned)
     }
 
     pub(crate) fn into_command(self) -> Command<'static> {
@@ -147,10 +163,14 @@ pub fn version() -> Result<String> {
     check_version(&Git::with_hooks(Path::new("/")).arg("version").text()?)
 }
 
+pub(crate) fn major_and_minor(version: &str) -> (u32, u32) {
+    let mut numbers = version.split('.').map(|part| part.parse().unwrap_or(0));
+    (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
+}
+
 fn check_version(printed: &str) -> Result<String> {
     let version = printed.split_whitespace().nth(2).unwrap_or(printed);
-    let mut numbers = version.split('.').map(|part| part.parse().unwrap_or(0));
-    if (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)) < OLDEST {
+    if major_and_minor(version) < OLDEST {
         let fix = format!("install git {}.{} or later", OLDEST.0, OLDEST.1);
         return Err(Error::refused(format!("git {version} is too old"), fix));
     }

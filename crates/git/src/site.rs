@@ -1,13 +1,15 @@
 //! Where a working tree and its git folders are.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::run::Git;
+use crate::error::Doing;
+use crate::run::{Git, switched_off};
 use crate::{Error, Result, disk, path};
 
 /// What git leaves in its folder while an operation waits for the user.
-pub(crate) const OPERATIONS: &[(&str, &str)] = &[
+const OPERATIONS: &[(&str, &str)] = &[
     ("rebase-merge", "rebase"),
     ("rebase-apply", "rebase"),
     ("MERGE_HEAD", "merge"),
@@ -25,6 +27,8 @@ pub(crate) struct Site {
     pub(crate) git_dir: PathBuf,
     /// Holds objects, branches, hooks and configuration.
     pub(crate) common_dir: PathBuf,
+    /// The names of the hooks that the configuration defines.
+    pub(crate) configured_hooks: Vec<String>,
 }
 
 impl Site {
@@ -38,7 +42,7 @@ impl Site {
             .and_then(|relative| git_dir.join(relative).canonicalize().ok())
             .unwrap_or_else(|| git_dir.clone());
         disk::lstat(&git_dir.join("HEAD"))?;
-        Some(Site { root: root.to_owned(), git_dir, common_dir })
+        Some(Site { root: root.to_owned(), git_dir, common_dir, configured_hooks: Vec::new() })
     }
 
     /// The nearest working tree at or above a canonical folder.
@@ -50,21 +54,53 @@ impl Site {
         folder.ancestors().take_while(is_allowed).find_map(Site::at)
     }
 
+    /// Other files, read and written with this repository's filters, ignore rules and objects.
+    pub(crate) fn with_root(&self, root: &Path) -> Site {
+        Site { root: root.to_owned(), ..self.clone() }
+    }
+
     pub(crate) fn git(&self) -> Git {
-        Git::at(&self.root).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root)
+        let git =
+            Git::at(&self.root).set(self.configured_hooks.iter().map(|name| switched_off(name)));
+        git.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root)
     }
 
     pub(crate) fn file(&self, path: &str) -> PathBuf {
         self.root.join(path::to_os(path))
     }
 
-    pub(crate) fn index(&self) -> PathBuf {
-        self.git_dir.join("index")
-    }
-
     /// Whether real folders, and no link, lead to this path.
     pub(crate) fn reaches(&self, path: &str) -> bool {
         path::parents(path).all(|folder| disk::is_folder(&self.file(folder)))
+    }
+
+    /// Whether a file could be written at this path with nothing in its way.
+    pub(crate) fn is_vacant(&self, path: &str) -> bool {
+        let is_open =
+            |folder: &str| disk::lstat(&self.file(folder)).is_none_or(|found| found.is_dir());
+        path::parents(path).all(is_open) && disk::lstat(&self.file(path)).is_none()
+    }
+
+    /// Whether real folders lead to a plain file or a link at this path.
+    pub(crate) fn has_file(&self, path: &str) -> bool {
+        disk::lstat(&self.file(path)).is_some_and(|found| found.is_file() || found.is_symlink())
+            && self.reaches(path)
+    }
+
+    /// Makes real folders lead to a path, and frees it. Whatever is in the way is deleted.
+    pub(crate) fn make_way(&self, path: &str) -> Result<()> {
+        path::parents(path).try_for_each(|folder| self.make_folder(folder))?;
+        disk::remove(&self.file(path))
+    }
+
+    /// Puts a folder in place of anything else at a path that real folders lead to.
+    pub(crate) fn make_folder(&self, path: &str) -> Result<()> {
+        let folder = self.file(path);
+        if disk::is_folder(&folder) {
+            return Ok(());
+        }
+        disk::remove(&folder)?;
+        fs::create_dir(&folder).doing("create", &folder)
     }
 
     /// The name of the git command that is half done here.
@@ -80,9 +116,9 @@ impl Site {
     }
 
     /// Those of these paths that the ignore rules match.
-    pub(crate) fn ignored(&self, paths: &[&str]) -> Result<Vec<String>> {
+    pub(crate) fn ignored(&self, paths: &[&str]) -> Result<BTreeSet<String>> {
         if paths.is_empty() {
-            return Ok(Vec::new());
+            return Ok(BTreeSet::new());
         }
         // With `./` in front, a name that starts with a colon is not read as pathspec magic.
         let list = path::to_list(paths.iter().map(|path| format!("./{path}")));
@@ -97,7 +133,11 @@ impl Site {
         let git = self.git().args(["status", "--porcelain=v1", "-z", "-uall", "--no-renames"]);
         let parse = |record: String| {
             let path = record.get(3..)?.trim_end_matches('/').to_owned();
-            Some(Status { path, untracked: record.starts_with("??") })
+            Some(Status {
+                path,
+                untracked: record.starts_with("??"),
+                ignored: record.starts_with("!!"),
+            })
         };
         Ok(path::from_list(&git.args(flags).bytes()?).filter_map(parse).collect())
     }
@@ -107,6 +147,7 @@ impl Site {
 pub(crate) struct Status {
     pub(crate) path: String,
     pub(crate) untracked: bool,
+    pub(crate) ignored: bool,
 }
 
 /// The path in one of git's one-line pointer files.

@@ -20,12 +20,22 @@ const HINT: &str = "remove the value and read it from the environment; if it is 
                     file to `allow_secret_paths` in loopdex.yaml";
 
 pub(crate) fn judge(diffs: &[FileDiff], rules: &Rules) -> Option<Rejection> {
-    let allowed = Scope::new(rules.allow_secret_paths);
+    new_credentials(diffs, rules.allow_secret_paths, rules.secrets, rules.in_snapshot)
+}
+
+/// The objection to added lines that hold a credential which is neither allowed nor `in_snapshot`.
+pub fn new_credentials(
+    diffs: &[FileDiff],
+    allow_secret_paths: &[String],
+    secrets: &Secrets,
+    in_snapshot: &dyn Fn(&str) -> bool,
+) -> Option<Rejection> {
+    let allowed = Scope::new(allow_secret_paths);
     let mut is_old = HashMap::new();
     let mut offences = Vec::new();
     for diff in diffs {
         let path = diff.change.path.as_str();
-        let mut found = unmarked(diff, rules.secrets);
+        let mut found = unmarked(diff, secrets);
         // An allowed file may hold test keys, but never one of this run's own secrets.
         if !found.is_empty() && allowed.contains(path) {
             found.retain(|found| found.finding.is_from_environment());
@@ -34,7 +44,7 @@ pub(crate) fn judge(diffs: &[FileDiff], rules: &Rules) -> Option<Rejection> {
         let new = found.into_iter().filter(|found| {
             let is_reported = found.block.is_some() && found.block == previous_block;
             let is_new = !is_reported
-                && !*is_old.entry(found.value).or_insert_with(|| (rules.in_snapshot)(found.value));
+                && !*is_old.entry(found.value).or_insert_with(|| in_snapshot(found.value));
             if is_new {
                 previous_block = found.block;
             }

@@ -42,6 +42,8 @@ pub fn flags(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) -> Vec<St
     let skipped = with_tests.filter_map(|diff| place(diff, skips::added(diff, is_test(diff))));
     let sensitive = protected::sensitive(candidate, rules).into_iter();
     let hidden = candidate.hidden.iter().filter(|path| !loopdex_git::is_build_output(path));
+    let scope = rules.task.scope();
+    let by_hooks = rules.by_hooks.iter().filter(|path| !scope.contains(path));
 
     let findings = [
         ("Test files were deleted", files(&is_deleted_test)),
@@ -66,6 +68,10 @@ pub fn flags(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) -> Vec<St
         (
             "Rules for what git ignores or how it stores files were changed",
             files(&changes_git_rules),
+        ),
+        (
+            "A commit hook changed files outside the task's scope",
+            list(by_hooks.map(|path| shown(path))),
         ),
         (
             "New files are ignored by git, so the commit will lack them",

@@ -10,6 +10,7 @@ use crate::{Guard, Rejection, Rules, content, protected, scope, secret_paths};
 pub fn judge(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) -> Option<Rejection> {
     own_files(candidate)
         .or_else(|| secret_paths::judge(candidate, rules))
+        .or_else(|| file_size(candidate, rules))
         .or_else(|| content::judge(diffs, rules))
         .or_else(|| protected::judge(candidate, rules))
         .or_else(|| scope::judge(candidate, diffs, rules))
@@ -23,9 +24,18 @@ fn own_files(candidate: &Candidate) -> Option<Rejection> {
     });
     paths.extend(candidate.own_changes.iter().map(String::as_str));
     let hint = "no task may change the backlog, the settings or `.loop-agent/`; \
-                edit them yourself, between runs";
+                edit them yourself";
     let offences = paths.into_iter().map(|path| Offence { path, detail: shown(path), hint });
     Rejection::of(Guard::OwnFiles, "loopdex's own files were changed", offences)
+}
+
+fn file_size(candidate: &Candidate, rules: &Rules) -> Option<Rejection> {
+    let hint = "they were discarded; keep such files out of the repository, or have git ignore \
+                them; only the user can raise `max_file_size` in loopdex.yaml";
+    let limit = rules.max_file_size as f64 / 1e6;
+    let offences =
+        candidate.oversized.iter().map(|path| Offence { path, detail: shown(path), hint });
+    Rejection::of(Guard::FileSize, &format!("files are over `max_file_size`, {limit} MB"), offences)
 }
 
 fn empty(candidate: &Candidate) -> Option<Rejection> {
@@ -73,6 +83,16 @@ mod tests {
             assert_eq!((rejection.guard, rejection.paths), (guard, vec![path.to_owned()]));
             assert!(rejection.message.contains(path) && !rejection.hint.is_empty());
         }
+    }
+
+    #[test]
+    fn a_file_that_is_too_large_is_named_with_the_setting() {
+        let mut case = Case::default();
+        case.candidate.oversized.push("dump.bin".into());
+        assert_eq!(
+            case.judge().unwrap().message,
+            "files are over `max_file_size`, 50 MB: `dump.bin`"
+        );
     }
 
     #[test]

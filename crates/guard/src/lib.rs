@@ -20,7 +20,7 @@ mod test_lines;
 #[cfg(test)]
 mod testing;
 
-pub use content::ALLOW_MARKER;
+pub use content::{ALLOW_MARKER, new_credentials};
 pub use flags::{flags, new_homes, weakened_tests};
 pub use judge::judge;
 pub use lock_files::{declares_dependencies, is_lock_file};

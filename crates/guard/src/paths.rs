@@ -12,7 +12,7 @@ const LONGEST_SHOWN: usize = 200;
 /// Every changed path, private ones included, once each and in order.
 pub(crate) fn changed(candidate: &Candidate) -> BTreeSet<&str> {
     let public = candidate.changes.iter().map(|change| change.path.as_str());
-    public.chain(candidate.private.iter().map(|change| change.path())).collect()
+    public.chain(candidate.private.iter().map(String::as_str)).collect()
 }
 
 /// The folder, with its final `/` unless it is the project, and the name.

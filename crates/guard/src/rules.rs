@@ -23,8 +23,10 @@ pub struct Rules<'a> {
     pub spec: &'a [String],
     /// Where this repository keeps its git hooks, besides the usual folders.
     pub hooks: &'a [String],
-    /// The files that those hooks staged of their own accord, which need not be in the scope.
+    /// The files that those hooks staged of their own accord, which are flagged if they are out of scope.
     pub by_hooks: &'a [String],
+    /// The `max_file_size` setting, in bytes.
+    pub max_file_size: u64,
     /// The commands that judge the task.
     pub commands: &'a [String],
     /// A file's text in the snapshot, and in the candidate.
@@ -44,6 +46,8 @@ pub enum Guard {
     OwnFiles,
     /// A file with a secret-like name changed.
     SecretPaths,
+    /// A file is larger than `max_file_size`.
+    FileSize,
     /// An added line holds a credential.
     SecretContent,
     /// A protected path changed.
@@ -60,6 +64,7 @@ impl Guard {
         match self {
             Self::OwnFiles => "own files",
             Self::SecretPaths => "secret paths",
+            Self::FileSize => "file size",
             Self::SecretContent => "secret content",
             Self::Protected => "protected paths",
             Self::Scope => "scope",

@@ -38,6 +38,12 @@ pub(crate) fn judge(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) ->
     });
     let escaping: BTreeSet<_> = escaping.map(|diff| diff.change.path.as_str()).collect();
 
+    // A hook may keep a file of its own up to date, but no hook has reason to delete one.
+    let mut by_hooks: BTreeSet<_> = rules.by_hooks.iter().map(String::as_str).collect();
+    for deleted in candidate.changes.iter().filter(|change| change.new.is_none()) {
+        by_hooks.remove(deleted.path.as_str());
+    }
+
     let mut paths = changed(candidate);
     paths.extend(&nested);
     let offences = paths.iter().filter_map(|&path| {
@@ -48,7 +54,7 @@ pub(crate) fn judge(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) ->
         } else if escaping.contains(path) {
             ESCAPING_LINK
         } else if scope.contains(path)
-            || rules.by_hooks.iter().any(|own| own == path)
+            || by_hooks.contains(path)
             || follows_manifest(path, &scope, &paths, &rules.task.files)
         {
             return None;

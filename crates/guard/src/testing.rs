@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use loopdex_backlog::Task;
-use loopdex_git::{Candidate, Change, Entry, FileDiff, Line, Oid, PrivateChange};
+use loopdex_git::{Candidate, Change, Entry, FileDiff, Line, Oid};
 use loopdex_secrets::Secrets;
 
 use crate::{Guard, Rejection, Rules, TestFiles, judge};
@@ -38,7 +38,7 @@ impl Case {
     }
 
     pub(crate) fn private(mut self, path: &str) -> Self {
-        self.candidate.private.push(PrivateChange::Modified(path.to_owned()));
+        self.candidate.private.push(path.to_owned());
         self
     }
 
@@ -64,6 +64,7 @@ impl Case {
             hooks: &[],
             spec: &[],
             by_hooks: &[],
+            max_file_size: 50_000_000,
             old_tests_hold: false,
             commands: &self.task.verify,
             read: &|_| [None, None],

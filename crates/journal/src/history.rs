@@ -169,6 +169,12 @@ impl History {
         (carried_for == hash).then_some(kept)
     }
 
+    /// Whether work that waited for a proposal is still to be taken over, now that it is accepted.
+    pub fn carries_work_of(&self, task: &str) -> bool {
+        let carried = self.tasks.get(task).and_then(|record| record.carried.as_ref());
+        carried.is_some_and(|(hash, _)| self.kept(task, hash).is_some())
+    }
+
     /// The latest notes of this task's own attempts, then those of the tasks that it depends on.
     pub fn notes_for(&self, task: &Task) -> Vec<String> {
         let attempts = std::iter::once(&task.id)

@@ -56,7 +56,7 @@ impl Layout {
         self.folder.join(Self::EVENTS)
     }
 
-    /// The folder of managed worktrees.
+    /// Holds the link to the work that `--worktree --no-commit` leaves.
     pub fn worktrees(&self) -> PathBuf {
         self.folder.join("worktrees")
     }
@@ -64,11 +64,6 @@ impl Layout {
     /// An attempt's evidence.
     pub fn evidence(&self, attempt: u64) -> Evidence {
         Evidence::under(&self.folder, attempt)
-    }
-
-    /// Where edits to the backlog and the settings are saved when an attempt has to undo them.
-    pub fn saved_edits(&self, attempt: u64) -> PathBuf {
-        self.vault.join(format!("edits/loop-{attempt}"))
     }
 
     /// Each evidence folder or archive with its number, those of the Bash LoopDex included.

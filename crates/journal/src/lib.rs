@@ -10,7 +10,6 @@ mod evidence;
 mod history;
 mod layout;
 mod line;
-mod links;
 mod live;
 mod lock;
 mod mend;

@@ -2,7 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use crate::{Error, Layout};
 
@@ -12,25 +12,37 @@ const POLL: Duration = Duration::from_millis(10);
 /// A command other than `run` holds the writer's lock for a moment, or for one git commit.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// A killed run keeps its locks until its last thread, and any child that it was starting, is gone.
+const DYING: Duration = Duration::from_secs(3);
+
 /// The right to write the journal and the backlog.
 #[derive(Debug)]
 pub struct Lock {
     _file: File,
 }
 
-/// Tells other processes that a run is alive, and when it last was.
+/// Tells other processes that a run is alive.
 #[derive(Debug)]
 pub struct RunLock {
-    file: File,
+    _file: File,
 }
 
 impl Lock {
-    /// Waits for another short command, but fails at once with [`Error::Running`] during a run.
+    /// Waits for another short command, or for a run that has just been killed. During a live run
+    /// it fails with [`Error::Running`].
     pub fn take(layout: &Layout) -> Result<Self, Error> {
+        Self::take_within(layout, DYING)
+    }
+
+    /// The same for a caller that can turn to a live run, and so need not wait to be sure of one.
+    pub fn take_unless_running(layout: &Layout) -> Result<Self, Error> {
+        Self::take_within(layout, Duration::ZERO)
+    }
+
+    fn take_within(layout: &Layout, for_a_run: Duration) -> Result<Self, Error> {
         crate::layout::private_folder(layout.vault())?;
-        let path = layout.vault().join(WRITER);
-        let file = acquire(&path, PATIENCE, || RunLock::is_held(layout))?;
-        Ok(Self { _file: file })
+        let patience = || if RunLock::is_held(layout) { for_a_run } else { PATIENCE };
+        Ok(Self { _file: acquire(&layout.vault().join(WRITER), patience)? })
     }
 }
 
@@ -42,8 +54,7 @@ impl RunLock {
 
     /// Locks any file, for what several projects of one checkout share.
     pub fn at(path: &Path) -> Result<Self, Error> {
-        // Someone may be looking at the lock at this moment.
-        Ok(Self { file: acquire(path, 20 * POLL, || false)? })
+        Ok(Self { _file: acquire(path, || DYING)? })
     }
 
     /// Whether a run is alive.
@@ -51,19 +62,9 @@ impl RunLock {
         File::open(layout.vault().join(RUNNING))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
-
-    /// Promises that, short of another call, the run and its children are gone within `lease`.
-    pub fn renew(&self, lease: Duration) {
-        let _ = self.file.set_modified(SystemTime::now() + lease);
-    }
-
-    /// The end of the last lease, which tells a dead run's edits from later ones.
-    pub fn gone_since(layout: &Layout) -> Option<SystemTime> {
-        layout.vault().join(RUNNING).metadata().and_then(|metadata| metadata.modified()).ok()
-    }
 }
 
-fn acquire(path: &Path, patience: Duration, hopeless: impl Fn() -> bool) -> Result<File, Error> {
+fn acquire(path: &Path, patience: impl Fn() -> Duration) -> Result<File, Error> {
     let file = File::options().create(true).append(true).open(path);
     let file = file.map_err(Error::io("open", path))?;
     let started = Instant::now();
@@ -71,7 +72,7 @@ fn acquire(path: &Path, patience: Duration, hopeless: impl Fn() -> bool) -> Resu
         match file.try_lock() {
             Ok(()) => return Ok(file),
             Err(TryLockError::Error(error)) => return Err(Error::io("lock", path)(error)),
-            Err(TryLockError::WouldBlock) if hopeless() || started.elapsed() > patience => {
+            Err(TryLockError::WouldBlock) if started.elapsed() >= patience() => {
                 return Err(Error::Running);
             }
             Err(TryLockError::WouldBlock) => std::thread::sleep(POLL),
@@ -91,8 +92,11 @@ mod tests {
         assert!(!RunLock::is_held(&layout));
         let run = RunLock::take(&layout, &writer).unwrap();
         assert!(RunLock::is_held(&layout));
-        assert!(matches!(Lock::take(&layout), Err(Error::Running)));
-        drop((run, writer));
-        assert!(Lock::take(&layout).is_ok());
+        assert!(matches!(Lock::take_unless_running(&layout), Err(Error::Running)));
+        std::thread::spawn(move || {
+            std::thread::sleep(10 * POLL);
+            drop((run, writer));
+        });
+        assert!(Lock::take(&layout).is_ok(), "a run that is dying is waited for");
     }
 }

@@ -19,16 +19,8 @@ impl Watch {
         self.stamps.insert(path.into(), stamp(path));
     }
 
-    pub(crate) fn forget_under(&mut self, folder: &Path) {
-        self.stamps.retain(|path, _| !path.starts_with(folder));
-    }
-
     pub(crate) fn is_changed(&self, path: &Path) -> bool {
         self.stamps.get(path).is_some_and(|known| *known != stamp(path))
-    }
-
-    pub(crate) fn changed(&self) -> Vec<PathBuf> {
-        self.stamps.keys().filter(|path| self.is_changed(path)).cloned().collect()
     }
 }
 

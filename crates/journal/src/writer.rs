@@ -1,9 +1,8 @@
 //! The one writer of `.loop-agent/`. Everything that it stores passes through the redactor.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use loopdex_process::failpoint;
 use loopdex_secrets::{Secrets, printable};
@@ -11,14 +10,10 @@ use loopdex_secrets::{Secrets, printable};
 use crate::layout::private_folder;
 use crate::mirror::{Mirrored, replace};
 use crate::watch::Watch;
-use crate::{
-    Attempt, Error, Event, Evidence, History, Layout, Lock, Record, links, narrative, notes,
-};
+use crate::{Attempt, Error, Event, Evidence, History, Layout, Lock, Record, narrative, notes};
 
 const PROGRESS: &str = "progress.txt";
 const WINDOW: &str = "progress_window.md";
-/// The folders that a run makes in `.loop-agent/`.
-const EXPECTED: [&str; 3] = ["evidence", "proposals", "worktrees"];
 
 /// A project's record, open for writing.
 #[derive(Debug)]
@@ -29,14 +24,9 @@ pub struct Journal {
     events: Mirrored,
     progress: Mirrored,
     watch: Watch,
-    /// The entries of `.loop-agent/` that are accounted for.
-    known: BTreeSet<OsString>,
-    tampered: BTreeSet<PathBuf>,
     open_attempts: BTreeSet<u64>,
     /// The lines of the journal that neither copy has whole.
     damaged: Vec<usize>,
-    /// Whether agents can write `.loop-agent/`, so that no deletion counts as the user's.
-    is_exposed: bool,
     _lock: Lock,
 }
 
@@ -59,14 +49,11 @@ impl Journal {
             events,
             progress,
             watch: Watch::default(),
-            known: BTreeSet::new(),
-            tampered: BTreeSet::new(),
             damaged,
-            is_exposed: false,
             _lock: lock,
         };
-        links::bring_back(layout);
-        journal.accept_folder();
+        journal.watch.remember(&journal.events.public);
+        journal.watch.remember(&journal.progress.public);
         if after_crash {
             journal.finish_closing()?;
         }
@@ -89,15 +76,6 @@ impl Journal {
     /// What was found damaged or was mended, a sentence each, for the user.
     pub fn take_notes(&mut self) -> Vec<String> {
         notes::take(&self.layout, &std::mem::take(&mut self.damaged))
-    }
-
-    /// Lets the evidence, proposals and report of earlier runs outlive an agent that deletes them.
-    /// Call it once, before any agent or command that can write `.loop-agent/`.
-    pub fn protect_evidence(&mut self) {
-        self.is_exposed = true;
-        links::link_all(&self.layout);
-        // A new link counts as a change of the file.
-        self.accept_folder();
     }
 
     /// Everything recorded so far.
@@ -150,7 +128,6 @@ impl Journal {
             self.watch.remember(&self.progress.public);
             self.write(WINDOW, &self.progress_window())?;
         }
-        self.watch.forget_under(self.layout.evidence(number).path());
         self.open_attempts.remove(&number);
         Ok(())
     }
@@ -172,23 +149,6 @@ impl Journal {
         self.write(&format!("evidence/loop-{attempt}/{name}"), text).map(drop)
     }
 
-    /// Saves an edit that is about to be undone, under a name that no earlier one has. It is not
-    /// redacted, so it goes to the vault, which never leaves the machine.
-    pub fn save_edit(&self, attempt: u64, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
-        let folder = self.layout.saved_edits(attempt);
-        private_folder(&folder)?;
-        let earlier = fs::read_dir(&folder).map_or(0, Iterator::count);
-        let path = folder.join(format!("{}-{name}", earlier + 1));
-        replace(&path, bytes).map(|()| path)
-    }
-
-    /// Accounts for a file that loopdex wrote by other means, such as a backlog kept in this folder.
-    pub fn expect(&mut self, path: &Path) {
-        if path.parent() == Some(self.layout.folder()) {
-            self.known.extend(path.file_name().map(OsString::from));
-        }
-    }
-
     /// Writes a file at a path relative to `.loop-agent/`.
     pub fn write(&mut self, relative: &str, text: &str) -> Result<PathBuf, Error> {
         self.mend_folder()?;
@@ -197,50 +157,11 @@ impl Journal {
             private_folder(&path)?;
             path.push(part);
         }
-        self.known.extend(relative.split('/').next().map(OsString::from));
         replace(&path, self.secrets.redact(text).as_bytes())?;
-        links::link_one(&self.layout, relative);
-        self.watch.remember(&path);
         Ok(path)
     }
 
-    /// Takes `.loop-agent/` as it is now, when no agent can have been at it.
-    pub fn accept_folder(&mut self) {
-        self.known = self.entries().chain(EXPECTED.map(OsString::from)).collect();
-        self.tampered.clear();
-        for path in self.watch.changed() {
-            if path != self.events.public && path != self.progress.public {
-                self.watch.remember(&path);
-            }
-        }
-        for name in [Layout::EVENTS, PROGRESS, ".gitignore", "report.md", WINDOW] {
-            let path = self.layout.folder().join(name);
-            if !self.watch.is_changed(&path) {
-                self.watch.remember(&path);
-            }
-        }
-    }
-
-    /// Puts the journal and the progress back if someone else changed `.loop-agent/`, and returns
-    /// what they changed, relative to the project.
-    pub fn undo_tampering(&mut self) -> Result<Vec<String>, Error> {
-        self.mend_folder()?;
-        self.tampered.extend(self.watch.changed());
-        let new = self.entries().filter(|name| !self.known.contains(name));
-        self.tampered.extend(new.map(|name| self.layout.folder().join(name)));
-        let tampered = std::mem::take(&mut self.tampered);
-        if !tampered.is_empty() {
-            self.layout.create()?;
-            links::bring_back(&self.layout);
-            self.write(WINDOW, &self.progress_window())?;
-            self.accept_folder();
-        }
-        let project = self.layout.project();
-        let relative = tampered.iter().filter_map(|path| path.strip_prefix(project).ok());
-        Ok(relative.map(|path| path.display().to_string()).collect())
-    }
-
-    /// Runs before every write, so that nothing is appended to a forged file or through a link.
+    /// Runs before every write, so that nothing is appended to a file that was deleted or changed.
     fn mend_folder(&mut self) -> Result<(), Error> {
         for file in [&self.events, &self.progress] {
             if self.watch.is_changed(&file.public) {
@@ -250,7 +171,6 @@ impl Journal {
                 self.layout.create()?;
                 file.restore()?;
                 self.watch.remember(&file.public);
-                self.tampered.insert(file.public.clone());
             } else if !file.spare.exists() && file.public.exists() {
                 // A spare that began in the middle would win after a crash.
                 self.layout.create()?;
@@ -258,25 +178,6 @@ impl Journal {
             }
         }
         Ok(())
-    }
-
-    /// Hidden names are left out: editors and file managers make them.
-    fn entries(&self) -> impl Iterator<Item = OsString> + use<> {
-        let entries = fs::read_dir(self.layout.folder()).into_iter().flatten().flatten();
-        let names = entries.map(|entry| entry.file_name());
-        names.filter(|name| !name.as_encoded_bytes().starts_with(b"."))
-    }
-}
-
-impl Drop for Journal {
-    /// From here on the evidence is the user's to delete.
-    fn drop(&mut self) {
-        // Steps do not look at earlier evidence, which would make each cost more as history grows.
-        let is_back =
-            !self.is_exposed || self.layout.create().is_ok() && links::bring_back(&self.layout);
-        if is_back && self.open_attempts.is_empty() {
-            links::unlink_all(&self.layout);
-        }
     }
 }
 

@@ -151,6 +151,7 @@ pub struct Command<'a> {
     pub(crate) merge_stderr: bool,
     pub(crate) stdout_to_file: bool,
     pub(crate) keep_all: bool,
+    pub(crate) finishes_if_orphaned: bool,
     pub(crate) on_line: Option<OnLine<'a>>,
     pub(crate) confinement: Option<(Sandbox, Access)>,
 }
@@ -238,6 +239,12 @@ impl<'a> Command<'a> {
     /// Keeps all of standard output. Otherwise a call keeps 10 MB in all, as heads and tails.
     pub fn keep_all(mut self) -> Self {
         self.keep_all = true;
+        self
+    }
+
+    /// If the runner dies, gives the child a few seconds to finish before it is ended.
+    pub fn finish_if_orphaned(mut self) -> Self {
+        self.finishes_if_orphaned = true;
         self
     }
 

@@ -52,6 +52,7 @@ pub(crate) fn run_as(
     process.env(strays::MARKER, &job.marker);
     let streams = Streams::connect(&mut command, &mut process)
         .map_err(Error::io(format!("set up the input and output of `{program}`")))?;
+    launch.extras.finishes_if_orphaned = command.finishes_if_orphaned;
     let keeper =
         Keeper::spawn(process, job, std::mem::take(&mut launch.extras)).map_err(|source| {
             Error::starting(&launch.invocation.program, launch.invocation.cwd.as_deref(), source)

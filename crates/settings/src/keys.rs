@@ -216,7 +216,7 @@ pub(crate) const KEYS: &[Key] = &[
     },
     Key {
         name: "setup",
-        about: "Commands that install dependencies. If it is left out, a worktree infers them.",
+        about: "Commands that install dependencies. If it is left out, they are inferred.",
         default: "null",
         shape: Shape::List,
         read: |field, settings| {
@@ -308,8 +308,22 @@ pub(crate) const KEYS: &[Key] = &[
         read: |field, settings| settings.test_files = field.globs(),
     },
     Key {
+        name: "max_file_size",
+        about: "The largest file that a task may add or change.",
+        default: "50M",
+        shape: Shape::Amount,
+        read: |field, settings| field.set(&mut settings.max_file_size, values::file_size),
+    },
+    Key {
+        name: "workspace_dir",
+        about: "Where workspaces live. If it is left out, in ~/loopdex-workspaces.",
+        default: "null",
+        shape: Shape::Text,
+        read: |field, settings| field.option(&mut settings.workspace_dir, |text| Ok(text.into())),
+    },
+    Key {
         name: "worktree",
-        about: "What a managed worktree needs.",
+        about: "What a workspace needs besides the ignored files that it gets anyway.",
         default: "{copy: []}",
         shape: Shape::Worktree,
         read: |mut field, settings| {

@@ -81,7 +81,7 @@ pub struct Settings {
     pub verify_env: Vec<String>,
     /// Commands that install dependencies.
     pub setup: Vec<String>,
-    /// Whether `setup` is left out, so that a worktree infers it.
+    /// Whether `setup` is left out, and so is inferred.
     pub infers_setup: bool,
     /// More variables, as written. See [`Settings::expand_env`].
     pub env: BTreeMap<String, String>,
@@ -107,7 +107,11 @@ pub struct Settings {
     pub allow_secret_paths: Vec<String>,
     /// Globs of test files; empty for the built-in ones.
     pub test_files: Vec<String>,
-    /// Ignored files that a worktree needs.
+    /// The largest file that a task may add or change, in bytes.
+    pub max_file_size: u64,
+    /// Where workspaces live, as the user wrote it.
+    pub workspace_dir: Option<PathBuf>,
+    /// Untracked files that a workspace gets whatever they are.
     pub worktree_copy: Vec<String>,
     /// A shell command that gets each notification on stdin.
     pub notify_command: Option<String>,
@@ -181,6 +185,8 @@ impl Default for Settings {
             protect: Vec::new(),
             allow_secret_paths: Vec::new(),
             test_files: Vec::new(),
+            max_file_size: 50_000_000,
+            workspace_dir: None,
             worktree_copy: Vec::new(),
             notify_command: None,
             notify_webhook: None,

@@ -93,7 +93,11 @@ impl Shape {
                 "type": "object",
                 "additionalProperties": {"type": ["string", "number", "boolean"]},
             }),
-            Self::Worktree => object([part("copy", Self::List, "Ignored files to copy into it.")]),
+            Self::Worktree => object([part(
+                "copy",
+                Self::List,
+                "Untracked files to copy, even build output or very large ones.",
+            )]),
             Self::Notify => object(
                 [
                     part("command", Self::List, "A command that gets the event as JSON on stdin."),

@@ -28,7 +28,7 @@ plan: auto
 
 # Commands that every task must leave green.
 {checks}
-# Commands that install dependencies: in a new worktree, and when a manifest changes.
+# Commands that install dependencies: in a new workspace, and when a manifest changes.
 {setup}
 # Fewer nights stall with this, but tasks and commands that you have not read then run.
 # auto_approve: [scope, split, fix]

@@ -9,7 +9,7 @@ use crate::words::suggest;
 
 /// The smallest `prompt_budget`: a role's own instructions need nearly this much.
 pub const MIN_PROMPT_BUDGET: usize = 10_000;
-/// More than any machine can run; each job is a worktree and several threads.
+/// More than any machine can run; each job is a workspace and several threads.
 pub(crate) const MAX_JOBS: u64 = 256;
 
 pub(crate) fn text(text: &str) -> Result<String, String> {
@@ -56,6 +56,19 @@ pub(crate) fn prompt_budget(text: &str) -> Result<usize, String> {
     let bytes = bytes.and_then(|bytes| usize::try_from(bytes).ok());
     let bytes = bytes.filter(|bytes| *bytes >= MIN_PROMPT_BUDGET);
     bytes.ok_or_else(|| format!("write a size from {MIN_PROMPT_BUDGET} bytes up, such as 200KB"))
+}
+
+/// Bytes, which may end in `k`, `M` or `G`, with `B`, or with `iB` for powers of 1024.
+pub(crate) fn file_size(text: &str) -> Result<u64, String> {
+    let lower = text.to_ascii_lowercase();
+    let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
+    let unit = unit.strip_suffix('b').unwrap_or(unit);
+    let (unit, step) = unit.strip_suffix('i').map_or((unit, 1000f64), |unit| (unit, 1024.0));
+    let power = ["", "k", "m", "g"].iter().zip(0..).find(|(known, _)| **known == unit);
+    let number = without_separators(number.trim()).parse::<f64>().ok();
+    let bytes = number.zip(power).map(|(number, (_, power))| number * step.powi(power));
+    let bytes = bytes.filter(|bytes| (1.0..1e18).contains(bytes)).map(|bytes| bytes.round() as u64);
+    bytes.ok_or_else(|| "write a size above zero, such as 500k, 50M or 2G".to_owned())
 }
 
 pub(crate) fn price(text: &str) -> Result<f64, String> {

@@ -1,7 +1,7 @@
 //! Copies of the evidence that a prompt points to, for CLIs that cannot read it in place.
 //!
 //! A prompt that had to cut a diff or a log names the whole file. Most CLIs' file tools refuse it,
-//! because git ignores it or because it lies outside the worktree.
+//! because it lies outside the workspace.
 
 use std::collections::BTreeSet;
 use std::fs;

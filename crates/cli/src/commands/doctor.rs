@@ -29,7 +29,7 @@ impl Args {
         {
             let cancel = signals::watch()?;
             checks.extend(
-                project.try_worktree(&View::new(global, &cancel, "Trying a worktree"), &cancel),
+                project.try_worktree(&View::new(global, &cancel, "Trying a workspace"), &cancel),
             );
         }
         let failed = checks.iter().filter(|check| check.health == Health::Failed).count();

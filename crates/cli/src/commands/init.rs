@@ -59,19 +59,11 @@ fn describe(starter: &Starter) {
         true => field("checks", Tone::Plain, &["none, so each task needs its own verify command"]),
         false => field("checks", Tone::Accent, &starter.checks),
     });
+    let why = if starter.is_tried { "fails today" } else { "was not tried" };
     let red: Vec<_> =
-        starter.not_green.iter().map(|command| format!("`{command}`, which fails today")).collect();
+        starter.not_green.iter().map(|command| format!("`{command}`, which {why}")).collect();
     output::print(field("left out", Tone::Warn, &red));
     output::print(field("warning", Tone::Warn, &starter.warnings));
-    if let Some(first) = starter.left_behind.first() {
-        let made = match starter.left_behind.len() - 1 {
-            0 => first.clone(),
-            more => format!("{first} and {}", count(more, "more file")),
-        };
-        let advice =
-            format!("trying the commands left {made}; a run needs that committed or ignored");
-        output::print(field("warning", Tone::Warn, &[advice]));
-    }
 }
 
 /// Has the backlog author write or complete drafts, and says what came of it.

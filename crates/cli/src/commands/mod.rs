@@ -92,7 +92,7 @@ pub(crate) enum Command {
     Undo(undo::Args),
     /// Bring an attempt's saved files back, without overwriting newer edits
     Restore(restore::Args),
-    /// Verify every landed task again, each in a fresh checkout
+    /// Verify every landed task again, in a new workspace
     Audit(audit::Args),
     /// List the tasks that can run side by side now
     Ready(ready::Args),
@@ -105,7 +105,7 @@ pub(crate) enum Command {
     Doctor(doctor::Args),
     /// Read the repository's agent configuration, and let agents load it
     Trust(trust::Args),
-    /// Remove expired checkpoints, old evidence and idle worktrees
+    /// Remove expired checkpoints, old evidence and the workspaces
     Clean(clean::Args),
     /// Print a shell's completion script
     Completions(generate::Completions),

@@ -44,7 +44,7 @@ pub(crate) struct Args {
     /// auto, off, landlock, bwrap, docker or podman
     #[arg(long, value_name = "BACKEND", value_parser = parse_backend)]
     sandbox: Option<Backend>,
-    /// Work on this many tasks at a time, each in a worktree
+    /// Work on this many tasks at a time, each in a workspace
     #[arg(short, long, value_name = "N")]
     jobs: Option<usize>,
     /// At a provider's limit: wait for its reset, or exit
@@ -84,7 +84,7 @@ struct Git {
     /// Start although the project's checks fail
     #[arg(long)]
     allow_red_checks: bool,
-    /// Work in a managed worktree, and leave the checkout to you
+    /// Like --allow-dirty; with --no-commit, leave the work in a worktree beside the checkout
     #[arg(long)]
     worktree: bool,
     #[command(flatten)]

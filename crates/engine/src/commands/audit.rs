@@ -1,4 +1,4 @@
-//! `audit`: checks each landed commit again, in a fresh checkout outside the project.
+//! `audit`: checks each landed commit again, in a workspace that no agent has been in.
 
 use std::collections::HashSet;
 
@@ -8,17 +8,17 @@ use loopdex_journal::History;
 use loopdex_process::Cancel;
 use loopdex_secrets::one_line;
 
-use super::scratch;
+use super::scratch::Scratch;
 use crate::context::Context;
 use crate::error::refuse;
 use crate::executor::Executor;
 use crate::gates::{self, Case, Occasion};
 use crate::halt::{Flow, Halt, Rejection};
-use crate::link::Link;
 use crate::project::commits::unreverted;
+use crate::project::places::Tenure;
 use crate::rules::regression::checks_of;
 use crate::run::preflight::check_can_ask;
-use crate::{Observer, Project, Result, RunOptions};
+use crate::{Observer, Project, Result};
 
 /// One landed commit, checked again.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,9 +47,8 @@ pub enum AuditVerdict {
     Skipped(String),
 }
 
-struct Auditor<'a> {
-    context: &'a Context<'a>,
-    link: &'a Link,
+struct Auditor<'s, 'a> {
+    scratch: &'s mut Scratch<'a>,
     backlog: Backlog,
 }
 
@@ -62,14 +61,15 @@ impl Project {
         observer: &dyn Observer,
         cancel: &Cancel,
     ) -> Result<Vec<Audited>> {
-        let options = RunOptions::default();
         check_can_ask(self, observer)?;
-        let context = &Context::new(self, Repo::open(self.dir())?, &options, observer, cancel)?;
-        let backlog = self.backlog_or_empty()?;
-        let mut standing = unreverted(&context.repo, branch)?;
-        standing.extend(self.done_without_commit(&context.repo, branch, &standing)?);
-        scratch::without_record(context, |link| {
-            let auditor = Auditor { context, link, backlog };
+        let (repo, backlog) = (self.repo()?, self.backlog_or_empty()?);
+        let mut standing = unreverted(&repo, branch)?;
+        standing.extend(self.done_without_commit(&repo, branch, &standing)?);
+        if standing.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.in_workspace(Tenure::Scratch, observer, cancel, |scratch| {
+            let mut auditor = Auditor { scratch, backlog };
             let audited = standing.into_iter().map(|landed| {
                 let verdict = auditor.check(&landed)?;
                 Ok(Audited { task: landed.task, commit: landed.commit.to_string(), verdict })
@@ -101,9 +101,9 @@ impl Project {
     }
 }
 
-impl Auditor<'_> {
-    fn check(&self, landed: &LandedCommit) -> Result<AuditVerdict> {
-        let context = self.context;
+impl Auditor<'_, '_> {
+    fn check(&mut self, landed: &LandedCommit) -> Result<AuditVerdict> {
+        let context = self.scratch.context;
         let Some(task) = self.task_of(landed)? else {
             return Ok(AuditVerdict::Skipped("no backlog has this task".into()));
         };
@@ -119,9 +119,8 @@ impl Auditor<'_> {
         }
         let (commit, id) = (landed.commit.short(), one_line(&task.id, 80));
         context.observer.activity(None, &format!("checking {commit} of task {id}"));
-        match scratch::in_fresh_checkout(context, self.link, &landed.commit, |executor| {
-            judge(executor, &task)
-        }) {
+        let tree = context.repo.tree_of(&landed.commit)?;
+        match judge(&mut self.scratch.at(Some(&landed.commit), tree)?, &task) {
             Ok(()) => Ok(AuditVerdict::Holds),
             Err(_) if context.cancel.is_cancelled() => {
                 refuse!("the audit was stopped before it had checked every commit")
@@ -137,7 +136,7 @@ impl Auditor<'_> {
 
     /// The task as its own commit has it, since the backlog may have moved on.
     fn task_of(&self, landed: &LandedCommit) -> Result<Option<Task>> {
-        let Context { project, repo, .. } = self.context;
+        let Context { project, repo, .. } = self.scratch.context;
         let then = project.backlog_at(repo, &landed.commit)?;
         let mut reviewed =
             then.iter().chain([&self.backlog]).filter_map(|backlog| backlog.task(&landed.task));
@@ -149,7 +148,7 @@ impl Auditor<'_> {
 }
 
 fn judge(executor: &mut Executor, task: &Task) -> Flow {
-    executor.install_or_do_without()?;
+    executor.install()?;
     let case = Case::of(task, executor.context);
     let results = gates::recheck(executor, &case, Occasion::Audit)?;
     Ok(Rejection::unless_passed(executor.step, &results)?)

@@ -127,6 +127,7 @@ impl Project {
         };
         // Into the backlog as it is now, since the user may have added to it meanwhile.
         let records = &mut coordinator.records;
+        records.adopt_edits();
         let mut merged = records.backlog.clone();
         let (tasks, _) = merge(&mut merged, &draft, &incomplete)?;
         let is_named = matches!(goal, Authoring::FromDocuments(named) if !named.is_empty());
@@ -169,7 +170,9 @@ impl Project {
 impl Author<'_, '_> {
     fn write(&mut self) -> Flow {
         let context = self.executor.context;
-        let files = context.repo.files(&self.executor.tree)?;
+        // A new project may have nothing committed yet.
+        self.executor.show(&context.repo.tree_with_edits()?)?;
+        let files = context.repo.files(&self.executor.tree())?;
         let mut rejected: Option<(String, String)> = None;
         for round in 1..=ROUNDS {
             let (documents, existing, complete) =

@@ -1,13 +1,13 @@
-//! `clean`: prunes expired checkpoints, old evidence and managed worktrees.
+//! `clean`: prunes expired checkpoints, old evidence and workspaces.
 
 use std::collections::HashSet;
 use std::fs;
 
 use loopdex_backlog::Status;
-use loopdex_git::Repo;
+use loopdex_git::{Area, Repo};
 
-use crate::project::checkpoints::{drop_checkpoint, waits_to_land};
-use crate::project::worktrees::UNCOMMITTED;
+use crate::project::checkpoints::waits_to_land;
+use crate::project::places::Tenure;
 use crate::records::Records;
 use crate::{Error, Project, Result};
 
@@ -43,9 +43,9 @@ impl Project {
                     .kept
                     .push(format!("{name}: crash recovery made it, so it may hold your own edits"));
             } else if waits_to_land(history, checkpoint.number) && !force {
-                cleaned.kept.push(format!("{name}: its work waits for the next run"));
+                cleaned.kept.push(format!("{name}: its work waits to land"));
             } else {
-                drop_checkpoint(self, repo, checkpoint.number)?;
+                repo.drop_checkpoint(checkpoint.number)?;
                 cleaned.removed.push(name);
             }
         }
@@ -65,29 +65,35 @@ impl Project {
             removed.map_err(Error::io("remove", &path))?;
             cleaned.removed.push(self.relative(&path));
         }
-        let mut worktrees = Vec::new();
-        for folder in self.worktree_folders() {
-            worktrees.extend(repo.worktrees(&folder)?);
+        self.remove_working_trees(repo, force, &mut cleaned)?;
+        Ok(cleaned)
+    }
+
+    fn remove_working_trees(&self, repo: &Repo, force: bool, cleaned: &mut Cleaned) -> Result<()> {
+        for tenure in [Tenure::Kept, Tenure::Scratch] {
+            let folder = self.workspaces(repo, tenure)?;
+            cleaned.removed.extend(Area::remove(&folder)?.then(|| self.relative(&folder)));
         }
-        let shortcut = self.layout().worktrees().join(UNCOMMITTED);
-        worktrees.retain(|worktree| !(worktree.path == shortcut && shortcut.is_symlink()));
-        for worktree in worktrees {
+        for worktree in repo.worktrees()? {
             let name = self.relative(&worktree.path);
-            if !worktree.ours {
-                cleaned.kept.push(format!("{name}: loopdex cannot show that it made this"));
-            } else if worktree.unsaved && !force {
+            if worktree.unsaved && !force {
                 cleaned.kept.push(format!("{name}: it holds unsaved work, so it needs `--force`"));
             } else {
-                repo.remove_worktree(&worktree.path, force)?;
-                let tools =
-                    self.tools_of(&worktree.path.file_name().unwrap_or_default().to_string_lossy());
-                let _ = tools.map(fs::remove_dir_all);
+                repo.remove_worktree(&worktree.path)?;
                 cleaned.removed.push(name);
             }
         }
-        if !shortcut.exists() {
-            let _ = fs::remove_file(shortcut);
+        if !self.has_uncommitted_work() {
+            let _ = fs::remove_file(self.uncommitted_work());
         }
-        Ok(cleaned)
+        // What earlier releases installed for their worktrees.
+        let _ = self.data_folder().map(|folder| fs::remove_dir_all(folder.join("tools")));
+        cleaned.kept.extend(repo.remove_released_copies(force)?.map(|folder| {
+            format!(
+                "{}: it may hold your files as they were before a crash, so it needs `--force`",
+                self.relative(&folder)
+            )
+        }));
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use loopdex_agent::{Agent, Program};
 use loopdex_backlog::{Status, Task};
-use loopdex_git::{Repo, Workspace};
+use loopdex_git::Repo;
 use loopdex_journal::RunLock;
 use loopdex_process::{Backend, Native};
 use loopdex_settings::Overrides;
@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::context::Tools;
 use crate::error::some_of;
+use crate::project::places::Tenure;
 use crate::run::preflight::check_branch;
 use crate::{Location, Project};
 
@@ -84,7 +85,7 @@ pub fn doctor(location: &Location, flags: &Overrides) -> Vec<Check> {
         return findings.0;
     };
     findings.ok("settings", "valid");
-    if let Some(repo) = findings.require("repository", Repo::open(project.dir())) {
+    if let Some(repo) = findings.require("repository", project.repo()) {
         repository(&mut findings, &project, &repo);
     }
     let tasks = backlog(&mut findings, &project);
@@ -113,6 +114,9 @@ fn repository(findings: &mut Findings, project: &Project, repo: &Repo) {
     if let Ok(Some(advice)) = project.advice_on_secret_paths(repo) {
         findings.warn("secret paths", advice);
     }
+    if let Some(folder) = findings.require("workspaces", project.workspaces(repo, Tenure::Kept)) {
+        findings.ok("workspaces", folder.display().to_string());
+    }
     if RunLock::is_held(project.layout()) {
         return findings.ok("working tree", "a run is at work");
     }
@@ -120,9 +124,7 @@ fn repository(findings: &mut Findings, project: &Project, repo: &Repo) {
         return findings
             .warn("working tree", "the last run died; `loopdex run` recovers by itself");
     }
-    let dirty = Workspace::checkout(repo, project.git_options())
-        .and_then(|mut workspace| workspace.dirty());
-    match findings.require("working tree", dirty).as_deref() {
+    match findings.require("working tree", repo.dirty()).as_deref() {
         Some([]) => findings.ok("working tree", "clean"),
         Some(paths) => {
             let health = if settings.allow_dirty || settings.jobs > 1 {
@@ -130,7 +132,7 @@ fn repository(findings: &mut Findings, project: &Project, repo: &Repo) {
             } else {
                 Health::Failed
             };
-            let fix = "commit or stash them, or run with `--worktree` or `--allow-dirty`";
+            let fix = "commit or stash them, or run with `--allow-dirty`";
             findings.report(
                 "working tree",
                 health,

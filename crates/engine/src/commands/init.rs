@@ -1,18 +1,19 @@
 //! The first half of `init`: a settings file that fits the project.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
 use loopdex_agent::Cli;
-use loopdex_git::{Repo, Workspace};
-use loopdex_process::{Access, Cancel, Kind, Sandbox};
-
-use loopdex_settings::Settings;
-use loopdex_verify::Runner;
+use loopdex_git::Area;
+use loopdex_journal::Step;
+use loopdex_process::Cancel;
+use loopdex_settings::{RiskMode, Settings};
 
 use crate::error::refuse;
+use crate::executor::Executor;
+use crate::halt::{Flow, Halt};
+use crate::project::places::Tenure;
 use crate::{Error, Observer, Project, Result};
 
 /// The settings that `init` wrote.
@@ -26,8 +27,8 @@ pub struct Starter {
     pub checks: Vec<String>,
     /// Those that do not, which are left as comments.
     pub not_green: Vec<String>,
-    /// The files that trying them made or changed, which would keep a run from starting.
-    pub left_behind: Vec<String>,
+    /// Whether they were tried at all.
+    pub is_tried: bool,
     /// The commands that install dependencies.
     pub setup: Vec<String>,
     /// What else the user should know.
@@ -53,52 +54,29 @@ impl Project {
             ..Starter::default()
         };
 
-        let repo = Repo::open(self.dir()).ok();
-        let access = Access {
-            kind: Kind::Verify,
-            workspace: repo.as_ref().map_or(self.dir(), Repo::root).into(),
-            write_workspace: true,
-            read_only: repo.as_ref().map(Repo::git_dirs).unwrap_or_default(),
-            writable: Vec::new(),
-        };
         let detected = loopdex_import::detect_commands(self.dir());
-        let sandbox = Sandbox::detect(&self.settings().sandbox)?;
-        let settings =
-            Settings { env: detected.env.iter().cloned().collect(), ..Settings::default() };
-        let env = settings.expand_env(self.dir(), 0, |name| std::env::var(name).ok());
-        let attempt = |kind, command: &str| {
-            observer.activity(None, &format!("trying `{command}`"));
-            let runner =
-                self.runner(&sandbox, Access { kind, ..access.clone() }, self.dir(), cancel);
-            Runner { env: env.clone(), ..runner }.run(command, &mut |_| {})
-        };
-        let dirt = || {
-            let workspace = repo.as_ref().map(|repo| Workspace::checkout(repo, self.git_options()));
-            workspace.and_then(|opened| opened.ok()?.dirty().ok()).unwrap_or_default()
-        };
-        let before: HashSet<_> = dirt().into_iter().collect();
         starter.setup = [detected.bootstrap, detected.setup].concat();
-        for command in &starter.setup {
-            let outcome = attempt(Kind::Setup, command)?;
-            if !outcome.passed() {
-                let (summary, excerpt) = (outcome.summary(), outcome.excerpt());
-                starter
-                    .warnings
-                    .push(format!("{summary}, so mend `setup` before a run:\n{excerpt}"));
-                break;
+        starter.not_green = detected.checks;
+        let has_commands = !(starter.setup.is_empty() && starter.not_green.is_empty());
+        match self.repo() {
+            Ok(repo) => {
+                starter.warnings.extend(self.advice_on_secret_paths(&repo).ok().flatten());
+                // As a run will have them, so that it finds the workspace ready.
+                let mut settings =
+                    Settings { risk_mode: RiskMode::Unattended, ..self.settings().clone() };
+                settings.env.extend(detected.env.iter().cloned());
+                if !starter.setup.is_empty() {
+                    (settings.setup, settings.infers_setup) = (starter.setup.clone(), false);
+                }
+                if has_commands {
+                    self.with_settings(settings).try_commands(&mut starter, observer, cancel)?;
+                }
             }
+            Err(error) if has_commands => {
+                starter.warnings.push(format!("no command was tried, since {error}"));
+            }
+            Err(_) => {}
         }
-        starter
-            .warnings
-            .extend(repo.iter().filter_map(|repo| self.advice_on_secret_paths(repo).ok()?));
-        for command in detected.checks {
-            let passes = attempt(Kind::Verify, &command).is_ok_and(|outcome| outcome.passed());
-            if passes { &mut starter.checks } else { &mut starter.not_green }.push(command);
-        }
-        if cancel.is_cancelled() {
-            refuse!("stopped before anything was written");
-        }
-        starter.left_behind = dirt().into_iter().filter(|path| !before.contains(path)).collect();
         let text = loopdex_settings::starter(
             starter.agent.as_deref(),
             &starter.checks,
@@ -109,4 +87,61 @@ impl Project {
             .map_err(Error::io("write", &starter.path))?;
         Ok(Some(starter))
     }
+
+    /// In a workspace that has the checkout's files, committed or not.
+    fn try_commands(
+        &self,
+        starter: &mut Starter,
+        observer: &dyn Observer,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        // The first run finds a kept workspace warm, but a dead run's may hold work to recover.
+        let kept = self.workspaces(&self.repo()?, Tenure::Kept)?;
+        let is_free = Area::with_unsaved_work(&kept).is_empty();
+        let tenure = if is_free { Tenure::Kept } else { Tenure::Scratch };
+        let tried = self.in_workspace(tenure, observer, cancel, |scratch| {
+            let repo = &scratch.context.repo;
+            let (commit, tree) = (repo.head()?.commit, repo.tree_with_edits()?);
+            sort_commands(&mut scratch.at(commit.as_ref(), tree)?, starter)
+                .map_err(Halt::into_error)
+        });
+        if cancel.is_cancelled() {
+            refuse!("stopped before anything was written");
+        }
+        tried
+    }
+}
+
+/// Moves those of `not_green` that pass to `checks`.
+fn sort_commands(executor: &mut Executor, starter: &mut Starter) -> Flow {
+    match executor.install_with(&starter.setup) {
+        Err(halt @ Halt::Rejected(_)) => {
+            starter
+                .warnings
+                .push(format!("mend `setup` before a run, since {}", halt.into_error()));
+            executor.install_without_setup()?;
+        }
+        other => other?,
+    }
+    starter.is_tried = true;
+    executor.enter(Step::Checks)?;
+    let mut try_each = |commands: Vec<String>| -> (Vec<String>, Vec<String>) {
+        let passes = |command: &String| {
+            let results = executor.run_here(std::slice::from_ref(command));
+            results.is_ok_and(|results| results.iter().all(|result| result.passed()))
+        };
+        commands.into_iter().partition(passes)
+    };
+    (starter.checks, starter.not_green) = try_each(std::mem::take(&mut starter.not_green));
+    // Tests may need what the build makes, and then belong after it.
+    if starter.checks.last().is_some_and(|last| last.ends_with("build")) {
+        let (mended, red) = try_each(std::mem::take(&mut starter.not_green));
+        starter.checks.extend(mended);
+        starter.not_green = red;
+    }
+    starter
+        .warnings
+        .extend(executor.flags().into_iter().chain(executor.differences_from_checkout()));
+    starter.warnings.extend(executor.what_is_lacking().filter(|_| !starter.not_green.is_empty()));
+    Ok(executor.roll_back()?)
 }

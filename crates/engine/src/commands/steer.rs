@@ -3,16 +3,23 @@
 use loopdex_journal::{History, Lock};
 
 use crate::error::refuse;
+use crate::executor::WORKSPACE_VARIABLE;
 use crate::observer::Unobserved;
 use crate::records::edit::edit;
 use crate::records::{Records, inbox};
 use crate::{Project, Result, Steer};
 
+const MAY_NOT_STEER: &str = "an agent or a verify command may not steer the run that started it";
+
 impl Project {
     /// Carries out a request, and says what was done.
     pub fn steer(&self, steer: Steer) -> Result<String> {
+        let workspace = std::env::var_os(WORKSPACE_VARIABLE);
+        if workspace.as_ref().is_some_and(|workspace| self.dir().starts_with(workspace)) {
+            refuse!("{MAY_NOT_STEER}");
+        }
         loop {
-            match Lock::take(self.layout()) {
+            match Lock::take_unless_running(self.layout()) {
                 Ok(lock) => {
                     let mut records = Records::open(self, lock, &Unobserved)?;
                     if steer.is_edit() {
@@ -21,10 +28,8 @@ impl Project {
                     return records.steer(&steer);
                 }
                 Err(loopdex_journal::Error::Running) => {
-                    if std::env::var_os("LOOPDEX_SLOT").is_some() {
-                        refuse!(
-                            "an agent or a verify command may not steer the run that started it"
-                        );
+                    if workspace.is_some() {
+                        refuse!("{MAY_NOT_STEER}");
                     }
                     if let Some(reply) = inbox::post(self.layout(), &steer)? {
                         return Ok(reply);

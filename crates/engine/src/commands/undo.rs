@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use loopdex_backlog::{Backlog, Status, Task};
-use loopdex_git::{LandedCommit, Oid, Repo, Restored, Revert, Workspace};
+use loopdex_git::{LandedCommit, Oid, Repo, Restored, Revert};
 use loopdex_journal::{Event, Lock};
 use loopdex_secrets::one_line;
 
@@ -37,7 +37,7 @@ impl Project {
         &self,
         work: impl FnOnce(&Repo, &mut Records) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
-        let repo = Repo::open(self.dir())?;
+        let repo = self.repo()?;
         let lock = Lock::take(self.layout())?;
         loopdex_process::adopt_run(self.layout().vault())?;
         let mut records = Records::open(self, lock, &Unobserved)?;
@@ -104,7 +104,7 @@ impl Project {
             // On one line, so that no part of it can pass for a trailer or another revert.
             message += &format!("\nReason: {}\n", one_line(reason, MAX_REASON));
         }
-        match Workspace::checkout(repo, self.git_options())?.revert(commit, &overlay, &message)? {
+        match repo.revert(commit, &overlay, &message)? {
             Revert::Done(revert) => Ok(revert),
             Revert::Conflict(paths) => refuse!(
                 "reverting task {id} conflicts with later commits in {}, so nothing was changed; undo those \

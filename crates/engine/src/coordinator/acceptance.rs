@@ -9,10 +9,8 @@ use loopdex_journal::{AcceptanceState, Event};
 
 use super::Coordinator;
 use super::next::{Next, wait_or_stop};
-use crate::executor::Executor;
 use crate::halt::{Flow, Halt, Stop};
 use crate::job::try_product;
-use crate::own_files::Suspect;
 use crate::rules::ending::cap_reached;
 use crate::rules::findings::settle;
 
@@ -40,10 +38,9 @@ impl Coordinator<'_> {
         let tested = loop {
             self.await_acceptor()?;
             self.records.record(Event::AcceptanceStarted { round })?;
-            let tried = self.on_first_job(|link, slot| {
-                Executor::on_copy(context, link, slot, None, &subject.tree, |copy| {
-                    try_product(copy, round, &subject.spec, &tasks, &last_round)
-                })
+            let tried = self.errand(|executor| {
+                executor.show(&subject.tree)?;
+                try_product(executor, round, &subject.spec, &tasks, &last_round)
             });
             match tried {
                 Err(Halt::Limited(_)) => {}
@@ -58,7 +55,7 @@ impl Coordinator<'_> {
             }
         };
         let records = &mut self.records;
-        records.review_edits(Suspect::User, None)?;
+        records.adopt_edits();
         records.stop_if_broken().map_or(Ok(()), |stop| Err(Halt::Stop(stop)))?;
         let is_sound = |backlog: &Backlog| context.project.lint_errors(backlog).is_ok();
         let is_done = |id: &str| {

@@ -17,7 +17,6 @@ use crate::halt::{Halt, Stop};
 use crate::job::{self, Assignment};
 use crate::link::{Decide, Reply, Turn};
 use crate::options::Selection;
-use crate::own_files::Suspect;
 use crate::records::blocks::{Consequence, block_if_due};
 
 struct Attempts<'c, 'a, 'scope, 'env> {
@@ -106,21 +105,21 @@ impl<'a: 'env, 'env> Attempts<'_, 'a, '_, 'env> {
     }
 
     fn catch_up(&mut self) -> Result<()> {
-        if self.jobs.is_empty() {
-            self.coordinator.records.review_edits(Suspect::User, None)?;
+        if !self.coordinator.is_landing {
+            self.coordinator.records.adopt_edits();
         }
         self.approve_proposals()
     }
 
     fn approve_proposals(&mut self) -> Result<()> {
         let Coordinator { context, records, is_landing, .. } = &mut *self.coordinator;
-        // Neither a commit that is being made, nor an edit that is still unread, may be written over.
-        if self.to_approve.is_empty() || *is_landing || records.has_edits() && !self.jobs.is_empty()
-        {
+        // A commit that is being made holds the backlog as it is.
+        if self.to_approve.is_empty() || *is_landing {
             return Ok(());
         }
+        records.adopt_edits();
         for (id, is_news) in std::mem::take(&mut self.to_approve) {
-            let is_approved = !records.has_edits() && records.approve_proposal(context, &id)?;
+            let is_approved = records.approve_proposal(context, &id)?;
             if let Some(block) = records.history().block(&id).filter(|_| is_news && !is_approved) {
                 self.notifier.blocked(block);
             }
@@ -144,15 +143,15 @@ impl<'a: 'env, 'env> Attempts<'_, 'a, '_, 'env> {
                 self.turns.insert(slot, reply);
                 self.send(Message::Checked { slot, passes });
             }
-            Decide::BeginLanding { slot, lacks_edits, reply } => {
+            Decide::BeginLanding { slot, reply } => {
                 let job = self.state.running.get(&slot);
                 if let Some(job) = job.filter(|_| self.state.queue.may_land() == Some(slot)) {
-                    reply.answer(self.coordinator.begin_landing(&job.task, lacks_edits));
+                    reply.answer(self.coordinator.begin_landing(&job.task));
                 }
             }
             Decide::Landed { slot, landed, reply } => {
                 if let Some(job) = self.state.running.get(&slot) {
-                    reply.answer(self.coordinator.finish_landing(&job.task, &landed));
+                    reply.answer(self.coordinator.records.finish(&job.task.id, &landed));
                 }
                 self.send(Message::Landed { slot });
                 self.tick();

@@ -6,7 +6,7 @@ use std::thread;
 
 use jiff::Timestamp;
 use loopdex_backlog::Status;
-use loopdex_git::{LandedCommit, Oid, Repo};
+use loopdex_git::{LandedCommit, Oid, Patch, Repo};
 use loopdex_journal::{Event, Landed, StopReason};
 use loopdex_settings::Regression;
 
@@ -18,18 +18,15 @@ use crate::executor::Executor;
 use crate::halt::{Flow, Halt, Stop};
 use crate::job::{Landing, check_done_tasks};
 use crate::link::Decide;
+use crate::project::commits::patch_of;
 use crate::rules::regression::{DoneTask, left_to_run};
 
 impl Coordinator<'_> {
     /// Returns why the run ends, if the deadline came first.
     pub(crate) fn final_pass(&mut self) -> Flow<Option<Stop>> {
-        let context = self.context;
         let owed = self.owed()?;
         let due = if owed.is_some() { self.due() } else { Vec::new() };
-        let restores_setup = !context.settings.setup.is_empty()
-            && !context.in_worktrees()
-            && self.records.history().last_run().is_some_and(|run| !run.attempts.is_empty());
-        let jobs = due.len().min(self.slots.len()).max(restores_setup.into());
+        let jobs = due.len().min(self.slots.len());
         let unchecked = self.spread(jobs, due.into(), owed.as_deref().unwrap_or_default())?;
         if unchecked.is_empty() {
             owed.map_or(Ok(()), |_| self.records.record(Event::FinalPassEnded))?;
@@ -102,8 +99,9 @@ impl Coordinator<'_> {
         {
             return Ok(None);
         }
-        let (repo, branch) = (&context.repo, context.branch()?);
-        let runs: Vec<_> = history.runs().iter().filter(|run| run.start.branch == branch).collect();
+        let (repo, branch) = (&context.repo, &context.branch);
+        let runs: Vec<_> =
+            history.runs().iter().filter(|run| run.start.branch == *branch).collect();
         let last_pass = runs.iter().rposition(|run| run.final_pass_ended);
         let attempts = runs[last_pass.map_or(0, |at| at + 1)..]
             .iter()
@@ -159,9 +157,9 @@ impl Coordinator<'_> {
     }
 }
 
-/// With the user's uncommitted edits, unless git has pruned them.
+/// None if git has pruned them.
 fn recorded_trees(repo: &Repo, landed: &Landed) -> Option<(Oid, Oid)> {
-    let (base, tree) = (Oid::parse(landed.base.as_ref()?)?, Oid::parse(landed.tree.as_ref()?)?);
+    let Patch { base, tree } = patch_of(landed)?;
     repo.changes(&base, &tree).is_ok().then_some((base, tree))
 }
 

@@ -1,37 +1,26 @@
 //! The backlog's side of a landing: the commit holds the very backlog that is written after it.
 
 use loopdex_backlog::{Backlog, Status, Task};
-use loopdex_journal::Landed;
 
 use super::Coordinator;
 use crate::Result;
 use crate::halt::{Flow, Halt};
 use crate::link::Overlay;
-use crate::own_files::Suspect;
 use crate::records::branch::backlog_to_commit;
 
 impl Coordinator<'_> {
     /// Returns the backlog as the task's commit should hold it, if the task is still wanted.
-    pub(super) fn begin_landing(&mut self, task: &Task, lacks_edits: bool) -> Flow<Overlay> {
+    pub(super) fn begin_landing(&mut self, task: &Task) -> Flow<Overlay> {
+        self.records.adopt_edits();
         self.require_wanted(task)?;
         self.is_landing = true;
         let Some(path) = self.records.path.clone() else { return Ok(Vec::new()) };
         let mut backlog = backlog_to_commit(self.context, &self.records)?;
         backlog.set_status(&task.id, Status::Done)?;
-        if lacks_edits && self.context.options.branch.is_none() {
+        if self.context.options.branch.is_none() {
             self.reopen_uncommitted_passes(&mut backlog)?;
         }
         Ok(vec![(path, backlog.bytes())])
-    }
-
-    pub(super) fn finish_landing(&mut self, task: &Task, landed: &Landed) -> Result<()> {
-        // What the user saved while the commit was made must not be written over.
-        if self.records.has_edits() {
-            let is_alone = self.records.journal.open_attempts().len() == 1;
-            let suspect = if is_alone { Suspect::User } else { self.context.suspect() };
-            self.records.review_edits(suspect, None)?;
-        }
-        self.records.finish(&task.id, landed)
     }
 
     fn require_wanted(&self, task: &Task) -> Flow {
@@ -59,7 +48,7 @@ impl Coordinator<'_> {
             return Ok(());
         }
         let context = self.context;
-        let committed = context.project.backlog_on(&context.repo, context.branch()?.as_deref())?;
+        let committed = context.project.backlog_on(&context.repo, context.branch.as_deref())?;
         ids.retain(|id| {
             let there = committed.as_ref().and_then(|backlog| backlog.task(id));
             there.is_none_or(|task| task.status != Status::Done)

@@ -23,8 +23,7 @@ use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use loopdex_git::Repo;
-use loopdex_journal::{Live, Lock, RunLock, Spend};
+use loopdex_journal::{Live, Lock, Spend};
 use loopdex_process::Cancel;
 
 use self::jobs::Jobs;
@@ -35,8 +34,8 @@ use self::state::Wishes;
 use crate::context::Context;
 use crate::executor::{Executor, Slot};
 use crate::halt::Flow;
-use crate::link::{Decide, Link, Moved, Request, Store};
-use crate::own_files::Suspect;
+use crate::link::{Decide, Request, Store};
+use crate::project::commits::patch_of;
 use crate::records::{Records, inbox, recover::recover};
 use crate::{Observer, Project, Result, RunOptions};
 
@@ -67,19 +66,13 @@ impl<'a> Coordinator<'a> {
         work: impl FnOnce(&mut Coordinator) -> Result<T>,
     ) -> Result<T> {
         let layout = project.layout();
-        if RunLock::is_held(layout) {
-            return Err(loopdex_journal::Error::Running.into());
-        }
-        let (repo, lock) = (Repo::open(project.dir())?, Lock::take(layout)?);
+        let (repo, lock) = (project.repo()?, Lock::take(layout)?);
         inbox::empty(layout);
         let locks = Locks::take(layout, &lock)?;
         let mut records = Records::open(project, lock, observer)?;
         recover(project, &repo, &mut records)?;
-        // Only now, since a dead run's agent may have rewritten the prompts.
         let context = &Context::new(project, repo, options, observer, cancel)?;
-        if !context.tools.sandbox().walls_off(context.repo.root(), &[layout.folder().into()]) {
-            records.journal.protect_evidence();
-        }
+        records.is_exposed = !context.is_walled();
         let mut coordinator = Coordinator {
             context,
             records,
@@ -98,29 +91,17 @@ impl<'a> Coordinator<'a> {
         self.resources.spend
     }
 
-    /// The first job's workspace.
-    pub(crate) fn first_slot(&mut self) -> Result<&mut Slot> {
-        let slot = self.slots[0].take().map_or_else(|| Slot::open(self.context, 0), Ok)?;
-        Ok(self.slots[0].insert(slot))
-    }
-
     /// Has the first job do something outside any attempt.
     pub(crate) fn errand<T: Send>(
         &mut self,
         work: impl FnOnce(&mut Executor) -> Flow<T> + Send,
     ) -> Flow<T> {
         let context = self.context;
-        self.on_first_job(move |link, slot| Executor::borrow(context, link, slot, work))
-    }
-
-    fn on_first_job<T: Send>(
-        &mut self,
-        work: impl FnOnce(&Link, &mut Slot) -> Flow<T> + Send,
-    ) -> Flow<T> {
-        let context = self.context;
         thread::scope(|scope| {
             let (mut jobs, requests) = Jobs::new(context, scope);
-            jobs.start(0, &mut self.slots, work);
+            jobs.start(0, &mut self.slots, move |link, slot| {
+                Executor::borrow(context, link, slot, work)
+            });
             while !matches!(self.listen(&requests), Some(Decide::Ended { .. })) {}
             jobs.finish(0, &mut self.slots)?
         })
@@ -162,22 +143,13 @@ impl<'a> Coordinator<'a> {
                 };
                 reply.answer(self.records.history().progress_of(is_related));
             }
-            Store::ReviewOwnFiles { suspect, moved, reply } => {
-                reply.answer(self.review_own_files(suspect, &moved));
+            Store::UncommittedPasses(reply) => {
+                let passes =
+                    self.records.history().attempts().filter_map(|attempt| attempt.landed());
+                let in_checkout =
+                    passes.filter(|pass| pass.commit.is_none() && pass.elsewhere.is_none());
+                reply.answer(in_checkout.filter_map(patch_of).collect());
             }
         }
-    }
-
-    /// None if it must first be known whether the branch has moved.
-    fn review_own_files(&mut self, suspect: Suspect, moved: &Moved) -> Result<Option<Vec<String>>> {
-        let tip = match moved {
-            Moved::NotAsked if suspect != Suspect::User && self.records.has_edits() => {
-                return Ok(None);
-            }
-            Moved::NotAsked => None,
-            Moved::To(tip) => tip.as_ref(),
-        };
-        self.records.review_edits(suspect, tip.map(|tip| (&self.context.repo, tip)))?;
-        Ok(Some(self.records.take_tampered()))
     }
 }

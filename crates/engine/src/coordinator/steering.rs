@@ -3,7 +3,6 @@
 use super::Coordinator;
 use crate::Result;
 use crate::error::refuse;
-use crate::own_files::Suspect;
 use crate::records::edit::Steer;
 
 impl Coordinator<'_> {
@@ -30,9 +29,7 @@ impl Coordinator<'_> {
                 refuse!("the run works on a `--goal`; edit the backlog once it has ended")
             }
             _ => {
-                let is_idle = records.journal.open_attempts().is_empty();
-                let suspect = if is_idle { Suspect::User } else { context.suspect() };
-                records.review_edits(suspect, None)?;
+                records.adopt_edits();
                 if let Some(stop) = records.stop_if_broken() {
                     refuse!("{}", stop.message);
                 }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use loopdex_agent::{Agent, Answer, Call, Class, Conditions, Failure, Role};
+use loopdex_agent::{Agent, Answer, Call, Class, Conditions, Failure, Program, Role};
 use loopdex_backlog::Task;
-use loopdex_git::Maker;
+use loopdex_git::Candidate;
 use loopdex_journal::{AgentCall, Event, Spend, StopReason, Tokens, Wait};
 use loopdex_process::Kind;
 use loopdex_settings::Prices;
@@ -30,12 +30,15 @@ pub(crate) struct Speaker<'t> {
     pub(crate) failures: usize,
     /// Sent in place of the prompt, if the speaker's conversation can go on.
     pub(crate) follow_up: Option<&'t str>,
+    /// Whether it may build and run things, though its role writes nothing that is kept.
+    pub(crate) tries_things: bool,
 }
 
 impl Speaker<'_> {
     /// One that speaks of the whole project, and so of no task.
     pub(crate) fn in_round(role: Role, round: u32) -> Self {
-        Self { role, task: None, ordinal: round, failures: 0, follow_up: None }
+        let tries_things = role == Role::Acceptor;
+        Self { role, task: None, ordinal: round, failures: 0, follow_up: None, tries_things }
     }
 }
 
@@ -61,13 +64,8 @@ impl Executor<'_> {
                 if standing == Standing::Limited {
                     break;
                 }
-                let call = |executor: &mut Self| executor.call(agent, speaker, prompter);
-                let answer = if speaker.role.writes() || self.is_copy {
-                    self.watching_packages(call)
-                } else {
-                    call(self)
-                };
-                let failure = match answer? {
+                let before = self.tree();
+                let failure = match self.call(agent, speaker, prompter)? {
                     Ok(reply) => return Ok(reply),
                     Err(failure) => failure,
                 };
@@ -78,7 +76,9 @@ impl Executor<'_> {
                     }
                     _ => return Err(self.breakdown(agent, speaker, failure)),
                 };
-                self.discard_half_done(speaker)?;
+                // The next call starts from where the interrupted one did.
+                self.show(&before)?;
+                self.beside_tree = Candidate::default();
                 let Some(seconds) = pause else {
                     refusal =
                         format!("{} cannot be called for now: {}", agent.name, failure.message);
@@ -105,10 +105,18 @@ impl Executor<'_> {
         {
             return Err(Halt::Stop(stop));
         }
+        self.show(&self.tree())?;
+        if speaker.role.writes() || speaker.tries_things {
+            // A proof may have left the snapshot's packages. A broken `setup` is the agent's to mend.
+            self.install().or_else(Halt::unless_rejection)?;
+        }
         let workspace = &self.slot.workspace;
         let trusted = context.project.is_trusted_in(workspace.project(), workspace.root());
-        let conditions =
-            Conditions { trusted, in_copy: self.is_copy, ..context.tools.conditions.clone() };
+        let conditions = Conditions {
+            trusted,
+            in_copy: speaker.tries_things,
+            ..context.tools.conditions.clone()
+        };
         let budget = context.settings.prompt_budget.min(agent.max_prompt().unwrap_or(usize::MAX));
         let redact = |text: &str| context.project.secrets().redact(text).into_owned();
         let mut instructions = context.conventions(&self.snapshot).for_role(speaker.role);
@@ -122,11 +130,10 @@ impl Executor<'_> {
         let stem = self.next_file(speaker.role.name());
         self.write(&format!("{stem}.prompt.md"), follow_up.as_ref().unwrap_or(&prompt))?;
 
-        let may_write = speaker.role.writes() || self.is_copy;
-        if may_write || !self.is_walled() {
-            self.clear_leftovers()?;
-            self.hand_over(Maker::Agent, false);
+        if let Program::Command(words) = &agent.program {
+            self.slot.workspace.link_named_in(&words.join(" "))?;
         }
+        self.slot.workspace.admit_agent(speaker.role.writes().then_some(&self.snapshot))?;
         let call = Call {
             role: speaker.role,
             prompt: &prompt,
@@ -134,7 +141,7 @@ impl Executor<'_> {
             attempt: speaker.ordinal,
             project: self.slot.workspace.project(),
             access: self.access(Kind::Agent),
-            env: &[self.env(), self.slot.workspace.agent_mark(&self.snapshot)].concat(),
+            env: &self.env(),
             timeout: speaker
                 .task
                 .and_then(|task| task.timeout)
@@ -151,7 +158,7 @@ impl Executor<'_> {
             activity,
         )?;
         self.conversation = conversation;
-        let settled = self.settle(may_write);
+        let settled = self.settle_after(speaker);
         let prompt = match follow_up {
             Some(follow_up) if answer.resumed => follow_up,
             Some(_) => self.write(&format!("{stem}.prompt.md"), &prompt).map(|()| prompt)?,
@@ -160,13 +167,36 @@ impl Executor<'_> {
         let measured = self.account(agent, speaker, &stem, prompt.len(), &answer);
         self.check_cancelled()?;
         settled?;
-        if self.is_copy {
-            self.tidy()?;
-        } else if !may_write && !self.only_reads() {
-            self.require_unchanged(speaker.role)?;
-        }
         measured?;
         Ok(answer.result.map(|text| Reply { text, prompt }))
+    }
+
+    /// An author's files become the tree. Whatever any other role wrote is discarded.
+    fn settle_after(&mut self, speaker: Speaker) -> Flow {
+        if speaker.role == Role::Critic && !speaker.tries_things {
+            self.require_critic_only_read()?;
+        }
+        if !speaker.role.writes() {
+            return Ok(self.show(&self.tree())?);
+        }
+        let mut work = self.take_files()?;
+        // A repair starts without them, and the commit still lacks them.
+        work.hidden.append(&mut self.beside_tree.hidden);
+        work.hidden.sort();
+        work.hidden.dedup();
+        self.beside_tree = work;
+        Ok(())
+    }
+
+    /// A critic that mends the work gives its verdict on files that would never land.
+    fn require_critic_only_read(&mut self) -> Flow {
+        let workspace = &mut self.slot.workspace;
+        let written = [workspace.undo_edits()?, workspace.drop_new_files()?].concat();
+        if written.is_empty() {
+            return Ok(());
+        }
+        let reason = format!("the critic may only read, and changed {}", some_of(written));
+        Err(Rejection::fatal(self.step, reason).into())
     }
 
     /// Stores the reply and what it cost. A budget that the call cannot be held to ends the run.
@@ -214,7 +244,7 @@ impl Executor<'_> {
         let unmeasured = (caps.budget_usd.is_some() && call.cost_usd.is_none())
             || (caps.budget_tokens.is_some() && call.tokens.is_none());
         self.link.spend((&call).into());
-        if self.attempt.is_some() || speaker.role == Role::Acceptor {
+        if self.attempt().is_some() || speaker.role == Role::Acceptor {
             self.link.record(Event::AgentCalled { attempt: self.number(), call })?;
         }
         if let Some(hint) = &answer.sandbox_hint {
@@ -241,53 +271,17 @@ impl Executor<'_> {
         Ok(())
     }
 
-    fn require_unchanged(&mut self, role: Role) -> Flow {
-        let changed = self.tidy()?;
-        if changed.is_empty() {
-            return Ok(());
-        }
-        let (role, changed) = (role.name(), some_of(&changed));
-        let saved = format!("`loopdex restore loop-{}` brings them back", self.number());
-        if self.is_walled() {
-            return Ok(self.note(format!(
-                "set aside edits made from outside the run to {changed}; {saved}"
-            ))?);
-        }
-        let reason = format!(
-            "files changed while the {role} ran, and only the implementer may change any: {changed}"
-        );
-        let hint =
-            format!("if the edits are yours, {saved}; use `--worktree` to work beside a run");
-        Err(Rejection::fatal(self.step, reason).hint(hint).into())
-    }
-
-    /// The next call starts from where the interrupted one did.
-    fn discard_half_done(&mut self, speaker: Speaker) -> Result<()> {
-        if speaker.role.writes() {
-            let before = self.tree.clone();
-            self.freeze()?;
-            self.show(&before)?;
-        }
-        Ok(())
-    }
-
     fn limit(&self, agent: &Agent, until: Option<Timestamp>, reason: String) -> Result<()> {
         self.link.limited(Wait { agent: agent.name.clone(), until, reason })
     }
 
     /// What follows from a failure that no wait and no other agent will mend.
-    fn breakdown(&mut self, agent: &Agent, speaker: Speaker, failure: Failure) -> Halt {
+    fn breakdown(&self, agent: &Agent, speaker: Speaker, failure: Failure) -> Halt {
         let Failure { class, message, remedy } = failure;
         let reason = match class {
             Class::Login | Class::Billing => StopReason::Login,
             Class::BadModel | Class::Setup => StopReason::Error,
             _ => {
-                // The half-done work tells this failure from the last one.
-                if speaker.role.writes()
-                    && let Err(error) = self.freeze()
-                {
-                    return error.into();
-                }
                 let reason =
                     format!("the {} ({}) failed: {message}", speaker.role.name(), agent.name);
                 let mut rejection = Rejection::fatal(self.step, reason);

@@ -1,6 +1,8 @@
 //! Runs the project's own commands on a known tree.
 
-use loopdex_git::{Change, Maker, Oid};
+use std::collections::{BTreeSet, HashSet};
+
+use loopdex_git::{Change, Oid};
 use loopdex_journal::{CommandRun, Event, Step};
 use loopdex_process::Kind;
 use loopdex_settings::RiskMode;
@@ -14,13 +16,15 @@ use crate::link::Scarce;
 
 /// What a prompt gets of a command's output. The log has it all.
 const OUTPUT_KEPT: usize = 12_000;
+const UNINSTALLED: &str = "the declared dependencies changed, and no `setup` has installed them; \
+                           add one that works to loopdex.yaml";
 
 impl loopdex_verify::Executor for Executor<'_> {
     type Tree = Oid;
     type Error = Halt;
 
     fn run(&mut self, tree: &Oid, commands: &[String]) -> Flow<Vec<CommandResult>> {
-        let back = self.tree.clone();
+        let back = self.tree();
         if commands.is_empty() {
             return Ok(Vec::new());
         } else if *tree == back {
@@ -40,7 +44,7 @@ impl loopdex_verify::Executor for Executor<'_> {
 impl Executor<'_> {
     /// Runs commands on the tree that the files equal.
     pub(crate) fn run_here(&mut self, commands: &[String]) -> Flow<Vec<CommandResult>> {
-        self.run(&self.tree.clone(), commands)
+        self.run(&self.tree(), commands)
     }
 
     /// What any job has seen these commands do on this tree.
@@ -49,7 +53,7 @@ impl Executor<'_> {
         tree: &Oid,
         commands: &[String],
     ) -> Flow<Option<Vec<CommandResult>>> {
-        Ok(self.link.recall(self.slot.workspace.code_of(tree)?, commands))
+        Ok(self.link.recall(self.context.repo.code_of(tree)?, commands))
     }
 
     fn run_on_files(
@@ -58,35 +62,37 @@ impl Executor<'_> {
         is_candidate: bool,
     ) -> Flow<Vec<CommandResult>> {
         if is_candidate { self.install() } else { self.prepare() }?;
-        self.admit_command()?;
-        let maker =
-            if is_candidate { Maker::Candidate(self.tree.clone()) } else { Maker::Commands };
-        self.hand_over(maker, true);
         let mut results = self.run_in_order(commands)?;
-        if self.is_copy {
-            return Ok(results);
-        }
-        if self.has_own_dependencies()? {
-            self.link.remember(self.slot.workspace.code_of(&self.tree)?, &results);
-        } else {
+        if !self.has_own_dependencies() {
             results.iter_mut().for_each(|result| result.had_own_dependencies = false);
+            if is_candidate {
+                self.flag(UNINSTALLED.into())?;
+            }
+        } else if self.step != Step::Probes {
+            self.link.remember(self.context.repo.code_of(&self.tree())?, &results);
         }
         Ok(results)
     }
 
     /// Runs every one of the commands, then drops what they left in files that git sees.
     pub(super) fn run_in_order(&mut self, commands: &[String]) -> Flow<Vec<CommandResult>> {
-        let (mut results, mut left) = (Vec::new(), Vec::new());
+        let (mut results, mut left) = (Vec::new(), BTreeSet::new());
         for command in commands {
             // One command's rewrite of a source must not make the next one pass.
             if !results.is_empty() && self.step != Step::Setup {
-                left.extend(self.slot.workspace.undo_edits(&self.snapshot, &self.tree)?);
+                left.extend(self.slot.workspace.undo_edits()?);
             }
             results.push(self.run_noting_fixes(command)?);
         }
-        left.extend(self.tidy()?);
-        left.retain(|path| !self.fixes.iter().any(|fix| fix.path == *path));
-        self.report_dropped(left)?;
+        left.extend(self.slot.workspace.undo_edits()?);
+        left.extend(self.slot.workspace.drop_new_files()?);
+        for fix in &self.fixes {
+            left.remove(&fix.path);
+        }
+        if !left.is_empty() && matches!(self.step, Step::Verify | Step::Checks) {
+            let step = self.step.name();
+            self.flag(format!("dropped what changed at the {step} step, which is neither committed nor ignored: {}", some_of(&left)))?;
+        }
         Ok(results)
     }
 
@@ -94,10 +100,10 @@ impl Executor<'_> {
     fn run_noting_fixes(&mut self, command: &str) -> Flow<CommandResult> {
         let is_check = matches!(self.step, Step::Verify | Step::Checks)
             && self.context.settings.checks.iter().any(|check| check == command);
-        if !is_check || self.attempt.is_none() || !self.fixes.is_empty() {
+        if !is_check || self.attempt().is_none() || !self.fixes.is_empty() {
             return self.run_one(command);
         }
-        let own = self.slot.repo.changes(&self.snapshot.tree, &self.tree)?;
+        let own = self.context.repo.changes(&self.snapshot.tree, &self.tree())?;
         let project = self.slot.workspace.project().to_owned();
         let written = || -> Vec<_> {
             own.iter()
@@ -113,11 +119,10 @@ impl Executor<'_> {
         let before = written();
         let result = self.run_one(command)?;
         if written() != before {
-            let after = self.slot.workspace.freeze(&self.snapshot)?.tree;
-            self.fixes = self.slot.repo.changes(&self.tree, &after)?;
-            self.fixes.retain(|fix| {
-                fix.new.is_some() && own.iter().any(|change| change.path == fix.path)
-            });
+            let after = self.slot.workspace.capture(&self.snapshot.tree)?.tree;
+            let own: HashSet<_> = own.iter().map(|change| &change.path).collect();
+            self.fixes = self.context.repo.changes(&self.tree(), &after)?;
+            self.fixes.retain(|fix| fix.new.is_some() && own.contains(&fix.path));
         }
         Ok(result)
     }
@@ -126,28 +131,15 @@ impl Executor<'_> {
         std::mem::take(&mut self.fixes)
     }
 
-    /// A command's leftovers and the user's edits look alike, so none goes without a word.
-    fn report_dropped(&mut self, mut paths: Vec<String>) -> Flow {
-        let is_gate = matches!(self.step, Step::Verify | Step::Checks);
-        paths.sort();
-        paths.dedup();
-        paths.retain(|path| self.dropped.insert(path.clone()) || is_gate);
-        if paths.is_empty() {
-            return Ok(());
-        }
-        let text = format!(
-            "dropped what changed at the {} step: {}; `loopdex restore loop-{}` brings it back",
-            self.step.name(),
-            some_of(&paths),
-            self.number()
-        );
-        Ok(if is_gate { self.flag(text) } else { self.note(text) }?)
-    }
-
     fn run_one(&mut self, command: &str) -> Flow<CommandResult> {
         let (context, step) = (self.context, self.step);
+        // `setup` may well copy a file from the checkout.
+        if step != Step::Setup {
+            self.require_own_paths([&command.to_owned()]).map_err(Halt::error)?;
+        }
         self.ask_to_run(command)?;
         let access = self.access(if step == Step::Setup { Kind::Setup } else { Kind::Verify });
+        self.slot.workspace.link_named_in(command)?;
         let folder = self.slot.workspace.project();
         let mut runner =
             context.project.runner(context.tools.sandbox(), access, folder, &self.cancel);
@@ -158,13 +150,12 @@ impl Executor<'_> {
             self.activity(&context.project.secrets().redact(&format!("$ {command}")));
             runner.run(command, &mut |line| self.activity(line))?
         };
-        let settled = self.settle(true);
         self.check_cancelled()?;
 
         // A thousand earlier tasks that still pass are not worth a thousand files.
         let mut log = String::new();
         let is_done_tasks =
-            step == Step::Regression || step == Step::Verify && self.attempt.is_none();
+            step == Step::Regression || step == Step::Verify && self.attempt().is_none();
         if !(is_done_tasks && outcome.passed()) {
             log = self.next_file(&format!("{}.log", step.name()));
             self.write(
@@ -181,7 +172,6 @@ impl Executor<'_> {
             log: log.clone(),
         };
         self.record(|attempt| Event::CommandRan { attempt, run })?;
-        settled?;
 
         let excerpt = if outcome.passed() { String::new() } else { outcome.excerpt() };
         let kept = if log.is_empty() { 0 } else { OUTPUT_KEPT };

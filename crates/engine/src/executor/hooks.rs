@@ -1,6 +1,6 @@
-//! Runs the repository's commit hooks.
+//! Runs the repository's git hooks.
 
-use loopdex_git::{HookRunner, Hooks, Maker};
+use loopdex_git::{Candidate, Head, HookRunner, Hooks, Oid};
 use loopdex_journal::Step;
 use loopdex_process::{Command, Kind};
 use loopdex_secrets::PROVIDER_KEYS;
@@ -9,18 +9,9 @@ use super::Executor;
 use crate::halt::Flow;
 
 impl Executor<'_> {
-    /// Hooks run the candidate's code, so they are confined. They also stage files and fetch tools.
-    pub(crate) fn hook_runner(&self) -> Box<HookRunner<'static>> {
-        let context = self.context;
-        let mut access = self.access(Kind::Setup);
-        let (git, own) = (self.slot.repo.git_dirs(), context.project.layout());
-        access.read_only.retain(|folder| !git.contains(folder));
-        access
-            .read_only
-            .extend(git.iter().flat_map(|folder| [folder.join("hooks"), folder.join("config")]));
-        access.read_only.push(own.vault().into());
-        access.writable.extend(git);
-        let env = self.env();
+    /// Hooks run the candidate's code, so they are confined. They may fetch their tools.
+    fn hook_runner(&self) -> Box<HookRunner<'static>> {
+        let (context, access, env) = (self.context, self.access(Kind::Setup), self.env());
         let (sandbox, cancel) = (context.tools.sandbox().clone(), self.cancel.clone());
         let timeout = context.settings.verify_timeout;
         let keep = context.settings.verify_env.clone();
@@ -31,18 +22,43 @@ impl Executor<'_> {
         })
     }
 
-    /// On the candidate. Freeze again to see what they changed.
+    /// On the candidate, which becomes what they make of it.
     pub(crate) fn run_hooks(&mut self, message: &str) -> Flow<Hooks> {
         self.install()?;
-        self.admit_command()?;
-        let confine = self.hook_runner();
-        let said = self.slot.workspace.run_hooks(&self.snapshot, &self.tree, message, &confine);
-        if !matches!(said, Ok(Hooks::None)) {
-            self.hand_over(Maker::Commands, false);
-            let settled = self.settle(true);
-            self.enter(Step::Hooks)?;
-            settled?;
+        if !self.slot.workspace.has_commit_hooks() {
+            return Ok(Hooks::None);
         }
-        Ok(said?)
+        self.enter(Step::Hooks)?;
+        let confine = self.hook_runner();
+        let said = self.slot.workspace.run_commit_hooks(message, &confine)?;
+        self.check_cancelled()?;
+        let Candidate { private, oversized, own_changes, nested_repos, .. } = self.take_files()?;
+        let work = &mut self.beside_tree;
+        (work.private, work.oversized) = (private, oversized);
+        (work.own_changes, work.nested_repos) = (own_changes, nested_repos);
+        Ok(said)
+    }
+
+    /// What the `commit-msg` hook has against a message, if anything.
+    pub(crate) fn check_message(&mut self, message: &str) -> Flow<Option<String>> {
+        self.prepare()?;
+        let confine = self.hook_runner();
+        Ok(self.slot.workspace.check_message(message, &confine)?)
+    }
+
+    /// With the commit that has just landed checked out.
+    pub(crate) fn run_post_commit(&mut self, commit: &Oid) -> Flow {
+        if self.slot.workspace.has_hook("post-commit") {
+            let head = Head { commit: Some(commit.clone()), ..self.snapshot.head.clone() };
+            self.slot.workspace.start_from(&head, &self.context.repo.tree_of(commit)?)?;
+            self.slot.workspace.run_post_commit(&self.hook_runner());
+        }
+        Ok(())
+    }
+
+    /// What the `pre-push` hook has against pushing the snapshot's commit, if anything.
+    pub(crate) fn run_pre_push(&mut self, branch: &str) -> Flow<Option<String>> {
+        self.prepare()?;
+        Ok(self.slot.workspace.run_pre_push(branch, &self.hook_runner())?)
     }
 }

@@ -16,17 +16,17 @@ from pathlib import Path
 PACKAGES = "!loopdex.pth"
 
 
-def moved(path: str, checkout: Path, worktree: Path) -> str:
+def moved(path: str, checkout: Path, workspace: Path) -> str:
     real = Path(path).resolve()
     is_installed = real.is_relative_to(Path(sys.prefix).resolve())
     if real.is_relative_to(checkout) and not (
         is_installed and checkout in Path(sys.prefix).resolve().parents
     ):
-        return str(worktree / real.relative_to(checkout))
+        return str(workspace / real.relative_to(checkout))
     return path
 
 
-def copy_pointers(source: Path, own: Path, checkout: Path, worktree: Path) -> None:
+def copy_pointers(source: Path, own: Path, checkout: Path, workspace: Path) -> None:
     """An editable install is a .pth file, or a module that such a file imports."""
     pointers = list(source.glob("*.pth"))
     modules = {*source.glob("*editable*.py"), *(path.with_suffix(".py") for path in pointers)}
@@ -36,10 +36,10 @@ def copy_pointers(source: Path, own: Path, checkout: Path, worktree: Path) -> No
         lines = []
         for line in file.read_text(errors="surrogateescape").splitlines():
             if file.suffix == ".pth" and line.strip() and not line.startswith(("#", "import")):
-                lines.append(moved(str(source / line.strip()), checkout, worktree))
+                lines.append(moved(str(source / line.strip()), checkout, workspace))
             else:
                 quoted = r"""(?<=['"])/[^'"]+"""
-                lines.append(re.sub(quoted, lambda path: moved(path[0], checkout, worktree), line))
+                lines.append(re.sub(quoted, lambda path: moved(path[0], checkout, workspace), line))
         (own / file.name).write_text("\n".join(lines) + "\n", errors="surrogateescape")
 
 
@@ -64,7 +64,7 @@ def add_programs(source: Path, own: Path) -> None:
             twin.symlink_to(program)
 
 
-def main(checkout: Path, worktree: Path, target: Path) -> None:
+def main(checkout: Path, workspace: Path, target: Path) -> None:
     venv.EnvBuilder(symlinks=True).create(target)
     (target / ".gitignore").write_text("*\n")
     own = next(target.glob("lib/*/site-packages"))
@@ -73,7 +73,7 @@ def main(checkout: Path, worktree: Path, target: Path) -> None:
     ]
     (own / PACKAGES).write_text("".join(f"{source}\n" for source in sources))
     for source in sources:
-        copy_pointers(source, own, checkout, worktree)
+        copy_pointers(source, own, checkout, workspace)
     folders = [Path(sysconfig.get_path("scripts")), Path(sys.executable).parent]
     if site.ENABLE_USER_SITE:
         folders.insert(0, Path(site.getuserbase(), "bin"))

@@ -1,9 +1,29 @@
-//! Finds what would make another workspace test the checkout's code, and so pass broken work.
+//! Finds what would make a workspace test the checkout's code, and so pass broken work.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
+
+use super::Executor;
+
+const HOME_SPELLINGS: [&str; 4] = ["~/", "$HOME/", "${HOME}/", "\"$HOME\"/"];
+
+impl Executor<'_> {
+    /// Says why not, if one of these commands or values would lead to the checkout's files.
+    pub(crate) fn require_own_paths<'t>(
+        &self,
+        texts: impl IntoIterator<Item = &'t String>,
+    ) -> Result<(), String> {
+        let leaks =
+            Leaks { checkout: self.context.repo.root(), workspace: self.slot.workspace.root() };
+        let found = texts.into_iter().find_map(|text| Some((text, leaks.in_text(text)?)));
+        found.map_or(Ok(()), |(text, why)| {
+            let text = self.context.project.secrets().redact(text);
+            Err(format!("with `{text}`, the workspace would test the checkout's code: {why}"))
+        })
+    }
+}
 
 /// The checkout, and the workspace that must not use its code.
 pub(crate) struct Leaks<'a> {
@@ -18,6 +38,10 @@ impl Leaks<'_> {
             let mut folders = inside.ancestors().map(|folder| self.checkout.join(folder));
             self.workspace.join(inside).exists() || folders.any(|folder| is_virtualenv(&folder))
         };
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let home = format!("{}/", home.unwrap_or_default().display());
+        let spell_out = |text: String, short: &&str| text.replace(short, &home);
+        let text = &HOME_SPELLINGS.iter().fold(text.to_owned(), spell_out);
         if self.named_in(text).any(is_code) {
             return Some("it names the checkout by its full path; use a relative one, or {workspace} in `env`".into());
         }
@@ -79,14 +103,10 @@ impl Leaks<'_> {
 
     /// The paths in the checkout that a text names in full, relative to the checkout.
     fn named_in<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t Path> {
-        let (checkout, workspace) =
-            (self.checkout.to_string_lossy(), self.workspace.to_string_lossy());
+        let checkout = self.checkout.to_string_lossy();
         let is_in_name = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
         let starts = text.match_indices(&*checkout).map(|(start, _)| start);
         let starts = starts.filter(|start| !text[..*start].ends_with(is_in_name));
-        let is_nested =
-            self.workspace != self.checkout && self.workspace.starts_with(self.checkout);
-        let starts = starts.filter(|start| !(is_nested && text[*start..].starts_with(&*workspace)));
         let rests = starts.filter_map(|start| {
             text[start + checkout.len()..].split(|letter| !is_in_name(letter)).next()
         });

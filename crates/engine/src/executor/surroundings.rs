@@ -1,225 +1,169 @@
-//! What a workspace's commands find around them: variables, virtualenvs and a build folder.
-//!
-//! Outside the checkout, whatever would lead back to the checkout's code is turned to the
-//! workspace's own, and the user's environment is only read.
+//! The variables that a workspace's agents, commands and hooks get. Whatever would lead back to
+//! the checkout, or to what the user runs from it, is turned to the workspace's own.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use loopdex_process::{Access, Backend, Command, Kind, find_program};
+use loopdex_git::Workspace;
+use loopdex_process::Command;
 
+use super::virtualenvs;
 use crate::context::Context;
-use crate::error::refuse;
-use crate::{Error, Project, Result};
+use crate::project::user_folder;
+use crate::{Error, Result};
 
-/// Variables that say where code is found.
-const SEARCH_PATHS: &[&str] = &[
-    "BUNDLE_GEMFILE",
-    "CLASSPATH",
-    "GOWORK",
-    "LD_LIBRARY_PATH",
-    "MYPYPATH",
-    "NODE_PATH",
-    "PATH",
-    "PERL5LIB",
-    "PYTHONPATH",
-    "RUBYLIB",
-    "VIRTUAL_ENV",
-];
+/// Holds the top of the workspace.
+pub(crate) const WORKSPACE_VARIABLE: &str = "LOOPDEX_WORKSPACE";
 /// Variables that name one output folder, which two workspaces must not share.
 const OUTPUT_FOLDERS: [&str; 3] =
     ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "UV_PROJECT_ENVIRONMENT"];
-const PYTHON_MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
-/// A `setup` with one of these makes the project's virtualenv itself.
-const MAKES_VIRTUALENV: [&str; 4] = ["uv sync", "uv venv", "-m venv", "virtualenv"];
+/// A variable with one of these in its name leads to a tool's own state, such as a login, which is
+/// the same in every working tree.
+const TOOLS_STATE: [&str; 4] = ["HOME", "XDG_", "_CONFIG_DIR", "CACHE"];
+const FIXED: [(&str, &str); 5] = [
+    // Nobody is there to answer git.
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_PAGER", "cat"),
+    ("GIT_EDITOR", ":"),
+    ("GIT_SEQUENCE_EDITOR", ":"),
+    // Python would take a stale cache for a source that was swapped within the same second.
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+];
 
 #[derive(Debug, Default)]
-pub(super) struct Surroundings {
-    pub(super) variables: BTreeMap<String, String>,
-    pub(super) setup: Vec<String>,
-    pub(super) is_inferred: bool,
-    /// The workspace's own folder beside it.
-    pub(super) tools: Option<PathBuf>,
-    /// The user's virtualenv, which only the checkout may write.
-    pub(super) borrowed: Option<PathBuf>,
-}
-
-/// A workspace other than the checkout.
-pub(super) struct Elsewhere<'a> {
-    pub(super) root: &'a Path,
-    pub(super) project: &'a Path,
-    pub(super) tools: PathBuf,
-}
-
-/// What a worktree runs for want of a `setup`.
-pub(crate) fn inferred_setup(project: &Project) -> Vec<String> {
-    if !project.settings().infers_setup {
-        return Vec::new();
-    }
-    let mut commands = loopdex_import::detect_commands(project.dir()).setup;
-    commands.retain(|command| project.policy.check(command).is_ok());
-    commands
-}
+pub(super) struct Surroundings(BTreeMap<String, String>);
 
 impl Surroundings {
-    pub(super) fn of_checkout(context: &Context, slot: usize) -> Self {
-        let own = Self { setup: context.settings.setup.clone(), ..Self::default() };
-        own.with_settings(context, context.project.dir(), slot)
-    }
-
-    pub(super) fn of(context: &Context, place: &Elsewhere, slot: usize) -> Result<Self> {
-        let inferred = inferred_setup(context.project);
-        let mut own = Self {
-            is_inferred: !inferred.is_empty(),
-            setup: [context.settings.setup.clone(), inferred].concat(),
-            ..Self::default()
-        };
-        own.turn_search_paths(context.repo.root(), place.root);
-        own.separate_output(place)?;
-        // A container has its own Python.
-        if !matches!(context.settings.sandbox.backend, Backend::Docker | Backend::Podman) {
-            own.layer_virtualenvs(context, place)?;
+    /// For the files that the workspace has now.
+    pub(super) fn of(context: &Context, workspace: &Workspace, slot: usize) -> Result<Self> {
+        let mut own = Self::default();
+        own.turn_inherited(context.repo.root(), workspace);
+        own.separate_output(workspace);
+        own.name_workspace(workspace, slot);
+        own.extend_direnv_trust(context, workspace)?;
+        if virtualenvs::outside_python(context, workspace).is_some() {
+            let virtualenv = workspace.virtualenv_beside();
+            own.prepend("PATH", &virtualenv.join("bin"));
+            own.set("VIRTUAL_ENV", &virtualenv);
         }
-        Ok(own.with_settings(context, place.project, slot))
+        let chosen = context.settings.expand_env(workspace.project(), slot, |name| own.get(name));
+        own.0.extend(chosen);
+        own.0.extend(FIXED.map(|(name, value)| (name.into(), value.into())));
+        own.0.insert("LOOPDEX_SLOT".into(), slot.to_string());
+        Ok(own)
     }
 
-    /// The virtualenv that lies beside the workspace, if there is one.
-    pub(super) fn virtualenv(&self) -> Option<PathBuf> {
-        self.tools.as_ref().map(|tools| tools.join("python")).filter(|folder| folder.is_dir())
+    pub(super) fn variables(&self) -> Vec<(String, String)> {
+        self.0.clone().into_iter().collect()
     }
 
     fn get(&self, name: &str) -> Option<String> {
-        self.variables.get(name).cloned().or_else(|| std::env::var(name).ok())
+        self.0.get(name).cloned().or_else(|| std::env::var(name).ok())
     }
 
-    fn with_settings(mut self, context: &Context, project: &Path, slot: usize) -> Self {
-        let more = context.settings.expand_env(project, slot, |name| self.get(name));
-        self.variables.extend(more);
-        self
+    fn set(&mut self, name: &str, path: &Path) {
+        self.0.insert(name.into(), path.display().to_string());
     }
 
-    fn tools(&mut self, place: &Elsewhere) -> Result<PathBuf> {
-        fs::create_dir_all(&place.tools).map_err(Error::io("create", &place.tools))?;
-        Ok(self.tools.insert(place.tools.clone()).clone())
+    fn prepend(&mut self, name: &str, path: &Path) {
+        let rest = self.get(name).map(|rest| format!(":{rest}")).unwrap_or_default();
+        self.0.insert(name.into(), format!("{}{rest}", path.display()));
     }
 
-    fn turn_search_paths(&mut self, checkout: &Path, root: &Path) {
+    fn turn_inherited(&mut self, checkout: &Path, workspace: &Workspace) {
         // In a repository of dotfiles, every tool of the user's would seem to be the project's.
         if std::env::home_dir().is_some_and(|home| home.starts_with(checkout)) {
             return;
         }
-        for name in SEARCH_PATHS {
-            let Some(value) = self.get(name) else { continue };
-            let turn = |entry: &str| {
-                let real =
-                    Path::new(entry).canonicalize().ok().filter(|_| entry.starts_with('/'))?;
-                let twin = root.join(real.strip_prefix(checkout).ok()?);
-                let is_installed = real.ends_with("node_modules/.bin")
-                    || real.ends_with("node_modules")
-                    || real.ancestors().take(2).any(|up| up.join("pyvenv.cfg").exists());
-                // What only the checkout has, such as a downloaded compiler, is none of its code.
-                (twin.exists() || is_installed).then(|| twin.display().to_string())
-            };
-            let turned: Vec<_> =
-                value.split(':').map(|entry| turn(entry).unwrap_or(entry.into())).collect();
-            if turned.join(":") != value {
-                self.variables.insert((*name).into(), turned.join(":"));
+        let turn = |entry: &str| {
+            let real =
+                entry.starts_with('/').then(|| Path::new(entry).canonicalize().ok()).flatten();
+            let real = real.filter(|real| real.starts_with(checkout));
+            let spelt = real.map_or(entry.into(), |real| real.display().to_string());
+            Some(workspace.turn(&spelt)).filter(|turned| *turned != spelt).unwrap_or(entry.into())
+        };
+        for (name, value) in std::env::vars_os() {
+            let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
+            let turned = value.split(':').map(turn).collect::<Vec<_>>().join(":");
+            if turned != value && !TOOLS_STATE.iter().any(|part| name.contains(part)) {
+                self.0.insert(name.into(), turned);
             }
         }
     }
 
-    fn separate_output(&mut self, place: &Elsewhere) -> Result<()> {
+    fn separate_output(&mut self, workspace: &Workspace) {
         let is_shared = |name: &&str| self.get(name).is_some_and(|folder| folder.starts_with('/'));
         let mut shared: Vec<_> = OUTPUT_FOLDERS.into_iter().filter(is_shared).collect();
-        let cargo_home = self
-            .get("CARGO_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-        let config = cargo_home.and_then(|home| fs::read_to_string(home.join("config.toml")).ok());
+        let config = user_folder("CARGO_HOME", ".cargo").map(|home| home.join("config.toml"));
+        let config = config.and_then(|file| fs::read_to_string(file).ok());
         shared.extend(config.filter(|text| text.contains("target-dir")).map(|_| OUTPUT_FOLDERS[0]));
         for name in shared {
-            let folder = self.tools(place)?.join(name.to_ascii_lowercase());
-            self.variables.insert(name.into(), folder.display().to_string());
+            self.set(name, &workspace.caches_beside().join(name.to_ascii_lowercase()));
         }
-        Ok(())
     }
 
-    fn layer_virtualenvs(&mut self, context: &Context, place: &Elsewhere) -> Result<()> {
-        let (checkout, project) = (context.repo.root(), context.project.dir());
-        let is_virtualenv = |folder: &PathBuf| {
-            folder.join("pyvenv.cfg").is_file() && folder.join("bin/python").exists()
-        };
-        let active = std::env::var_os("VIRTUAL_ENV")
-            .and_then(|folder| fs::canonicalize(folder).ok())
-            .filter(is_virtualenv);
-        let makes_own = self
-            .setup
-            .iter()
-            .any(|command| MAKES_VIRTUALENV.iter().any(|words| command.contains(words)));
-        let mut inside: Vec<_> = [".venv", "venv", "env"]
-            .iter()
-            .map(|name| project.join(name))
-            .chain(active.clone())
-            .collect();
-        inside.retain(|folder| is_virtualenv(folder) && folder.starts_with(checkout));
-        inside.dedup();
-        for source in inside.iter().filter(|_| !makes_own) {
-            let target = place.root.join(source.strip_prefix(checkout).unwrap_or(source));
-            layer(context, place, &self.tools(place)?, &source.join("bin/python"), &target)?;
+    /// Tells the tools that know a project by its path or its folder's name about the workspace.
+    fn name_workspace(&mut self, workspace: &Workspace, slot: usize) {
+        let area = workspace.area().folder().file_name().unwrap_or_default().to_string_lossy();
+        // Under the checkout's name, `docker compose down -v` would delete the user's volumes.
+        self.0
+            .insert("COMPOSE_PROJECT_NAME".into(), format!("loopdex-{area}-{slot}").to_lowercase());
+        // Should an agent delete its `.git`, git must not climb to a repository of the user's.
+        self.prepend(
+            "GIT_CEILING_DIRECTORIES",
+            workspace.root().parent().unwrap_or(workspace.root()),
+        );
+        self.prepend("MISE_TRUSTED_CONFIG_PATHS", workspace.root());
+        self.set(WORKSPACE_VARIABLE, workspace.root());
+    }
+
+    fn extend_direnv_trust(&mut self, context: &Context, workspace: &Workspace) -> Result<()> {
+        let has_envrc = |folder: &&Path| folder.join(".envrc").exists();
+        if [workspace.root(), workspace.project()].iter().any(has_envrc)
+            && is_allowed_by_direnv(context.repo.project())
+        {
+            let folder = workspace.tools().join("direnv");
+            write_direnv_settings(&folder, workspace.root())
+                .map_err(Error::io("write", &folder))?;
+            self.set("DIRENV_CONFIG", &folder);
         }
-        let is_python = PYTHON_MANIFESTS.iter().any(|name| project.join(name).is_file());
-        let python = match &active {
-            Some(folder) if inside.contains(folder) => None,
-            Some(folder) => Some(folder.join("bin/python")),
-            None => find_program("python3")
-                .filter(|_| is_python && !project.join("poetry.lock").exists()),
-        };
-        self.borrowed = active;
-        let Some(python) = python else { return Ok(()) };
-        let tools = self.tools(place)?;
-        let target = tools.join("python");
-        layer(context, place, &tools, &python, &target)?;
-        let path = format!("{}/bin:{}", target.display(), self.get("PATH").unwrap_or_default());
-        self.variables
-            .extend([("PATH".into(), path), ("VIRTUAL_ENV".into(), target.display().to_string())]);
         Ok(())
     }
 }
 
-/// Makes `target` a virtualenv with the packages of `python`, and the workspace's own code.
-fn layer(
-    context: &Context,
-    place: &Elsewhere,
-    tools: &Path,
-    python: &Path,
-    target: &Path,
-) -> Result<()> {
-    let script = tools.join("layer.py");
-    loopdex_backlog::write_atomic(&script, include_bytes!("layer.py"))
-        .map_err(Error::io("write", &script))?;
-    let access = Access {
-        kind: Kind::Setup,
-        workspace: place.root.into(),
-        write_workspace: true,
-        read_only: Vec::new(),
-        writable: vec![tools.into()],
-    };
-    let output = Command::new(python)
-        .args([&script, context.repo.root(), place.root, target])
-        .cwd(place.project)
-        .env("PYTHONDONTWRITEBYTECODE", "1")
-        .timeout(context.settings.setup_timeout)
-        .cancel(&context.cancel)
-        .confine(context.tools.sandbox(), &access)
-        .run()?;
-    if !output.success() {
-        refuse!(
-            "{} could not make a virtualenv for the worktree, which would test the checkout's code without \
-             one; use Python 3.9 or later, or run without worktrees\n{}",
-            python.display(),
-            output.stderr.text().lines().last().unwrap_or_default()
-        );
+/// Newer versions of direnv say `0` for `true`.
+fn is_allowed_by_direnv(project: &Path) -> bool {
+    let status = Command::new("direnv").args(["status"]).cwd(project);
+    status.timeout(Duration::from_secs(10)).run().is_ok_and(|status| {
+        let says_so =
+            |line: &str| matches!(line.strip_prefix("Found RC allowed "), Some("true" | "0"));
+        status.stdout.text().lines().any(says_so)
+    })
+}
+
+/// The user's settings for direnv, with the workspace as the one trusted folder. `direnv allow`
+/// would make the user's own shell trust it too.
+fn write_direnv_settings(folder: &Path, workspace: &Path) -> std::io::Result<()> {
+    let usual = || Some(user_folder("XDG_CONFIG_HOME", ".config")?.join("direnv"));
+    let users =
+        std::env::var_os("DIRENV_CONFIG").map(PathBuf::from).or_else(usual).unwrap_or_default();
+    let _ = fs::remove_dir_all(folder);
+    fs::create_dir(folder)?;
+    for name in ["direnvrc", "lib"].into_iter().filter(|name| users.join(name).exists()) {
+        std::os::unix::fs::symlink(users.join(name), folder.join(name))?;
     }
-    Ok(())
+    let text = fs::read_to_string(users.join("direnv.toml")).unwrap_or_default();
+    let mut table = "";
+    let kept = text.lines().filter(|line| {
+        table = if line.trim_start().starts_with('[') { line.trim() } else { table };
+        !table.starts_with("[whitelist]")
+    });
+    let kept: Vec<_> = kept.collect();
+    let trusted = serde_json::Value::from(workspace.to_string_lossy());
+    fs::write(
+        folder.join("direnv.toml"),
+        format!("{}\n[whitelist]\nprefix = [{trusted}]\n", kept.join("\n")),
+    )
 }

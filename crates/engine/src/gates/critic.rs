@@ -1,13 +1,11 @@
 //! An agent that has seen none of the authors' words reads the diff and what the gates found.
 
-use std::path::PathBuf;
-
 use loopdex_agent::Role;
 use loopdex_critic::{Facts, change_prompt};
 use loopdex_journal::{Evidence, Landed, Step};
 use loopdex_role::{CommandReport, Verdict};
 use loopdex_settings::RiskMode;
-use loopdex_verify::{CommandResult, Proof};
+use loopdex_verify::Proof;
 
 use super::{Case, Trial};
 use crate::executor::Speaker;
@@ -25,17 +23,12 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
         && standards.settings.risk_mode == RiskMode::Unattended
         && trial.examiner.can_confine_critic();
     let failed = trial.without.iter().filter(|result| !result.passed());
-    // The evidence is not in the copy.
-    let home = if in_copy { trial.examiner.project_dir() } else { PathBuf::new() };
-    let reachable = |path: &str| home.join(path).display().to_string();
-    let report_of =
-        |result: &CommandResult| CommandReport { log: reachable(&result.log), ..report_of(result) };
     // The lines that matter are enough to tell a missing name from a wrong answer.
     let without =
         failed.map(|result| CommandReport { output: result.excerpt.clone(), ..report_of(result) });
     let facts = Facts {
         patches: &patches,
-        diff_file: &reachable(&trial.examiner.evidence_path(Evidence::DIFF)),
+        diff_file: &trial.examiner.evidence_path(Evidence::DIFF),
         commands: &trial.results.iter().map(report_of).collect::<Vec<_>>(),
         proof: match &trial.proof {
             Proof::Proven => Ok(()),
@@ -46,10 +39,15 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
         earlier: &trial.progress.objections,
         in_copy,
     };
-    let speaker =
-        Speaker { role: Role::Critic, task: Some(task), ordinal, failures, follow_up: None };
-    let review =
-        trial.examiner.ask_critic(speaker, in_copy, &|brief| change_prompt(brief, &facts))?;
+    let speaker = Speaker {
+        role: Role::Critic,
+        task: Some(task),
+        ordinal,
+        failures,
+        follow_up: None,
+        tries_things: in_copy,
+    };
+    let review = trial.examiner.ask_critic(speaker, &|brief| change_prompt(brief, &facts))?;
     if review.verdict == Verdict::Pass {
         return Ok(());
     }

@@ -25,9 +25,9 @@ pub(crate) trait Examiner: loopdex_verify::Executor<Tree = Oid, Error = Halt> {
     fn base_contains(&self, text: &str) -> bool;
     fn hook_paths(&self) -> Vec<String>;
     fn run_hooks(&mut self, message: &str) -> Flow<Hooks>;
-    /// Whether a critic that could write would be kept to a copy.
-    fn can_confine_critic(&mut self) -> bool;
-    fn ask_critic(&mut self, speaker: Speaker, in_copy: bool, prompter: Prompter) -> Flow<Review>;
+    /// Whether a critic that could write would be kept to the workspace.
+    fn can_confine_critic(&self) -> bool;
+    fn ask_critic(&mut self, speaker: Speaker, prompter: Prompter) -> Flow<Review>;
     /// Runs commands that have passed on each of these trees, or says why it cannot.
     fn try_planted(
         &mut self,
@@ -36,19 +36,14 @@ pub(crate) trait Examiner: loopdex_verify::Executor<Tree = Oid, Error = Halt> {
     ) -> Flow<Result<Tried, String>>;
     fn changes(&self, from: &Oid, to: &Oid) -> Flow<Vec<Change>>;
     fn with_file(&self, tree: &Oid, path: &str, text: &str) -> Flow<Oid>;
-    /// Why the installed packages spoil the proof, if they do.
-    fn doubt_about_dependencies(&mut self) -> Flow<Option<String>>;
     /// The ignored files that agents made, and that no command has seen.
-    fn set_aside(&self) -> &[String];
+    fn set_aside(&self) -> Vec<String>;
     fn enter(&mut self, step: Step) -> Flow;
     fn note(&mut self, text: String) -> Flow;
     fn flag(&mut self, text: String) -> Flow;
     fn flags(&self) -> Vec<String>;
     fn write(&mut self, name: &str, text: &str) -> Flow;
     fn evidence_path(&self, name: &str) -> String;
-    fn project_dir(&self) -> std::path::PathBuf;
-    /// The N of `loop-N`.
-    fn number(&self) -> u64;
 }
 
 impl Examiner for Executor<'_> {
@@ -57,7 +52,7 @@ impl Examiner for Executor<'_> {
     }
 
     fn tree(&self) -> Oid {
-        self.tree.clone()
+        Executor::tree(self)
     }
 
     fn freeze(&mut self) -> Flow<Candidate> {
@@ -65,12 +60,11 @@ impl Examiner for Executor<'_> {
     }
 
     fn diff(&self, changes: &[Change]) -> Flow<Vec<FileDiff>> {
-        let allowed = self.context.project.git_options().allow_secret;
-        Ok(self.slot.repo.diff_allowing(changes, &*allowed)?)
+        Ok(self.context.repo.diff(changes)?)
     }
 
     fn apply(&self, tree: &Oid, changes: &[Change]) -> Flow<Oid> {
-        Ok(self.slot.repo.apply(tree, changes)?)
+        Ok(self.context.repo.apply(tree, changes)?)
     }
 
     fn show(&mut self, tree: &Oid) -> Flow {
@@ -78,7 +72,7 @@ impl Examiner for Executor<'_> {
     }
 
     fn read(&self, tree: &Oid, path: &str) -> Option<String> {
-        String::from_utf8(self.slot.repo.read(tree, path).ok()??).ok()
+        String::from_utf8(self.context.repo.read(tree, path).ok()??).ok()
     }
 
     fn take_fixes(&mut self) -> Vec<Change> {
@@ -86,25 +80,25 @@ impl Examiner for Executor<'_> {
     }
 
     fn base_contains(&self, text: &str) -> bool {
-        self.slot.repo.contains_text(&self.snapshot.tree, text).unwrap_or(false)
+        self.context.repo.contains_text(&self.snapshot.tree, text).unwrap_or(false)
     }
 
     fn hook_paths(&self) -> Vec<String> {
-        self.slot.repo.hook_paths()
+        let repo = &self.context.repo;
+        let scripts =
+            repo.hook_commands().into_iter().flat_map(|command| loopdex_verify::scripts(&command));
+        repo.hook_paths().into_iter().chain(scripts).collect()
     }
 
     fn run_hooks(&mut self, message: &str) -> Flow<Hooks> {
         Executor::run_hooks(self, message)
     }
 
-    fn can_confine_critic(&mut self) -> bool {
-        self.context.tools.sandbox().native() != Native::None && self.has_usable_copy()
+    fn can_confine_critic(&self) -> bool {
+        self.context.tools.sandbox().native() != Native::None
     }
 
-    fn ask_critic(&mut self, speaker: Speaker, in_copy: bool, prompter: Prompter) -> Flow<Review> {
-        if in_copy {
-            return self.in_copy(&self.tree.clone(), |copy| copy.ask_critic(speaker, prompter));
-        }
+    fn ask_critic(&mut self, speaker: Speaker, prompter: Prompter) -> Flow<Review> {
         Executor::ask_critic(self, speaker, prompter)
     }
 
@@ -117,18 +111,14 @@ impl Examiner for Executor<'_> {
     }
 
     fn changes(&self, from: &Oid, to: &Oid) -> Flow<Vec<Change>> {
-        Ok(self.slot.repo.changes(from, to)?)
+        Ok(self.context.repo.changes(from, to)?)
     }
 
     fn with_file(&self, tree: &Oid, path: &str, text: &str) -> Flow<Oid> {
-        Ok(self.slot.repo.with_file(tree, path, text.as_bytes())?)
+        Ok(self.context.repo.with_file(tree, path, text.as_bytes())?)
     }
 
-    fn doubt_about_dependencies(&mut self) -> Flow<Option<String>> {
-        Ok(Executor::doubt_about_dependencies(self)?)
-    }
-
-    fn set_aside(&self) -> &[String] {
+    fn set_aside(&self) -> Vec<String> {
         Executor::set_aside(self)
     }
 
@@ -154,13 +144,5 @@ impl Examiner for Executor<'_> {
 
     fn evidence_path(&self, name: &str) -> String {
         Executor::evidence_path(self, name)
-    }
-
-    fn project_dir(&self) -> std::path::PathBuf {
-        self.context.project.dir().into()
-    }
-
-    fn number(&self) -> u64 {
-        Executor::number(self)
     }
 }

@@ -4,7 +4,7 @@ use loopdex_git::{Candidate, Change, Patch};
 use loopdex_guard::{self as guard, Guard, Rules};
 use loopdex_journal::{Evidence, Step};
 
-use super::{Occasion, Trial, Work, reversed};
+use super::{Trial, Work, reversed};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection, Repairable};
 use crate::rules::approval;
@@ -12,7 +12,6 @@ use crate::rules::approval;
 pub(super) fn judge(trial: &mut Trial) -> Flow {
     trial.examiner.enter(Step::Guards)?;
     let candidate = trial.examiner.freeze()?;
-    mention_side_effects(trial, &candidate)?;
     screen(trial, candidate)?;
     trial.progress.guarded = Some(trial.own_patch()?);
     Ok(())
@@ -27,26 +26,6 @@ pub(super) fn screen(trial: &mut Trial, candidate: Candidate) -> Flow {
         Some(matched) => reject(trial, matched),
         None => require_resolved(trial),
     }
-}
-
-/// What the work did that its diff does not show.
-fn mention_side_effects(trial: &mut Trial, candidate: &Candidate) -> Flow {
-    if let Some(operation) = candidate.abandoned {
-        trial.examiner.flag(format!(
-            "a {operation} was left half done, and was cleared; its files count as the task's"
-        ))?;
-    }
-    let paths = candidate.changes.iter().map(|change| change.path.clone()).collect();
-    let mut taken_back = std::mem::replace(&mut trial.progress.touched, paths);
-    taken_back.retain(|path| !trial.progress.touched.contains(path));
-    if taken_back.is_empty() || trial.occasion == Occasion::MovedBase {
-        return Ok(());
-    }
-    let (paths, number) = (some_of(&taken_back), trial.examiner.number());
-    trial.examiner.note(format!(
-        "the repair took back changes to {paths}; if any were yours, `loopdex restore \
-         loop-{number}` brings them back"
-    ))
 }
 
 fn reject(trial: &mut Trial, matched: guard::Rejection) -> Flow {
@@ -65,9 +44,8 @@ fn reject(trial: &mut Trial, matched: guard::Rejection) -> Flow {
 }
 
 fn require_resolved(Trial { work, progress, .. }: &Trial) -> Flow {
-    let may_conflict =
-        |path| work.candidate.abandoned.is_some() || progress.conflicts.contains(path);
-    let conflicted = work.diffs.iter().filter(|diff| may_conflict(&diff.change.path));
+    let conflicted =
+        work.diffs.iter().filter(|diff| progress.conflicts.contains(&diff.change.path));
     let marked =
         conflicted.filter(|diff| diff.added.iter().any(|line| line.text.starts_with("<<<<<<<")));
     let paths: Vec<_> = marked.map(|diff| &diff.change.path).collect();
@@ -90,7 +68,11 @@ impl Trial<'_> {
 
     /// The changes that are still as a commit hook made them.
     pub(super) fn by_hooks(&self) -> impl Iterator<Item = &Change> {
-        self.work.candidate.changes.iter().filter(|change| self.progress.by_hooks.contains(change))
+        self.work
+            .candidate
+            .changes
+            .iter()
+            .filter(|change| self.progress.by_hooks.get(&change.path) == Some(change))
     }
 
     pub(super) fn own_patch(&self) -> Flow<Patch> {
@@ -105,8 +87,8 @@ impl Trial<'_> {
         let set_aside = self.examiner.set_aside();
         if !set_aside.is_empty() {
             let hint = format!(
-                "no commit holds ignored files, so those that the agent wrote were set aside: {}",
-                some_of(set_aside)
+                "no commit holds ignored files, so what the agent wrote there was discarded, and packages are only those that `setup` installs: {}",
+                some_of(&set_aside)
             );
             let hints: Vec<_> = rejection.failure.hint.take().into_iter().chain([hint]).collect();
             rejection.failure.hint = Some(hints.join("; "));
@@ -130,6 +112,7 @@ impl Trial<'_> {
             spec: standards.spec,
             hooks: &self.examiner.hook_paths(),
             by_hooks: &self.by_hooks().map(|change| change.path.clone()).collect::<Vec<_>>(),
+            max_file_size: settings.max_file_size,
             commands: &[task.verify.as_slice(), &settings.checks].concat(),
             read: &|path| trees.each_ref().map(|tree| self.examiner.read(tree, path)),
             old_tests_hold: self.old_tests_hold,

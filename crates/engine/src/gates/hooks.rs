@@ -1,6 +1,8 @@
 //! The repository's commit hooks. They run before verify, so that what a formatter makes of the
 //! candidate is what every later gate judges.
 
+use std::collections::HashSet;
+
 use loopdex_backlog::Task;
 use loopdex_git::{Candidate, Change, Hooks};
 use loopdex_journal::Step;
@@ -38,7 +40,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
         if adopt_rewrite(trial, &[])? && std::mem::take(&mut may_retry) {
             continue;
         }
-        // A hook may need what the checks build, which a fresh worktree lacks.
+        // A hook may need what the checks build, which a workspace lacks.
         if trial.examiner.run(&trial.work.candidate.tree, std::mem::take(&mut checks))?.is_empty() {
             trial.examiner.write(&format!("{hook}.log"), &output)?;
             let reason = format!("the {hook} hook rejected the commit");
@@ -53,6 +55,7 @@ fn adopt_rewrite(trial: &mut Trial, staged: &[String]) -> Flow<bool> {
     let before = &trial.work.candidate;
     let is_rewritten = after.tree != before.tree
         || after.private != before.private
+        || after.oversized != before.oversized
         || after.nested_repos != before.nested_repos
         || after.own_changes != before.own_changes;
     if is_rewritten {
@@ -66,15 +69,14 @@ fn adopt_rewrite(trial: &mut Trial, staged: &[String]) -> Flow<bool> {
 /// As in git, a file that the task left alone is committed if a hook stages it, and else is not.
 fn sort_out_other_files(trial: &mut Trial, staged: &[String]) -> Flow<Candidate> {
     let after = trial.examiner.freeze()?;
-    let is_tasks = |path: &String| {
-        let is_same = |change: &Change| change.path == *path;
-        trial.work.candidate.changes.iter().any(is_same) && !trial.by_hooks().any(is_same)
-    };
-    let others = after.changes.iter().filter(|change| !is_tasks(&change.path)).cloned();
-    let (own, unstaged): (Vec<_>, Vec<_>) = others.partition(|change| {
-        staged.contains(&change.path) || trial.progress.by_hooks.contains(change)
-    });
-    trial.progress.by_hooks = own;
+    let (staged, by_hooks): (HashSet<_>, _) = (staged.iter().collect(), &trial.progress.by_hooks);
+    let is_hooks = |change: &Change| by_hooks.get(&change.path) == Some(change);
+    let of_task = trial.work.candidate.changes.iter().filter(|change| !is_hooks(change));
+    let of_task: HashSet<_> = of_task.map(|change| &change.path).collect();
+    let others = after.changes.iter().filter(|change| !of_task.contains(&change.path)).cloned();
+    let (own, unstaged): (Vec<_>, Vec<_>) =
+        others.partition(|change| staged.contains(&change.path) || is_hooks(change));
+    trial.progress.by_hooks = own.into_iter().map(|change| (change.path.clone(), change)).collect();
     if unstaged.is_empty() {
         return Ok(after);
     }

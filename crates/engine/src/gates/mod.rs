@@ -13,6 +13,8 @@ mod regression;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use loopdex_backlog::Task;
 use loopdex_git::{Candidate, Change, FileDiff, Patch};
@@ -38,7 +40,7 @@ pub(crate) enum Occasion {
     Delivered,
     /// A done task is checked on the branch's tip.
     FinalPass,
-    /// A landed commit is checked in a fresh checkout.
+    /// A landed commit is checked in a new workspace.
     Audit,
 }
 
@@ -102,10 +104,8 @@ pub(crate) struct Progress {
     /// How a second run of the new tests differed from the first.
     flipped: Option<String>,
     probed: probes::Probed,
-    /// The paths that the latest candidate changed.
-    touched: Vec<String>,
     /// What commit hooks have staged in files that the task left alone.
-    by_hooks: Vec<Change>,
+    by_hooks: HashMap<String, Change>,
 }
 
 /// A frozen candidate with its diff.

@@ -77,7 +77,7 @@ fn try_all(trial: &mut Trial) -> Flow<Probed> {
 
 fn choose(trial: &Trial) -> Vec<Probe> {
     let most = trial.case.standards.settings.probes;
-    let is_hooks = |path: &str| trial.by_hooks().any(|change| change.path == path);
+    let is_hooks = |path: &str| trial.progress.by_hooks.contains_key(path);
     let diffs = trial.work.diffs.iter().filter(|diff| {
         let path = &diff.change.path;
         let can_hold_fault = loopdex_probe::is_source(path) || diff.change.old.is_some();

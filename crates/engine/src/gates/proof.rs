@@ -47,7 +47,7 @@ pub(super) fn require(trial: &Trial) -> Flow {
 fn doubt(trial: &mut Trial, with: &[Outcome]) -> Flow<Option<String>> {
     let verify = &trial.case.task.verify;
     let before = trial.examiner.results(&trial.examiner.base(), verify)?;
-    let doubt = trial.examiner.doubt_about_dependencies()?.or_else(|| shortfall(with, &before));
+    let doubt = shortfall(with, &before);
     let has_new_tests =
         trial.parts.values().any(|part| matches!(part, Part::Tests | Part::CodeAndTests));
     if doubt.is_some() || !has_new_tests {

@@ -14,7 +14,7 @@ const MAX_FINDINGS: usize = 20;
 const MAX_CRITERIA: usize = 100;
 const LONGEST_TEXT: usize = 4_000;
 
-/// `executor` works on a throwaway copy of the branch's tip.
+/// `executor` has the branch's tip.
 pub(crate) fn try_product(
     executor: &mut Executor,
     round: u32,

@@ -1,16 +1,14 @@
-//! One try at one task. It ends in one verified commit, or with the workspace as it was.
+//! One try at one task. It ends in one verified commit, or in a checkpoint.
 
 use std::path::PathBuf;
 
 use loopdex_backlog::{Proposal, Task};
-use loopdex_git::Oid;
 use loopdex_implementer::Repair;
 use loopdex_journal::{Event, Failure, Judgement, Kept, Landed, Outcome, Step};
 use loopdex_verify::{CommandResult, Executor as _};
 
 use crate::Result;
 use crate::context::Context;
-use crate::error::some_of;
 use crate::executor::{Executor, Slot};
 use crate::gates::{self, Case, Progress};
 use crate::halt::{Flow, Halt, Repairable, Stop};
@@ -70,8 +68,12 @@ impl Assignment {
 impl Attempt<'_> {
     fn work(&mut self) -> Flow<Landed> {
         self.done = self.executor.link.done_tasks()?;
+        self.executor.require_own_paths(&self.given.task.verify).map_err(Halt::Held)?;
         self.executor.prepare()?;
         let baseline = self.baseline()?;
+        self.executor
+            .notice_of_lack(&baseline)
+            .map_or(Ok(()), |notice| self.executor.note(notice))?;
         let missing = self.missing_programs(&baseline)?;
         if let Some(bundle) = &self.given.bundle {
             return self.receive(bundle);
@@ -144,7 +146,7 @@ impl Attempt<'_> {
         }
     }
 
-    /// Records the end. On every way out but a pass, checkpoints and rolls back first.
+    /// Records the end. On every way out but a pass, the work stays in the checkpoint alone.
     fn conclude(mut self, result: Flow<Landed>) -> Result<Option<Stop>> {
         let (link, attempt) = (self.executor.link, self.given.number);
         let end =
@@ -155,14 +157,8 @@ impl Attempt<'_> {
             Err(halt) if self.is_landing => return Ok(Some(halt.into_stop())),
             Err(halt) => halt,
         };
-        let (judged, kept) = (self.executor.tree.to_string(), self.kept());
-        let rolled_back = self.executor.roll_back()?;
-        rolled_back.notes.iter().try_for_each(|note| self.executor.note(note))?;
-        if !rolled_back.kept_commits.is_empty() {
-            let commits = some_of(rolled_back.kept_commits.iter().map(Oid::short));
-            self.executor
-                .note(format!("kept the commits that someone else made meanwhile: {commits}"))?;
-        }
+        let (judged, kept) = (self.executor.tree().to_string(), self.kept());
+        self.executor.roll_back()?;
         let interrupted = |reason, kept: Kept| Outcome::Interrupted {
             reason,
             kept: (kept.plan.is_some() || kept.tests.is_some() || kept.tree.is_some())
@@ -182,6 +178,6 @@ impl Attempt<'_> {
             Halt::Limited(reason) | Halt::Outdated(reason) => (interrupted(reason, kept), None),
             Halt::Stop(stop) => (interrupted(stop.message.clone(), kept), Some(stop)),
         };
-        end(outcome, rolled_back.checkpoint).map(|()| stop)
+        end(outcome, self.context.repo.has_checkpoint(attempt)?).map(|()| stop)
     }
 }

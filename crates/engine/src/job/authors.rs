@@ -143,6 +143,13 @@ impl Attempt<'_> {
 impl Assignment {
     pub(super) fn speaker(&self, role: Role) -> Speaker<'_> {
         let (ordinal, failures) = (self.ordinal, self.failures.len());
-        Speaker { role, task: Some(&self.task), ordinal, failures, follow_up: None }
+        Speaker {
+            role,
+            task: Some(&self.task),
+            ordinal,
+            failures,
+            follow_up: None,
+            tries_things: false,
+        }
     }
 }

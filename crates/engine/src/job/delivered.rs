@@ -32,8 +32,14 @@ impl Attempt<'_> {
         }
         let tree = repo.apply(&base, &changes)?;
         let case = self.given.case(self.context, &self.done);
-        let objects =
-            Candidate { tree: tree.clone(), changes, own_changes, ..Candidate::default() };
+        let oversized = repo.oversized(&changes);
+        let objects = Candidate {
+            tree: tree.clone(),
+            changes,
+            oversized,
+            own_changes,
+            ..Candidate::default()
+        };
         gates::screen(&mut self.executor, &case, objects)?;
 
         match repo.merge(&base, &self.executor.snapshot.tree, &tree)? {

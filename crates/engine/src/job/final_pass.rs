@@ -35,16 +35,12 @@ pub(crate) fn check_done_tasks(
     };
     let checked = check_all();
     executor.cancel = run_ends;
-    // The user's checkout is left with its own dependencies, not a rejected or older tree's.
-    if !executor.context.in_worktrees() {
-        executor.prepare()?;
-    }
     checked
 }
 
 fn check(executor: &mut Executor, done: DoneTask, landings: &[Landing]) -> Flow {
     let all_pass = |results: &[CommandResult]| results.iter().all(CommandResult::passed);
-    if executor.recall(&executor.tree, &done.commands)?.is_some_and(|known| all_pass(&known)) {
+    if executor.recall(&executor.tree(), &done.commands)?.is_some_and(|known| all_pass(&known)) {
         return Ok(());
     }
     let task = Task { id: done.id, verify: done.commands, ..Task::default() };
@@ -79,7 +75,7 @@ fn blame(
         }
         Culprit::Change(index) => (landings[index].commit.clone(), Some(&landings[index].task)),
         Culprit::Before(index) => match landings.get(index).and_then(|next| next.commit.as_ref()) {
-            Some(next) => (executor.slot.repo.parent_of(next)?, None),
+            Some(next) => (executor.context.repo.parent_of(next)?, None),
             None => (executor.snapshot.head.commit.clone(), None),
         },
     };

@@ -1,7 +1,7 @@
 //! A job's side of the merge queue: its work is judged on top of all that is ahead of it, and the
 //! very tree that passed is committed when its turn comes.
 
-use loopdex_git::{Commit, Land, Merge, Oid};
+use loopdex_git::{Land, Merge, Oid};
 use loopdex_journal::{Event, Landed, Probes, Step};
 use loopdex_settings::RiskMode;
 
@@ -11,7 +11,6 @@ use crate::error::some_of;
 use crate::gates::{self, Progress, Verified};
 use crate::halt::{Flow, Halt, Rejection, Repairable};
 use crate::link::{Scarce, Turn};
-use crate::project::worktrees::UNCOMMITTED;
 use crate::rules::message::with_evidence;
 use crate::rules::regression::checks_besides_verify;
 
@@ -44,10 +43,8 @@ impl Attempt<'_> {
                 continue;
             }
             moves += 1;
-            let (workspace, snapshot) =
-                (&mut self.executor.slot.workspace, &self.executor.snapshot);
-            let tip = workspace.tip_with(snapshot, &[])?;
-            if self.context.settings.commit && !workspace.stands_on(snapshot, tip.as_ref())? {
+            let tip = self.context.tip()?.commit;
+            if !self.stands_on(tip.as_ref())? {
                 continue;
             }
             if let Some(Restacked { verdict: Err(rejection), progress }) = restacked {
@@ -62,25 +59,25 @@ impl Attempt<'_> {
         Err(Halt::Held("the branch kept moving; run again once nothing else commits to it".into()))
     }
 
+    /// Whether the work was judged on the code of this commit. Without commits, it need not be.
+    fn stands_on(&self, commit: Option<&Oid>) -> Flow<bool> {
+        let judged_on = self.executor.snapshot.head.commit.as_ref();
+        Ok(!self.context.settings.commit || self.context.repo.has_same_code(judged_on, commit)?)
+    }
+
     /// Puts the work on the tip and the work ahead, and judges it there. None if it stands there.
     fn stack(&mut self, first: &Verified) -> Flow<Option<Restacked>> {
-        let (context, executor) = (self.context, &mut self.executor);
         let (ahead, patches): (Vec<_>, Vec<_>) =
-            executor.link.join(first.own_patch())?.into_iter().unzip();
-        let (workspace, snapshot) = (&mut executor.slot.workspace, &executor.snapshot);
-        let base = workspace.tip_with(snapshot, &patches)?;
-        if !context.settings.commit || workspace.stands_on(snapshot, base.as_ref())? {
+            self.executor.link.join(first.own_patch())?.into_iter().unzip();
+        self.require_same_branch()?;
+        let base = self.context.repo.stack(self.context.tip()?.commit.as_ref(), &patches)?;
+        if self.stands_on(base.as_ref())? {
             return Ok(None);
         }
+        let (context, executor) = (self.context, &mut self.executor);
         self.done = executor.link.done_tasks()?;
         self.done.extend(ahead);
         let merge = executor.rebase(base.as_ref(), first.own_patch())?;
-        if let (false, Some(tip)) = (context.in_worktrees(), &base) {
-            executor.flag(format!(
-                "someone else moved the branch to {} meanwhile; no gate has reviewed that",
-                tip.short()
-            ))?;
-        }
         let mut progress = self.progress.clone();
         let judged = if let Merge::Conflict { paths, .. } = merge {
             let rejection = conflict(&paths);
@@ -108,43 +105,39 @@ impl Attempt<'_> {
     /// None if the branch moved after all.
     fn try_landing(&mut self, verified: &Verified, tip: Option<&Oid>) -> Flow<Option<Landed>> {
         self.ask_leave(verified)?;
-        self.executor.settle(false)?;
         self.executor.check_cancelled()?;
         self.require_same_branch()?;
-        self.executor.clear_leftovers()?;
         let (context, link, attempt) = (self.context, self.executor.link, self.given.number);
-        let mut landed = self.describe(verified);
-        let lacks_edits = context.in_worktrees() || !self.executor.uncommitted_edits().is_empty();
-        let overlay = link.begin_landing(lacks_edits)?;
-        if !context.settings.commit {
-            self.executor.keep_output()?;
-            link.record(Event::Landing { attempt, landed: landed.clone() })?;
-            self.is_landing = true;
-            self.executor.slot.workspace.keep(&self.executor.snapshot)?;
-            return link.landed(&landed).map(|()| Some(landed));
-        }
-
-        let message = self.message(verified, &landed);
-        let (workspace, snapshot) = (&mut self.executor.slot.workspace, &self.executor.snapshot);
-        let tree = &verified.patch().tree;
-        let commit = match workspace.commit_on(snapshot, tip, tree, &overlay, &message)? {
-            Commit::Made(commit) => commit,
-            Commit::Entangled(paths) => return Err(in_the_way(&paths)),
-        };
-        landed.commit = Some(commit.to_string());
+        let (mut landed, overlay) = (self.describe(verified), link.begin_landing()?);
+        let commit = (context.settings.commit)
+            .then(|| {
+                context.repo.commit(
+                    tip,
+                    verified.patch(),
+                    &overlay,
+                    &self.message(verified, &landed),
+                )
+            })
+            .transpose()?;
+        landed.commit = commit.as_ref().map(Oid::to_string);
         link.record(Event::Landing { attempt, landed: landed.clone() })?;
         self.is_landing = true;
-        let moved = workspace.move_branch(snapshot, &commit)?;
+        let moved = match &commit {
+            Some(commit) => context.repo.land(context.branch.as_deref(), commit)?,
+            None => context.uncommitted_destination()?.leave_uncommitted(verified.patch())?,
+        };
         self.is_landing = moved == Land::Done;
         match moved {
             Land::Done => link.landed(&landed)?,
             Land::Moved => return Ok(None),
-            Land::InTheWay(paths) => return Err(in_the_way(&paths)),
+            Land::InTheWay(paths) => {
+                let why = format!("your uncommitted edits to {} are in its way", some_of(&paths));
+                return Err(held(&why, "commit or stash them"));
+            }
+            Land::Busy(why) => return Err(held(&why, "finish that")),
         }
         // The next in the queue is landing already, however long the `post-commit` hook takes.
-        self.executor.keep_output()?;
-        let confine = self.executor.hook_runner();
-        self.executor.slot.workspace.finish_landing(&self.executor.snapshot, &commit, &confine)?;
+        commit.map_or(Ok(()), |commit| self.executor.run_post_commit(&commit))?;
         Ok(Some(landed))
     }
 
@@ -176,7 +169,7 @@ impl Attempt<'_> {
         Err(Halt::Parked { reason: "you did not allow its commit".into(), proposal: None })
     }
 
-    /// In a worktree, the user may have switched the checkout, whose backlog is then another branch's.
+    /// The user may have switched the checkout, whose backlog is then another branch's.
     fn require_same_branch(&self) -> Flow {
         let (context, branch) = (self.context, &self.executor.snapshot.head.branch);
         if context.options.branch.is_some() || context.repo.head()?.branch == *branch {
@@ -192,9 +185,9 @@ impl Attempt<'_> {
     fn describe(&self, verified: &Verified) -> Landed {
         let context = self.context;
         let elsewhere = match &context.options.branch {
-            _ if context.in_worktrees() && !context.settings.commit => {
-                let shortcut = context.project.layout().worktrees().join(UNCOMMITTED);
-                Some(format!("left uncommitted in {}", context.project.relative(&shortcut)))
+            _ if context.leaves_work_aside() => {
+                let folder = context.project.relative(&context.project.uncommitted_work());
+                Some(format!("left uncommitted in {folder}"))
             }
             Some(branch) => Some(format!("landed on the branch {branch}")),
             None => None,
@@ -217,11 +210,9 @@ fn conflict(paths: &[String]) -> Rejection {
     Rejection::new(Step::Land, reason).hint(hint)
 }
 
-fn in_the_way(paths: &[String]) -> Halt {
+fn held(why: &str, fix: &str) -> Halt {
     Halt::Held(format!(
-        "the work passed and is kept, but your uncommitted edits to {} are in its way; commit or \
-         stash them, and the same command lands it",
-        some_of(paths)
+        "the work passed and is kept, but {why}; {fix}, and the same command lands it"
     ))
 }
 

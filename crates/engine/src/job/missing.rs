@@ -40,7 +40,7 @@ impl Attempt<'_> {
         };
         let Some(missing) = missing.iter().find(lacks) else { return Ok(()) };
         let changes =
-            self.context.repo.changes(&self.executor.snapshot.tree, &self.executor.tree)?;
+            self.context.repo.changes(&self.executor.snapshot.tree, &self.executor.tree())?;
         let is_try = |path: &str| {
             declares_dependencies(path) || path.rsplit('/').next() == Some(&missing.program)
         };

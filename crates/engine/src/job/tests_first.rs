@@ -81,7 +81,7 @@ impl Attempt<'_> {
         let read = |test: &Change| {
             Ok((
                 test.path.clone(),
-                self.context.repo.read(&self.executor.tree, &test.path)?.unwrap_or_default(),
+                self.context.repo.read(&self.executor.tree(), &test.path)?.unwrap_or_default(),
             ))
         };
         self.progress.frozen.iter().map(read).collect()
@@ -111,7 +111,7 @@ impl Attempt<'_> {
             return Ok(());
         }
         // Put back, so that a repair round starts from the tests as they were.
-        let mut tree = self.executor.tree.clone();
+        let mut tree = self.executor.tree();
         for (path, content) in frozen.iter().filter(|(path, _)| changed.contains(&path)) {
             tree = self.context.repo.with_file(&tree, path, content)?;
         }

@@ -1,13 +1,22 @@
 //! What a branch's commits say about the tasks.
 
 use loopdex_backlog::Backlog;
-use loopdex_git::{LandedCommit, Oid, Repo};
+use loopdex_git::{LandedCommit, Oid, Patch, Repo};
+use loopdex_journal::Landed;
 
 use crate::{Project, Result};
 
 /// The tasks' commits that still stand, oldest first.
 pub(crate) fn unreverted(repo: &Repo, branch: Option<&str>) -> Result<Vec<LandedCommit>> {
     Ok(repo.landed(branch)?.into_iter().filter(|landed| !landed.reverted).collect())
+}
+
+/// The trees before and after a pass, as the journal has them. Git may have pruned them since.
+pub(crate) fn patch_of(landed: &Landed) -> Option<Patch> {
+    Some(Patch {
+        base: Oid::parse(landed.base.as_ref()?)?,
+        tree: Oid::parse(landed.tree.as_ref()?)?,
+    })
 }
 
 impl Project {

@@ -3,10 +3,10 @@
 pub(crate) mod checkpoints;
 pub(crate) mod commits;
 pub(crate) mod lint;
+pub(crate) mod places;
 pub(crate) mod secret_paths;
 pub(crate) mod spec;
 pub(crate) mod trust;
-pub(crate) mod worktrees;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -62,13 +62,9 @@ impl Project {
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
         let layout = Layout::new(&project, Repo::state_dir_of(&project));
-        // Before the settings are read: a dead run's agent may have rewritten them.
-        let secrets = Secrets::from_env(env.clone());
-        crate::own_files::undo_dying_edits(&layout, &secrets)?;
         let loaded = loopdex_settings::load(&project, config.as_deref(), &env, flags)?;
         let more = loaded.settings.expand_env(&project, 0, |name| env.get(name).cloned());
-        let secrets =
-            if more.is_empty() { secrets } else { Secrets::from_env(env.into_iter().chain(more)) };
+        let secrets = Secrets::from_env(env.into_iter().chain(more));
         let policy = match loaded.settings.verify_policy {
             VerifyPolicy::Denylist => Policy::Denylist,
             VerifyPolicy::Allowlist => Policy::Allowlist(loaded.settings.allowed_commands.clone()),
@@ -162,15 +158,21 @@ impl Project {
         paths
     }
 
-    pub(crate) fn git_options(&self) -> loopdex_git::Options {
+    /// Its repository, which knows what the settings say about files.
+    pub(crate) fn repo(&self) -> Result<Repo> {
         let allowed = Scope::new(&self.settings.allow_secret_paths);
-        loopdex_git::Options {
+        let options = loopdex_git::Options {
             own: self.own_files().into_iter().chain(log_files()).collect(),
             allow_secret: Arc::new(move |path| allowed.contains(path)),
             watch: Arc::new(loopdex_guard::is_agent_config),
-            git_is_walled: false,
-            died_at: loopdex_journal::RunLock::gone_since(&self.layout),
-        }
+            max_file_size: self.settings.max_file_size,
+        };
+        Ok(Repo::open_with(self.dir(), options)?)
+    }
+
+    /// The same project under other settings.
+    pub(crate) fn with_settings(&self, settings: Settings) -> Self {
+        Self { settings, ..self.clone() }
     }
 
     /// Runs the project's commands in `folder`, which lies in the working tree of `access`.
@@ -203,7 +205,7 @@ impl Project {
 }
 
 /// A folder of the user's, by its XDG variable and its usual place in their home.
-fn user_folder(variable: &str, usual: &str) -> Option<PathBuf> {
+pub(crate) fn user_folder(variable: &str, usual: &str) -> Option<PathBuf> {
     let absolute =
         |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     absolute(variable).or_else(|| Some(absolute("HOME")?.join(usual)))

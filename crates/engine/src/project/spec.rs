@@ -59,8 +59,7 @@ impl Project {
         let tree = piled_up.map_or_else(|| repo.tree_of(&tip), Ok)?;
         let read = |name: &String| self.read_document(&self.dir().join(name));
         let spec: Vec<_> = backlog.spec().iter().map(read).collect::<Result<_>>()?;
-        let own: Vec<_> = self.own_files().iter().map(|path| self.relative(path)).collect();
-        let mut content = repo.without(&tree, &own)?.to_string();
+        let mut content = repo.code_of(&tree)?.to_string();
         content
             .extend(spec.iter().flat_map(|(_, text)| text.lines().flat_map(|line| [line, "\n"])));
         Ok(Subject { tree, spec, hash: format!("{:.16}", digest(content.as_bytes())) })
@@ -76,7 +75,7 @@ impl Project {
         if backlog.spec().is_empty() {
             return None;
         }
-        let repo = Repo::open(self.dir()).ok();
+        let repo = self.repo().ok();
         let on_branch = repo.as_ref().and_then(|repo| self.backlog_on(repo, branch).ok()?);
         let recorded = on_branch.iter().chain([backlog]).filter_map(Backlog::acceptance);
         let rounds: Vec<_> = recorded.chain(history.acceptance().cloned()).collect();

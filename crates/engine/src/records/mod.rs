@@ -20,9 +20,8 @@ use loopdex_journal::{
 use loopdex_report::Report;
 
 use crate::halt::Stop;
-use crate::own_files::OwnFiles;
 use crate::rules::schedule::Board;
-use crate::{Observer, Project, Result};
+use crate::{Error, Observer, Project, Result};
 
 pub(crate) struct Records<'a> {
     project: &'a Project,
@@ -39,9 +38,12 @@ pub(crate) struct Records<'a> {
     pub(crate) branch: Option<String>,
     /// What opening did that the user should hear of.
     pub(crate) notes: Vec<String>,
-    own: OwnFiles,
-    /// Edits that were put back, and that no attempt has answered for yet.
-    tampered: Vec<String>,
+    /// Whether agents can write the checkout, so that an edit of the backlog may be theirs.
+    pub(crate) is_exposed: bool,
+    /// What such an edit has done that could pass work unchecked.
+    doubt: Option<&'static str>,
+    /// The backlog's file as it was last read or written.
+    seen: Option<Vec<u8>>,
 }
 
 impl Drop for Records<'_> {
@@ -61,7 +63,6 @@ impl<'a> Records<'a> {
         observer: &'a dyn Observer,
     ) -> Result<Self> {
         let mut journal = Journal::open(project.layout(), lock, project.secrets().clone())?;
-        let own = OwnFiles::open(project.own_files(), project.layout().vault())?;
         Ok(Self {
             project,
             observer,
@@ -72,15 +73,19 @@ impl<'a> Records<'a> {
             broken: None,
             done_elsewhere: HashSet::new(),
             branch: None,
-            own,
-            tampered: Vec::new(),
+            is_exposed: false,
+            doubt: None,
+            seen: None,
         })
     }
 
     /// Reads the project's backlog, which may be missing if `create`.
     pub(crate) fn load_backlog(&mut self, create: bool) -> Result<()> {
         let path = self.project.backlog_path();
-        self.path = Some(path.canonicalize().unwrap_or(path));
+        let path = path.canonicalize().unwrap_or(path);
+        path.parent().into_iter().for_each(loopdex_backlog::remove_unfinished);
+        self.path = Some(path);
+        self.seen = self.on_disk();
         match self.project.read_backlog() {
             Ok((backlog, None)) => self.backlog = backlog,
             Ok((backlog, Some(notes))) => {
@@ -153,8 +158,13 @@ impl<'a> Records<'a> {
 
     pub(crate) fn write_backlog(&mut self, backlog: Backlog) -> Result<()> {
         if let Some(path) = &self.path {
-            self.own.write(path, backlog.bytes())?;
-            self.journal.expect(path);
+            let bytes = Some(backlog.bytes());
+            if self.on_disk() != bytes {
+                loopdex_process::failpoint("backlog:write");
+                loopdex_backlog::write_atomic(path, &backlog.bytes())
+                    .map_err(Error::io("write", path))?;
+            }
+            self.seen = bytes;
         }
         self.backlog = backlog;
         Ok(())
@@ -166,12 +176,25 @@ impl<'a> Records<'a> {
 
     /// Marks a task done, unless the user has dropped it or broken the file this very moment.
     pub(crate) fn finish(&mut self, id: &str, landed: &Landed) -> Result<()> {
+        let is_listed =
+            |records: &Self| records.backlog.task(id).is_some() && records.broken.is_none();
         if landed.elsewhere.is_some() {
             self.done_elsewhere.insert(id.into());
-        } else if self.backlog.task(id).is_some() && self.broken.is_none() {
-            self.write_backlog(self.backlog_with(id, Status::Done)?)?;
+            return Ok(());
+        } else if !is_listed(self) {
+            return Ok(());
         }
-        Ok(())
+        let done = self.backlog_with(id, Status::Done)?;
+        // The fast-forward has written it, unless the user had edited it or has just saved it.
+        if !self.has_edits() || self.on_disk() == Some(done.bytes()) {
+            return self.write_backlog(done);
+        }
+        self.adopt_edits();
+        if is_listed(self) {
+            self.write_backlog(self.backlog_with(id, Status::Done)?)
+        } else {
+            Ok(())
+        }
     }
 
     /// A number is never used twice, even if the journal or the evidence was deleted.
@@ -195,6 +218,13 @@ impl<'a> Records<'a> {
     }
 
     pub(crate) fn stop_if_broken(&self) -> Option<Stop> {
+        if let Some(what) = self.doubt {
+            let message = format!(
+                "the backlog was edited while an unconfined agent was at work, and the edit {what}; \
+                 loopdex cannot tell whose it is, so read it, and run again if it is yours"
+            );
+            return Some(Stop::new(StopReason::Error, message));
+        }
         let problems = self.broken.as_ref()?;
         let message =
             format!("the backlog was edited and has errors; mend them and run again\n{problems}");

@@ -1,48 +1,69 @@
-//! Finishes what a dead run left: each open attempt either landed, or is rolled back.
+//! Finishes what a dead run left: each open attempt either landed, or did not happen.
+
+use std::sync::Arc;
 
 use loopdex_backlog::Status;
-use loopdex_git::{Oid, Recovered, Repo};
+use loopdex_git::{Area, Land, Oid, Repo, Workspace};
 use loopdex_journal::{Attempt, Event, Landed, Outcome, Run, StopReason};
 
 use super::blocks::block_if_due;
 use crate::context::Context;
-use crate::error::some_of;
-use crate::executor::{discard_copies, mark_setup_due};
-use crate::project::commits::unreverted;
+use crate::project::checkpoints::save_checkpoint;
+use crate::project::commits::{patch_of, unreverted};
+use crate::project::places::Tenure;
 use crate::records::Records;
 use crate::{Project, Result};
 
 pub(crate) fn recover(project: &Project, repo: &Repo, records: &mut Records) -> Result<()> {
-    discard_copies(project, repo)?;
-    let recovered = loopdex_git::recover(repo, project.git_options())?;
-    for Recovered { attempt, rolled_back, .. } in &recovered {
-        mark_setup_due(project.layout().vault(), &rolled_back.paths)?;
-        records.notes.extend(rolled_back.notes.iter().cloned());
-        if !rolled_back.paths.is_empty() {
-            records.notes.push(format!(
-                "the last run died, so {} went back to how it found them; if any of those edits were \
-                 yours, `loopdex restore loop-{attempt}` brings them back",
-                some_of(&rolled_back.paths)
-            ));
-        }
+    let on_release = repo.take_notes_on_dead_release()?;
+    let is_users_to_sort = !on_release.is_empty();
+    records.notes.extend(on_release);
+    let open = records.journal.open_attempts();
+    if !open.is_empty() {
+        save_abandoned_work(project, repo)?;
     }
-    for number in records.journal.open_attempts() {
+    for number in open {
         let Some(attempt) = records.history().attempt(number).cloned() else { continue };
-        records
-            .notes
-            .extend(attempt.notes.iter().filter(|note| note.starts_with("put back")).cloned());
-        let in_git = recovered.iter().find(|recovered| recovered.attempt == number);
+        let checkpoint = repo.has_checkpoint(number)?;
         let outcome = match attempt.landing {
-            Some(landed) if has_landed(repo, records, &landed, in_git)? => {
+            Some(landed) if has_landed(project, repo, records, &landed)? => {
                 if is_in_checkout(repo, &landed)? {
                     finish(records, &attempt.start.task)?;
                 }
                 Outcome::Passed(landed)
             }
-            _ => Outcome::Interrupted { reason: "the run died".into(), kept: None },
+            landing => {
+                let commit = landing.and_then(|landed| Oid::parse(&landed.commit?));
+                if let Some(commit) = commit
+                    && !is_users_to_sort
+                    && repo.head()?.branch.as_deref() == last_branch(records)
+                {
+                    repo.take_back(&commit)?;
+                }
+                records.notes.extend((checkpoint && !is_users_to_sort).then(|| {
+                    format!("the last run died; `loopdex restore loop-{number}` brings back what its agent had written")
+                }));
+                Outcome::Interrupted { reason: "the run died".into(), kept: None }
+            }
         };
-        let checkpoint = repo.checkpoints()?.iter().any(|checkpoint| checkpoint.number == number);
         records.record(Event::AttemptEnded { attempt: number, outcome, checkpoint })?;
+    }
+    Ok(())
+}
+
+/// Puts what agents were writing into their attempts' checkpoints, before a workspace is used again.
+fn save_abandoned_work(project: &Project, repo: &Repo) -> Result<()> {
+    let folder = project.workspaces(repo, Tenure::Kept)?;
+    let names = Area::with_unsaved_work(&folder);
+    if names.is_empty() {
+        return Ok(());
+    }
+    let area = Arc::new(Area::open(repo, &folder)?);
+    for name in names {
+        if let Some((mut workspace, snapshot)) = Workspace::abandoned(&area, &name)? {
+            let candidate = workspace.capture(&snapshot.tree)?;
+            save_checkpoint(project, repo, &workspace, &snapshot, &candidate)?;
+        }
     }
     Ok(())
 }
@@ -63,20 +84,25 @@ pub(crate) fn block_what_was_due(context: &Context, records: &mut Records) -> Re
 }
 
 /// The journal says what was meant to happen; only git knows whether it did.
-fn has_landed(
-    repo: &Repo,
-    records: &Records,
-    landed: &Landed,
-    in_git: Option<&Recovered>,
-) -> Result<bool> {
+fn has_landed(project: &Project, repo: &Repo, records: &Records, landed: &Landed) -> Result<bool> {
     let Some(commit) = landed.commit.as_deref().and_then(Oid::parse) else {
-        // Uncommitted work was kept unless there was still an attempt to roll back.
-        return Ok(in_git.is_none());
+        // Work without a commit is written file by file, so the rest of it is written now.
+        let destination = match landed.elsewhere {
+            Some(_) if !project.has_uncommitted_work() => return Ok(false),
+            Some(_) => project.uncommitted_worktree(repo, None)?,
+            None => repo.clone(),
+        };
+        let work = patch_of(landed).filter(|work| repo.changes(&work.base, &work.tree).is_ok());
+        return work
+            .map_or(Ok(false), |work| Ok(destination.leave_uncommitted(&work)? == Land::Done));
     };
-    let branch = records.history().last_run().and_then(|run| run.start.branch.as_deref());
     Ok(repo
-        .tip_or_head(branch)?
+        .tip_or_head(last_branch(records))?
         .is_some_and(|tip| repo.is_ancestor(&commit, &tip).unwrap_or(false)))
+}
+
+fn last_branch<'r>(records: &'r Records) -> Option<&'r str> {
+    records.history().last_run()?.start.branch.as_deref()
 }
 
 /// Since the crash, the user may have reverted the commit or gone to a branch that lacks it.

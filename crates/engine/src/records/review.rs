@@ -1,97 +1,69 @@
-//! Tells the user's edits of loopdex's own files from an agent's, and undoes the agent's.
+//! Takes in the user's edits of the backlog during a run. None is ever undone.
 
-use std::path::Path;
+use std::io::Read;
+use std::time::Duration;
 
-use loopdex_backlog::{Backlog, Problems};
-use loopdex_git::{Oid, Repo};
+use loopdex_backlog::{Backlog, Problems, Status, Task};
 
 use super::Records;
-use crate::Result;
-use crate::error::some_of;
-use crate::own_files::{Content, Suspect, put_back};
+
+/// Some editors save a file by moving or emptying it first.
+const SAVING: Duration = Duration::from_millis(100);
 
 impl Records<'_> {
-    /// Adopts the user's edits and puts back the rest. `moved_to` is a commit that someone else
-    /// has made meanwhile: content that it holds is the user's.
-    pub(crate) fn review_edits(
-        &mut self,
-        suspect: Suspect,
-        moved_to: Option<(&Repo, &Oid)>,
-    ) -> Result<()> {
-        if suspect == Suspect::User {
-            self.journal.accept_folder();
-        }
-        let in_record = self.journal.undo_tampering()?;
-        if suspect != Suspect::User {
-            self.tampered.extend(in_record);
-        }
-        for (path, content) in self.own.edited() {
-            let is_users = suspect == Suspect::User
-                || (suspect == Suspect::Either && self.is_harmless(&path, &content))
-                || moved_to
-                    .is_some_and(|(repo, tip)| self.is_committed(repo, tip, &path, &content));
-            if is_users {
-                self.adopt(&path, content)?;
-            } else {
-                let what =
-                    put_back(&self.journal, &self.own, self.project.layout(), &path, &content)?;
-                self.tampered.push(what);
-            }
-        }
-        // With several attempts under way there is no telling whose agent it was.
-        if self.journal.open_attempts().len() > 1 && !self.tampered.is_empty() {
-            let files = some_of(self.take_tampered());
-            self.note(
-                None,
-                format!(
-                    "loopdex's own files were changed while several tasks ran, and are back as they were: {files}"
-                ),
-            )?;
-        }
-        Ok(())
+    /// No more than a reader would take.
+    pub(super) fn on_disk(&self) -> Option<Vec<u8>> {
+        let file = std::fs::File::open(self.path.as_ref().filter(|path| path.is_file())?).ok()?;
+        let mut bytes = Vec::new();
+        file.take(loopdex_backlog::yaml::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
+        Some(bytes)
     }
 
     pub(crate) fn has_edits(&self) -> bool {
-        !self.own.edited().is_empty()
+        self.on_disk() != self.seen
     }
 
-    /// What was put back since the last call.
-    pub(crate) fn take_tampered(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.tampered)
-    }
-
-    fn adopt(&mut self, path: &Path, content: Content) -> Result<()> {
-        self.own.accept(path, content)?;
-        if self.path.as_deref() == Some(path) {
-            let read = Backlog::read(path);
-            let found = read.as_ref().map(|backlog| self.project.lint_errors(backlog));
-            self.broken = found.map_err(Problems::clone).and_then(|found| found).err();
-            if let Ok(backlog) = read {
-                self.backlog = backlog;
-            }
+    pub(crate) fn adopt_edits(&mut self) {
+        let Some(path) = self.path.clone().filter(|_| self.has_edits()) else { return };
+        if self.on_disk().is_none_or(|bytes| bytes.is_empty()) {
+            std::thread::sleep(SAVING);
         }
-        Ok(())
+        self.seen = self.on_disk();
+        let read = Backlog::read(&path);
+        let found = read.as_ref().map(|backlog| self.project.lint_errors(backlog));
+        self.broken = found.map_err(Problems::clone).and_then(|found| found).err();
+        if let Ok(backlog) = read {
+            self.doubt = self.doubt.or_else(|| self.doubt_about(&backlog));
+            self.backlog = backlog;
+        }
     }
 
-    fn is_committed(&self, repo: &Repo, tip: &Oid, path: &Path, content: &Content) -> bool {
-        let committed =
-            repo.tree_of(tip).and_then(|tree| repo.read(&tree, &self.project.relative(path)));
-        committed.ok().flatten().is_some_and(|bytes| content.bytes() == Some(&bytes[..]))
-    }
-
-    /// An edit that leaves the spec, its record and every known task as they were cannot make one pass.
-    fn is_harmless(&self, path: &Path, content: &Content) -> bool {
-        let parse = |bytes: Option<&[u8]>| Backlog::parse("", bytes?).ok();
-        let (Some(before), Some(after)) = (parse(self.own.known(path)), parse(content.bytes()))
-        else {
-            return false;
+    /// What an edit does that an agent might want done, if an agent could have made it.
+    fn doubt_about(&self, edited: &Backlog) -> Option<&'static str> {
+        let open = self.journal.open_attempts();
+        let running = open.iter().filter_map(|number| self.history().attempt(*number));
+        let mut running = running.map(|attempt| &attempt.start.task);
+        let judges =
+            |task: &Task| (task.verify.clone(), task.files.clone(), task.checks, task.kind);
+        let is_newly_done = |task: &Task| {
+            task.status == Status::Done
+                && self
+                    .backlog
+                    .task(&task.id)
+                    .is_some_and(|before| self.status(before) != Status::Done)
         };
-        self.path.as_deref() == Some(path)
-            && (before.spec(), before.acceptance()) == (after.spec(), after.acceptance())
-            && before.tasks().iter().all(|task| after.task(&task.id) == Some(task))
-            && after
-                .tasks()
-                .iter()
-                .all(|task| before.task(&task.id).is_some() || task.supersedes.is_empty())
+        if !self.is_exposed || open.is_empty() {
+            None
+        } else if (self.backlog.spec(), self.backlog.acceptance())
+            != (edited.spec(), edited.acceptance())
+        {
+            Some("changes the spec or its verdict")
+        } else if edited.tasks().iter().any(is_newly_done) {
+            Some("marks a task done")
+        } else {
+            running
+                .any(|id| self.backlog.task(id).map(judges) != edited.task(id).map(judges))
+                .then_some("changes how the running task is judged")
+        }
     }
 }

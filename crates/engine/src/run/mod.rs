@@ -1,5 +1,6 @@
 //! A run: preflight, attempts until something says stop, then the final pass and the report.
 
+mod first_try;
 pub(crate) mod preflight;
 mod publish;
 mod pull_request;
@@ -78,7 +79,7 @@ fn work(
     }
     let passes = deliveries.map(|given| given.merge_journals(context, &mut coordinator.records));
     let stop = coordinator.work_through(selection, passes.transpose()?, notifier)?;
-    // After an error the workspace may be mid-attempt, which is for recovery to settle.
+    // After an error an attempt may be open, which is for recovery to settle.
     if stop.reason == StopReason::Error || context.cancel.is_cancelled() {
         return Ok(stop);
     }

@@ -1,26 +1,24 @@
 //! Everything that can be found wrong before an agent is paid.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
 
 use loopdex_agent::{Agent, Program, Role};
 use loopdex_backlog::{Backlog, Status, Task};
 use loopdex_git::Repo;
-use loopdex_journal::{RunStart, Step};
+use loopdex_guard::declares_dependencies;
+use loopdex_journal::RunStart;
 use loopdex_process::Native;
 use loopdex_settings::RiskMode;
-use loopdex_verify::CommandResult;
 
+use super::first_try::try_workspace;
 use crate::context::{Context, Tools};
 use crate::coordinator::Coordinator;
 use crate::digest::digest;
 use crate::error::{refuse, some_of};
-use crate::executor::{Leaks, inferred_setup};
-use crate::halt::{Halt, Rejection};
+use crate::halt::Halt;
 use crate::options::{GOAL_PREFIX, Selection};
 use crate::project::checkpoints::expire_checkpoints;
 use crate::records::{Records, branch, recover};
-use crate::rules::message::commit_message;
 use crate::{Error, Goal, Observer, Project, Result, RunOptions};
 
 const SHARED_BRANCHES: [&str; 4] = ["main", "master", "develop", "trunk"];
@@ -146,32 +144,23 @@ pub(super) fn preflight(coordinator: &mut Coordinator, selection: &Selection) ->
     if let Some(name) = &context.options.branch {
         repo.create_branch(name)?;
     }
-    coordinator.first_slot()?;
     check_clean(coordinator)?;
     start.warnings.extend(backlog_warnings(context, &mut coordinator.records)?);
-    if context.in_worktrees() {
-        check_own_code(project, repo.root(), coordinator.first_slot()?.workspace.root(), &order)?;
-        let inferred = inferred_setup(project).join("`, `");
-        start.warnings.extend(
-            (!inferred.is_empty())
-                .then(|| format!("`setup` is not set, so worktrees run `{inferred}`")),
-        );
-    }
     expire_checkpoints(project, repo, coordinator.records.history())?;
-
-    if let Some(next) = order.first() {
-        let message = commit_message(&settings.commit_message, next);
-        if settings.commit
-            && let Some(complaint) = repo.check_message(&message)?
-        {
-            refuse!(
-                "the commit-msg hook rejects the message of task {}; set `commit_message` to a form \
-                 that it accepts, such as \"feat: {{title}}\"\n{}",
-                next.id,
-                complaint.trim()
-            );
-        }
-        check_checks(coordinator, next)?;
+    let may_add_manifest = |task: &Task| {
+        task.scope().is_everything() || task.files.iter().any(|entry| declares_dependencies(entry))
+    };
+    context.may_gain_manifest.get_or_init(|| order.iter().any(may_add_manifest));
+    if !order.is_empty() {
+        let may_be_red = options.allow_red_checks || coordinator.records.was_left_red();
+        let board = coordinator.records.board();
+        let superseded: HashSet<_> =
+            board.with(Status::Done).chain(&order).flat_map(|task| &task.supersedes).collect();
+        let done = board.with(Status::Done).filter(|task| !superseded.contains(&task.id));
+        let done: Vec<_> = done.cloned().collect();
+        let tried =
+            coordinator.errand(|executor| try_workspace(executor, &order, &done, may_be_red));
+        start.warnings.extend(tried.map_err(Halt::into_error)?);
     }
     Ok(start)
 }
@@ -189,6 +178,13 @@ pub(crate) fn banner(
     let mut warnings = check_branch(project, branch.as_deref())?;
     warnings.extend(project.warnings.iter().map(|own| format!("{}: {}", own.file, own.message)));
     warnings.extend(tools.sandbox().warnings());
+    if tools.sandbox().native() != Native::None && !tools.sandbox().protects(repo.root()) {
+        warnings.push(
+            "the sandbox cannot keep agents from writing your checkout, since it shares a folder \
+             with what they may write"
+                .into(),
+        );
+    }
 
     let mut agents = BTreeMap::new();
     if options.deliveries.is_empty() {
@@ -274,32 +270,12 @@ fn check_agent(project: &Project, tools: &Tools, agent: &Agent) -> Result<Vec<St
     Ok(warnings)
 }
 
-/// Refuses a command or a variable by which a worktree would test the checkout's code.
-pub(crate) fn check_own_code(
-    project: &Project,
-    checkout: &Path,
-    workspace: &Path,
-    tasks: &[Task],
-) -> Result<()> {
-    let (settings, leaks) = (project.settings(), Leaks { checkout, workspace });
-    let commands = tasks.iter().flat_map(|task| &task.verify).chain(&settings.checks);
-    for text in commands.chain(settings.env.values()) {
-        if let Some(why) = leaks.in_text(text) {
-            refuse!(
-                "with `{}`, a worktree would test the checkout's code: {why}",
-                project.secrets().redact(text)
-            );
-        }
-    }
-    Ok(())
-}
-
-fn check_clean(coordinator: &mut Coordinator) -> Result<()> {
+fn check_clean(coordinator: &Coordinator) -> Result<()> {
     let context = coordinator.context;
-    if context.in_worktrees() || context.settings.allow_dirty || context.options.acceptance {
+    if context.options.allows_dirty(context.settings) || context.options.acceptance {
         return Ok(());
     }
-    let dirty = coordinator.first_slot()?.workspace.dirty()?;
+    let dirty = context.repo.dirty()?;
     // What `--no-commit` has piled up is the reason to run it again.
     let last = coordinator.records.history().attempts().rev().find_map(|attempt| attempt.landed());
     let is_piled_up =
@@ -308,8 +284,8 @@ fn check_clean(coordinator: &mut Coordinator) -> Result<()> {
         return Ok(());
     }
     refuse!(
-        "the working tree is dirty, with uncommitted changes to {}\ncommit or stash them, or run with \
-         `--worktree` or `--allow-dirty`",
+        "the working tree is dirty, with uncommitted changes to {}\nagents would not see them, so commit \
+         or stash them, or run with `--allow-dirty`",
         some_of(&dirty)
     )
 }
@@ -337,33 +313,4 @@ fn backlog_warnings(context: &Context, records: &mut Records) -> Result<Vec<Stri
         }
     }
     Ok(warnings)
-}
-
-/// Red checks would fail every task, and be paid for every time.
-fn check_checks(coordinator: &mut Coordinator, next: &Task) -> Result<()> {
-    let context = coordinator.context;
-    let mut checks = context.settings.checks.clone();
-    checks.retain(|check| !next.verify.contains(check));
-    if checks.is_empty() || context.options.allow_red_checks || coordinator.records.was_left_red() {
-        return Ok(());
-    }
-    let checked = coordinator.errand(|executor| {
-        executor.prepare()?;
-        executor.enter(Step::Checks)?;
-        let mut results = executor.run_here(&checks)?;
-        if !results.iter().all(CommandResult::passed) && !context.settings.setup.is_empty() {
-            executor.install_anew()?;
-            results = executor.run_here(&checks)?;
-        }
-        Ok(Rejection::unless_passed(Step::Checks, &results)?)
-    });
-    match checked {
-        Ok(()) => Ok(()),
-        Err(halt @ Halt::Rejected(_)) => refuse!(
-            "`checks` are red before any task has run: {}\nmend that, list the command in the next \
-             task's `verify`, or run with `--allow-red-checks`",
-            halt.into_error()
-        ),
-        Err(halt) => Err(halt.into_error()),
-    }
 }

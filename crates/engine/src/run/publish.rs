@@ -1,15 +1,16 @@
 //! `--push` and `--pr`.
 
 use loopdex_backlog::{BlockRecord, Status};
-use loopdex_git::{Oid, Workspace};
+use loopdex_git::Oid;
 use loopdex_journal::{RunEnd, StopReason};
 use loopdex_process::find_program;
-use loopdex_secrets::one_line;
+use loopdex_secrets::{head_and_tail, one_line};
 
 use crate::Result;
 use crate::context::Context;
 use crate::coordinator::Coordinator;
 use crate::error::{refuse, some_of};
+use crate::halt::Halt;
 use crate::records::{Records, branch};
 
 /// Finds out in the evening what would otherwise fail in the morning.
@@ -21,7 +22,7 @@ pub(super) fn check(context: &Context) -> Result<()> {
 }
 
 fn branch_name(context: &Context) -> Result<String> {
-    match context.branch()? {
+    match context.branch.clone() {
         Some(name) => Ok(name),
         None => refuse!(
             "HEAD is detached, so there is no branch to push; make one with `git switch -c`"
@@ -56,7 +57,7 @@ fn push(coordinator: &mut Coordinator) -> Result<()> {
     let branch = branch_name(context)?;
     // A block that cannot be committed must not keep the landed work from being pushed.
     let blocks = commit_records(coordinator);
-    match context.repo.push(&branch) {
+    match ask_hook(coordinator, &branch).and_then(|()| Ok(context.repo.push(&branch)?)) {
         Ok(remote) => {
             coordinator.records.note(None, format!("pushed {branch} to {remote}")).and(blocks)
         }
@@ -71,9 +72,27 @@ fn push(coordinator: &mut Coordinator) -> Result<()> {
     }
 }
 
+/// The hook runs the code that agents wrote, so it runs in a workspace and the push runs none.
+fn ask_hook(coordinator: &mut Coordinator, branch: &str) -> Result<()> {
+    let repo = &coordinator.context.repo;
+    if repo.has_hooks_off() || !repo.has_hook("pre-push") {
+        return Ok(());
+    }
+    match coordinator.errand(|executor| executor.run_pre_push(branch)).map_err(Halt::into_error)? {
+        Some(complaint) => {
+            refuse!(
+                "the pre-push hook, run in a workspace where git has no remote, rejects the push: {}",
+                head_and_tail(&complaint, 2_000)
+            )
+        }
+        None => Ok(()),
+    }
+}
+
 /// The next night's clone has no journal, so it learns of blocks, of the last round of
 /// acceptance and of its tasks from the backlog.
 fn commit_records(coordinator: &mut Coordinator) -> Result<()> {
+    coordinator.records.adopt_edits();
     let (context, records) = (coordinator.context, &coordinator.records);
     let Some(path) = records.path.clone().filter(|_| records.broken.is_none()) else {
         return Ok(());
@@ -105,13 +124,12 @@ fn commit_records(coordinator: &mut Coordinator) -> Result<()> {
     };
     let message = context.settings.commit_message.replace("{id}", id).replace("{title}", &title);
     let (overlay, message) = ([(path, backlog.bytes())], format!("{message}\n"));
+    context.repo.commit_own(context.branch.as_deref(), &overlay, &message)?;
     if context.options.branch.is_some() {
-        coordinator.first_slot()?.workspace.commit_own(&overlay, &message)?;
-        return Ok(());
+        Ok(())
+    } else {
+        coordinator.records.write_backlog(backlog)
     }
-    Workspace::checkout(&context.repo, context.project.git_options())?
-        .commit_own(&overlay, &message)?;
-    coordinator.records.write_backlog(backlog)
 }
 
 /// A CI runner is thrown away, and only its artifact is left.

@@ -1,6 +1,6 @@
 //! Three-way merges of trees, path by path. A rename is a deletion and an addition.
 
-use git2::{FileFavor, MergeFileInput, MergeFileOptions};
+use git2::{MergeFileInput, MergeFileOptions};
 
 use super::{Edits, Objects, edits_of};
 use crate::{Entry, Error, Oid, Result, path};
@@ -8,27 +8,15 @@ use crate::{Entry, Error, Oid, Result, path};
 /// Larger files conflict as a whole.
 const LARGEST_MERGED: usize = 16 << 20;
 
-/// What a conflict leaves in the merged tree.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Prefer {
-    /// Conflict markers; where there can be none, the side that has the file, theirs first.
-    Markers,
-    Theirs,
-}
-
 pub(crate) struct Merged {
     pub(crate) tree: Oid,
     pub(crate) conflicts: Vec<String>,
 }
 
 impl Objects {
-    pub(crate) fn merge(
-        &self,
-        base: &Oid,
-        ours: &Oid,
-        theirs: &Oid,
-        prefer: Prefer,
-    ) -> Result<Merged> {
+    /// A conflict leaves markers. Where there can be none, it leaves the side that has the file,
+    /// theirs first.
+    pub(crate) fn merge(&self, base: &Oid, ours: &Oid, theirs: &Oid) -> Result<Merged> {
         if base == ours || base == theirs {
             let tree = if base == ours { theirs } else { ours };
             return Ok(Merged { tree: tree.clone(), conflicts: Vec::new() });
@@ -37,7 +25,7 @@ impl Objects {
         let (mut edits, mut conflicts) = (Edits::new(), Vec::new());
         for change in self.changes(base, theirs)? {
             let (entry, is_clean) = match our_edits.get(&change.path) {
-                Some(our) => self.merge_entries([&change.old, our, &change.new], prefer)?,
+                Some(our) => self.merge_entries([&change.old, our, &change.new])?,
                 None => (change.new, true),
             };
             let clashes = entry.is_some() && is_file_and_folder(&our_edits, &change.path);
@@ -47,23 +35,16 @@ impl Objects {
         Ok(Merged { tree: self.edit(ours, &edits)?, conflicts })
     }
 
-    /// `tree` after the move from `from` to `to`, which wins where the two disagree.
-    pub(crate) fn carry(&self, tree: &Oid, from: &Oid, to: &Oid) -> Result<Oid> {
-        Ok(self.merge(from, tree, to, Prefer::Theirs)?.tree)
-    }
-
     /// The merge of base, ours and theirs, and whether it is free of conflict.
-    pub(crate) fn merge_entries(
+    fn merge_entries(
         &self,
         [base, ours, theirs]: [&Option<Entry>; 3],
-        prefer: Prefer,
     ) -> Result<(Option<Entry>, bool)> {
         if ours == theirs || base == ours {
             return Ok((theirs.clone(), true));
         }
         let (Some(our), Some(their)) = (ours, theirs) else {
-            let kept = ours.clone().filter(|_| prefer == Prefer::Markers);
-            return Ok((theirs.clone().or(kept), false));
+            return Ok((theirs.clone().or(ours.clone()), false));
         };
         if ![our, their].into_iter().chain(base).all(|entry| entry.kind.is_regular()) {
             return Ok((theirs.clone(), false));
@@ -76,18 +57,12 @@ impl Objects {
         } else if base == Some(&our.oid) || our.oid == their.oid {
             (their.oid.clone(), true)
         } else {
-            self.merge_blobs(base, &our.oid, &their.oid, prefer)?
+            self.merge_blobs(base, &our.oid, &their.oid)?
         };
         Ok((Some(Entry { kind, oid }), is_clean))
     }
 
-    fn merge_blobs(
-        &self,
-        base: Option<&Oid>,
-        ours: &Oid,
-        theirs: &Oid,
-        prefer: Prefer,
-    ) -> Result<(Oid, bool)> {
+    fn merge_blobs(&self, base: Option<&Oid>, ours: &Oid, theirs: &Oid) -> Result<(Oid, bool)> {
         let text = |id: Option<&Oid>| -> Result<Option<Vec<u8>>> {
             let Some(id) = id else { return Ok(Some(Vec::new())) };
             Ok(self.blob_up_to(id, LARGEST_MERGED)?.filter(|bytes| !bytes.contains(&0)))
@@ -102,16 +77,11 @@ impl Objects {
             input.content(bytes);
             input
         });
-        let merge = |favor| {
-            let mut options = MergeFileOptions::new();
-            options.our_label("branch").their_label("task").favor(favor);
-            git2::merge_file(&base, &our, &their, Some(&mut options)).map_err(Error::library)
-        };
-        let merged = merge(FileFavor::Normal)?;
-        let is_clean = merged.is_automergeable();
+        let mut options = MergeFileOptions::new();
+        options.our_label("branch").their_label("task");
         let merged =
-            if is_clean || prefer == Prefer::Markers { merged } else { merge(FileFavor::Theirs)? };
-        Ok((self.write_blob(merged.content())?, is_clean))
+            git2::merge_file(&base, &our, &their, Some(&mut options)).map_err(Error::library)?;
+        Ok((self.write_blob(merged.content())?, merged.is_automergeable()))
     }
 }
 

@@ -4,18 +4,15 @@ mod diff;
 mod merge;
 mod tree;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::sync::Arc;
+use std::sync::Mutex;
 
 use git2::ObjectType;
 
 use crate::site::Site;
 use crate::{Error, Oid, Result, disk, path};
-pub(crate) use merge::Prefer;
-pub(crate) use tree::{Edits, edits_of};
+pub(crate) use tree::{Edits, edits_of, old_sides};
 
 /// The end of every address that loopdex makes up.
 pub(crate) const DOMAIN: &str = "@loopdex.invalid";
@@ -25,7 +22,7 @@ pub(crate) const OWN_ADDRESS: &str = "loopdex@loopdex.invalid";
 pub(crate) struct Objects {
     database: git2::Odb<'static>,
     site: Site,
-    trees: RefCell<HashMap<git2::Oid, Arc<tree::Tree>>>,
+    trees: Mutex<tree::Cache>,
 }
 
 /// The parts of a commit that loopdex reads.
@@ -33,9 +30,6 @@ pub(crate) struct Objects {
 pub(crate) struct CommitData {
     pub(crate) tree: Oid,
     pub(crate) parents: Vec<Oid>,
-    /// The committer's address.
-    pub(crate) committer: String,
-    pub(crate) committer_name: String,
     pub(crate) time: u64,
     pub(crate) message: String,
 }
@@ -49,12 +43,7 @@ impl Objects {
         })?;
         let database = git2::Odb::new().map_err(Error::library)?;
         database.add_disk_alternate(folder).map_err(Error::library)?;
-        Ok(Objects { database, site: site.clone(), trees: RefCell::default() })
-    }
-
-    /// Keeps memory from growing with the length of a run.
-    pub(crate) fn forget_trees(&self) {
-        self.trees.borrow_mut().clear();
+        Ok(Objects { database, site: site.clone(), trees: Mutex::default() })
     }
 
     pub(crate) fn has(&self, id: &Oid) -> bool {
@@ -74,12 +63,14 @@ impl Objects {
         self.read(id.raw(), ObjectType::Blob)
     }
 
+    pub(crate) fn size(&self, id: &Oid) -> Option<u64> {
+        self.database.read_header(id.raw()).ok().map(|(size, _)| size as u64)
+    }
+
     /// A blob, unless it is larger than `limit`.
     pub(crate) fn blob_up_to(&self, id: &Oid, limit: usize) -> Result<Option<Vec<u8>>> {
-        match self.database.read_header(id.raw()) {
-            Ok((size, _)) if size > limit => Ok(None),
-            _ => self.blob(id).map(Some),
-        }
+        let is_too_large = self.size(id).is_some_and(|size| size > limit as u64);
+        (!is_too_large).then(|| self.blob(id)).transpose()
     }
 
     /// libgit2 writes only to a repository that it can open, which rules out reftable.
@@ -118,13 +109,8 @@ impl Objects {
             commit.parents.extend(line.strip_prefix("parent ").and_then(Oid::parse));
         }
         let committer = lines.find_map(|line| line.strip_prefix("committer "));
-        if let Some((name, rest)) = committer.and_then(|line| line.split_once('<'))
-            && let Some((address, date)) = rest.split_once('>')
-        {
-            commit.committer = address.to_owned();
-            commit.committer_name = name.trim().to_owned();
-            commit.time = date.split_whitespace().next().unwrap_or_default().parse().unwrap_or(0);
-        }
+        let date = committer.and_then(|line| line.rsplit_once('>')?.1.split_whitespace().next());
+        commit.time = date.and_then(|seconds| seconds.parse().ok()).unwrap_or(0);
         Ok(commit)
     }
 

@@ -1,11 +1,12 @@
 //! Looks into, compares and edits trees, at a cost that follows the change and not the repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use git2::ObjectType;
 
 use super::Objects;
+use crate::repo::lock;
 use crate::{Change, Entry, Error, Kind, Oid, Result, path};
 
 const FOLDER: u32 = 0o40_000;
@@ -14,14 +15,33 @@ const LONGEST_PATH: usize = 4096;
 const DEEPEST_PATH: usize = 512;
 /// A few small trees that name each other over and over can spell billions of paths.
 const MOST_PATHS: usize = 5_000_000;
+const MOST_CACHED: usize = 100_000;
 
 /// What each path should become; `None` deletes.
 pub(crate) type Edits = BTreeMap<String, Option<Entry>>;
 
-pub(super) type Tree = BTreeMap<String, Node>;
+type Tree = BTreeMap<String, Node>;
+
+/// Parsed trees. Without them, reading each file of one folder would cost the square of its size.
+#[derive(Default)]
+pub(super) struct Cache {
+    trees: HashMap<git2::Oid, Arc<Tree>>,
+    nodes: usize,
+}
+
+impl Cache {
+    fn keep(&mut self, id: git2::Oid, tree: Tree) -> Arc<Tree> {
+        // Starting afresh keeps memory from growing with the length of a run.
+        if self.nodes > MOST_CACHED.max(8 * tree.len()) {
+            *self = Cache::default();
+        }
+        self.nodes += tree.len();
+        self.trees.entry(id).or_insert(Arc::new(tree)).clone()
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Node {
+struct Node {
     mode: u32,
     id: git2::Oid,
 }
@@ -39,6 +59,11 @@ impl Node {
 /// The new sides of changes.
 pub(crate) fn edits_of<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Edits {
     changes.into_iter().map(|change| (change.path.clone(), change.new.clone())).collect()
+}
+
+/// Their old sides.
+pub(crate) fn old_sides(changes: &[Change]) -> Edits {
+    changes.iter().map(|change| (change.path.clone(), change.old.clone())).collect()
 }
 
 fn parse(mut bytes: &[u8]) -> Option<Tree> {
@@ -84,12 +109,12 @@ fn check_path(path: &str) -> Result<()> {
 impl Objects {
     fn tree(&self, id: Option<git2::Oid>) -> Result<Arc<Tree>> {
         let Some(id) = id else { return Ok(Arc::default()) };
-        if let Some(tree) = self.trees.borrow().get(&id) {
+        if let Some(tree) = lock(&self.trees).trees.get(&id) {
             return Ok(tree.clone());
         }
         let tree = parse(&self.read(id, ObjectType::Tree)?)
             .ok_or_else(|| Error::Object(format!("the tree {id} is malformed")))?;
-        Ok(self.trees.borrow_mut().entry(id).or_insert(Arc::new(tree)).clone())
+        Ok(lock(&self.trees).keep(id, tree))
     }
 
     fn node(&self, tree: &Oid, path: &str) -> Result<Option<Node>> {
@@ -197,7 +222,7 @@ impl Objects {
             return Ok(id.filter(|_| !tree.is_empty()));
         }
         let id = self.write(ObjectType::Tree, &serialize(&tree))?;
-        self.trees.borrow_mut().insert(id, Arc::new(tree));
+        lock(&self.trees).keep(id, tree);
         Ok(Some(id))
     }
 }

@@ -1,7 +1,7 @@
 //! The few settings of git that loopdex must know itself.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Repo;
 use crate::run::Git;
@@ -12,11 +12,17 @@ use crate::{Result, path};
 pub(crate) struct Config(Vec<(String, String)>);
 
 impl Config {
-    pub(super) fn read(site: &Site) -> Result<Config> {
-        let listed = Git::with_hooks(&site.root)
-            .env("GIT_DIR", &site.git_dir)
-            .args(["config", "--list", "-z"])
-            .bytes()?;
+    pub(crate) fn read(site: &Site) -> Result<Config> {
+        Config::listed_by(Git::with_hooks(&site.root).env("GIT_DIR", &site.git_dir).arg("config"))
+    }
+
+    /// One file of a working tree, such as `.gitmodules`.
+    pub(crate) fn in_file(site: &Site, name: &str) -> Result<Config> {
+        Config::listed_by(site.git().args(["config", "--no-includes", "--file", name]))
+    }
+
+    fn listed_by(git: Git) -> Result<Config> {
+        let listed = git.args(["--list", "-z"]).bytes()?;
         let parse = |record: String| match record.split_once('\n') {
             Some((key, value)) => (key.to_owned(), value.to_owned()),
             None => (record, "true".to_owned()),
@@ -45,49 +51,49 @@ impl Config {
             None => Some(path::to_os(value)),
         }
     }
+
+    /// Each hook that the configuration defines, by name, with an event that it runs at.
+    pub(crate) fn hooks(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.all().filter_map(|(key, event)| {
+            Some((key.strip_prefix("hook.")?.strip_suffix(".event")?, event))
+        })
+    }
+
+    /// Whether git would run a hook at this event: that in `file`, or a configured one.
+    pub(crate) fn has_hook(&self, event: &str, file: &Path) -> bool {
+        file.metadata()
+            .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+            || self.hooks().any(|(_, at)| at == event)
+    }
 }
 
 impl Repo {
-    /// The folder of a working tree's hooks. Installers often fill an ignored one, which a managed
-    /// worktree lacks; the checkout's then stands in, so that no hook is passed over.
-    pub(crate) fn hooks_folder(&self, site: &Site) -> PathBuf {
-        let Some(folder) = self.config().path("core.hookspath") else {
-            return site.common_dir.join("hooks");
-        };
-        Some(site.root.join(&folder)).filter(|own| own.exists()).unwrap_or(self.root().join(folder))
+    fn hooks_folder(&self) -> PathBuf {
+        let usual = || self.site().common_dir.join("hooks");
+        self.root().join(self.config().path("core.hookspath").unwrap_or_else(usual))
+    }
+
+    /// Whether git would run a hook at this event in the checkout.
+    pub fn has_hook(&self, event: &str) -> bool {
+        self.config().has_hook(event, &self.hooks_folder().join(event))
     }
 
     /// The folder of hooks, and the files that hooks link to, where they are among the project's files.
     pub fn hook_paths(&self) -> Vec<String> {
-        let folder = self.hooks_folder(self.site());
+        let folder = self.hooks_folder();
         let links = crate::disk::children(&folder).into_iter().filter(|hook| hook.is_symlink());
         let paths = links.chain([folder]).flat_map(|path| self.spellings(&path));
         self.show(paths.filter(|path| !path.is_empty() && !path::is_within(path, ".git")))
     }
 
-    /// The call that runs a hook as git would, if there is such a hook. Its arguments follow.
-    pub(crate) fn hook(&self, site: &Site, name: &str) -> Option<Git> {
-        let folder = self.hooks_folder(site);
-        let metadata = folder.join(name).metadata().ok()?;
-        (metadata.is_file() && metadata.permissions().mode() & 0o111 != 0).then(|| {
-            let git = Git::with_hooks(&site.root);
-            let is_borrowed =
-                self.config().get("core.hookspath").is_some() && !folder.starts_with(&site.root);
-            let setting = is_borrowed
-                .then(|| path::to_os(&format!("core.hooksPath={}", path::from_os(folder))));
-            git.set(setting).args(["hook", "run", name, "--"])
-        })
+    /// Whether the user has switched hooks off, as the workflow that holds the token to push does.
+    pub fn has_hooks_off(&self) -> bool {
+        self.config().get("core.hookspath") == Some("/dev/null")
     }
 
-    /// The files outside the tree that hold ignore rules.
-    pub(crate) fn exclude_files(&self) -> Vec<PathBuf> {
-        let usual = || {
-            let home = std::env::var_os("XDG_CONFIG_HOME")
-                .filter(|value| !value.is_empty())
-                .map(PathBuf::from);
-            Some(home.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("git/ignore"))
-        };
-        let global = self.config().path("core.excludesfile").or_else(usual);
-        global.into_iter().chain([self.site().common_dir.join("info/exclude")]).collect()
+    /// The commands of the hooks that git's configuration defines.
+    pub fn hook_commands(&self) -> Vec<String> {
+        let command = |(name, _)| self.config().get(&format!("hook.{name}.command"));
+        self.config().hooks().filter_map(command).map(str::to_owned).collect()
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::Repo;
-use crate::objects::{DOMAIN, Edits, Prefer};
-use crate::{Change, Error, FileDiff, Kind, LandedCommit, Merge, Oid, Result, path};
+use crate::objects::{DOMAIN, Edits};
+use crate::{Change, Error, FileDiff, Kind, LandedCommit, Merge, Oid, Patch, Result, path};
 
 /// The key of the trailer that names the task of a landed commit.
 pub const TASK_TRAILER: &str = "Loopdex-Task";
@@ -14,17 +14,22 @@ pub(crate) const REVERTS: &str = "This reverts commit ";
 impl Repo {
     /// A commit's tree.
     pub fn tree_of(&self, commit: &Oid) -> Result<Oid> {
-        self.objects()?.tree_of(Some(commit))
+        self.tree_or_empty(Some(commit))
+    }
+
+    /// That, or the empty tree before the first commit.
+    pub fn tree_or_empty(&self, commit: Option<&Oid>) -> Result<Oid> {
+        self.objects().tree_of(commit)
     }
 
     /// A commit's first parent, unless it is the first commit.
     pub fn parent_of(&self, commit: &Oid) -> Result<Option<Oid>> {
-        Ok(self.objects()?.commit(commit)?.parents.into_iter().next())
+        Ok(self.objects().commit(commit)?.parents.into_iter().next())
     }
 
     /// What differs between two trees, in order of path.
     pub fn changes(&self, from: &Oid, to: &Oid) -> Result<Vec<Change>> {
-        Ok(self.show_changes(self.objects()?.changes(from, to)?))
+        Ok(self.show_changes(self.objects().changes(from, to)?))
     }
 
     pub(crate) fn show_changes(&self, mut changes: Vec<Change>) -> Vec<Change> {
@@ -34,7 +39,7 @@ impl Repo {
         changes
     }
 
-    fn rooted(&self, path: &str) -> Result<String> {
+    pub(crate) fn rooted(&self, path: &str) -> Result<String> {
         path::from_project(self.prefix(), path).ok_or_else(|| {
             Error::refused(
                 format!("{path:?} is outside the repository"),
@@ -43,29 +48,25 @@ impl Repo {
         })
     }
 
-    /// The content of changes. That of a secret-like file is withheld.
+    /// The content of changes. That of a secret-like file is withheld, unless the user allows it.
     pub fn diff(&self, changes: &[Change]) -> Result<Vec<FileDiff>> {
-        self.diff_allowing(changes, &|_| false)
-    }
-
-    /// Like [`diff`](Self::diff), but shows the secret-like files that the user has allowed.
-    pub fn diff_allowing(
-        &self,
-        changes: &[Change],
-        allow: &dyn Fn(&str) -> bool,
-    ) -> Result<Vec<FileDiff>> {
-        let objects = self.objects()?;
-        let is_secret =
-            |path: &str| loopdex_secrets::secret_path_rule(path).is_some() && !allow(path);
         let diff = |change: &Change| {
-            objects.diff(change, &self.rooted(&change.path)?, is_secret(&change.path))
+            let path = self.rooted(&change.path)?;
+            self.objects().diff(change, &path, self.is_secret(&path))
         };
         changes.iter().map(diff).collect()
     }
 
+    /// The paths at which these changes bring a file that is larger than a task's may be.
+    pub fn oversized(&self, changes: &[Change]) -> Vec<String> {
+        let size = |change: &Change| self.objects().size(&change.new.as_ref()?.oid);
+        let is_too_large = |change: &&Change| size(change) > Some(self.options().max_file_size);
+        changes.iter().filter(is_too_large).map(|change| change.path.clone()).collect()
+    }
+
     /// A file of a tree, as git stores it.
     pub fn read(&self, tree: &Oid, path: &str) -> Result<Option<Vec<u8>>> {
-        let objects = self.objects()?;
+        let objects = self.objects();
         let Some(path) = path::from_project(self.prefix(), path) else { return Ok(None) };
         let entry = objects.entry(tree, &path)?.filter(|entry| entry.kind != Kind::Gitlink);
         entry.map(|entry| objects.blob(&entry.oid)).transpose()
@@ -73,7 +74,7 @@ impl Repo {
 
     /// The project's files in a tree, in order.
     pub fn files(&self, tree: &Oid) -> Result<Vec<String>> {
-        let mut paths = self.show(self.objects()?.listing(tree)?.into_iter().map(|file| file.path));
+        let mut paths = self.show(self.objects().listing(tree)?.into_iter().map(|file| file.path));
         paths.retain(|path| !path.starts_with("../"));
         Ok(paths)
     }
@@ -86,7 +87,7 @@ impl Repo {
         let git = self.site().git().args(["grep", "--no-color", "-F", "-a", "-l", "-z", "-f", "-"]);
         let listed =
             git.args([tree.as_str(), "--"]).stdin(line.into()).answer()?.unwrap_or_default();
-        let objects = self.objects()?;
+        let objects = self.objects();
         for record in path::from_list(&listed) {
             let path = record.split_once(':').map_or("", |(_, path)| path);
             if let Some(entry) = objects.entry(tree, path)?
@@ -102,21 +103,27 @@ impl Repo {
     /// A tree with the new sides of these changes.
     pub fn apply(&self, tree: &Oid, changes: &[Change]) -> Result<Oid> {
         let edit = |change: &Change| Ok((self.rooted(&change.path)?, change.new.clone()));
-        self.objects()?.edit(tree, &changes.iter().map(edit).collect::<Result<Edits>>()?)
+        self.objects().edit(tree, &changes.iter().map(edit).collect::<Result<Edits>>()?)
     }
 
-    /// A tree without these files. Those outside the repository are passed over.
-    pub fn without(&self, tree: &Oid, paths: &[String]) -> Result<Oid> {
-        let (objects, mut edits) = (self.objects()?, Edits::new());
-        for path in paths.iter().filter_map(|path| path::from_project(self.prefix(), path)) {
-            edits.extend(objects.entry(tree, &path)?.map(|_| (path, None)));
+    /// A tree less loopdex's own files: what stays the same when a task is marked done.
+    pub fn code_of(&self, tree: &Oid) -> Result<Oid> {
+        let mut edits = Edits::new();
+        for path in self.own() {
+            edits.extend(self.objects().entry(tree, path)?.map(|_| (path.clone(), None)));
         }
-        objects.edit(tree, &edits)
+        self.objects().edit(tree, &edits)
+    }
+
+    /// Whether two commits differ in nothing but loopdex's own files.
+    pub fn has_same_code(&self, one: Option<&Oid>, other: Option<&Oid>) -> Result<bool> {
+        let code = |commit| self.code_of(&self.tree_or_empty(commit)?);
+        Ok(one == other || code(one)? == code(other)?)
     }
 
     /// A tree in which a file has this content. It keeps its mode, if it is there.
     pub fn with_file(&self, tree: &Oid, path: &str, content: &[u8]) -> Result<Oid> {
-        let (objects, path) = (self.objects()?, self.rooted(path)?);
+        let (objects, path) = (self.objects(), self.rooted(path)?);
         let old = objects.entry(tree, &path)?.filter(|entry| entry.kind.is_regular());
         let new = crate::Entry { oid: objects.write_blob(content)?, ..old.unwrap_or_default() };
         objects.edit(tree, &[(path, Some(new))].into())
@@ -124,16 +131,29 @@ impl Repo {
 
     /// Merges trees. Renames are not followed, so editing a file that the other side moved conflicts.
     pub fn merge(&self, base: &Oid, ours: &Oid, theirs: &Oid) -> Result<Merge> {
-        let merged = self.objects()?.merge(base, ours, theirs, Prefer::Markers)?;
-        Ok(self.show_merge(merged.tree, merged.conflicts))
+        let merged = self.objects().merge(base, ours, theirs)?;
+        Ok(if merged.conflicts.is_empty() {
+            Merge::Clean(merged.tree)
+        } else {
+            Merge::Conflict { paths: self.show(merged.conflicts), tree: merged.tree }
+        })
     }
 
-    pub(crate) fn show_merge(&self, tree: Oid, conflicts: Vec<String>) -> Merge {
-        if conflicts.is_empty() {
-            Merge::Clean(tree)
-        } else {
-            Merge::Conflict { paths: self.show(conflicts), tree }
+    /// `tip` if `ahead` changes nothing, or else a commit on it, on no branch, with those changes.
+    /// One that conflicts is left out, since it cannot land as it is.
+    pub fn stack(&self, tip: Option<&Oid>, ahead: &[Patch]) -> Result<Option<Oid>> {
+        let start = self.tree_or_empty(tip)?;
+        let mut stacked = start.clone();
+        for Patch { base, tree } in ahead {
+            if let Merge::Clean(merged) = self.merge(base, &stacked, tree)? {
+                stacked = merged;
+            }
         }
+        if stacked == start {
+            return Ok(tip.cloned());
+        }
+        let message = "The tasks ahead in the queue";
+        self.objects().write_commit(&stacked, tip.as_slice(), message).map(Some)
     }
 
     /// The entries of `git status` for the whole checkout. It needs no lock and writes nothing.
@@ -170,7 +190,7 @@ impl Repo {
         for record in path::from_list(&git.bytes()?) {
             let mut fields = record.splitn(3, '\n');
             let Some(commit) = fields.next().and_then(Oid::parse) else { continue };
-            // An attempt's own commit stays if somebody built on it, and its message may say anything.
+            // Earlier releases could leave an agent's commit on the branch, whose message may say anything.
             if fields.next().is_some_and(|by| by.starts_with("loop-") && by.ends_with(DOMAIN)) {
                 continue;
             }

@@ -1,28 +1,54 @@
-//! A repository and the project in it.
+//! The user's repository, and the project in it.
 
 mod config;
-mod export;
-mod guard;
 mod history;
+mod land;
 mod ready;
-mod restore;
+mod released;
+mod sample;
 mod transport;
-mod untracked;
+mod uncommitted;
+mod worktrees;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::Doing;
+use crate::files::Files;
 use crate::objects::Objects;
 use crate::run::Git;
 use crate::site::Site;
-use crate::{Error, Head, Oid, Result, disk, path, refs, tamper};
-pub use export::init_sample;
-pub(crate) use guard::Watch;
-pub(crate) use history::REVERTS;
+use crate::{Error, Head, Oid, Result, disk, path, refs};
+pub(crate) use config::Config;
 pub use history::TASK_TRAILER;
+pub use sample::init_sample;
 
-/// A repository with a working tree. Clones share their locks, so threads should clone one `Repo`.
+/// A question about a path that is relative to the project.
+pub type PathTest = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+
+/// Which files are treated specially.
+#[derive(Clone)]
+pub struct Options {
+    /// loopdex's own files, by absolute path in the checkout. They are never dirty, and never in a
+    /// candidate.
+    pub own: Vec<PathBuf>,
+    /// Secret-like paths that are to be treated as ordinary files.
+    pub allow_secret: PathTest,
+    /// Ignored files whose change is reported, as that of secret-like ones is.
+    pub watch: PathTest,
+    /// The largest file that a candidate may add or change, in bytes.
+    pub max_file_size: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let none: PathTest = Arc::new(|_| false);
+        Self { own: Vec::new(), allow_secret: none.clone(), watch: none, max_file_size: u64::MAX }
+    }
+}
+
+/// A repository with a working tree. Clones share their caches, so threads should clone one `Repo`.
 #[derive(Clone)]
 pub struct Repo(Arc<Shared>);
 
@@ -31,10 +57,11 @@ struct Shared {
     project: PathBuf,
     /// The project's path from the root.
     prefix: String,
-    config: Mutex<Arc<config::Config>>,
-    guard: Mutex<guard::SharedGuard>,
-    /// Held while a branch moves or a worktree is registered.
-    branches: Mutex<()>,
+    config: Config,
+    objects: Objects,
+    options: Options,
+    /// The paths of `options.own` from the root.
+    own: BTreeSet<String>,
 }
 
 impl std::fmt::Debug for Repo {
@@ -52,6 +79,16 @@ fn prefix_of(site: &Site, project: &Path) -> String {
     path::from_os(project.strip_prefix(&site.root).unwrap_or(Path::new("")))
 }
 
+fn spellings(root: &Path, file: &Path) -> Vec<String> {
+    let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
+    let itself = folder.zip(file.file_name()).map(|(folder, name)| folder.join(name));
+    let both = [itself.unwrap_or_else(|| file.into())].into_iter().chain(file.canonicalize());
+    let mut paths: Vec<_> =
+        both.filter_map(|file| Some(path::from_os(file.strip_prefix(root).ok()?))).collect();
+    paths.dedup();
+    paths
+}
+
 fn state_dir(site: &Site, prefix: &str) -> PathBuf {
     let folder = site.git_dir.join("loopdex");
     if prefix.is_empty() { folder } else { folder.join(disk::short_name(&path::to_os(prefix))) }
@@ -60,6 +97,11 @@ fn state_dir(site: &Site, prefix: &str) -> PathBuf {
 impl Repo {
     /// Finds the repository that holds a folder, and refuses one that cannot work.
     pub fn open(project: &Path) -> Result<Repo> {
+        Repo::open_with(project, Options::default())
+    }
+
+    /// The same, with files that are treated specially.
+    pub fn open_with(project: &Path, options: Options) -> Result<Repo> {
         let project = project.canonicalize().doing("open", project)?;
         crate::version()?;
         // Left to find the repository itself, git also applies `safe.directory`.
@@ -70,7 +112,7 @@ impl Repo {
             }
             facts => facts?,
         };
-        let site = match (&facts.lines().collect::<Vec<_>>()[..], Site::around(&project)) {
+        let mut site = match (&facts.lines().collect::<Vec<_>>()[..], Site::around(&project)) {
             (["false", "sha1", "false"], Some(site)) => site,
             ([_, "sha1", _], _) => {
                 let cause = format!("{} is a bare repository or a git folder", project.display());
@@ -85,16 +127,11 @@ impl Repo {
                 return Err(Error::refused(cause, "use a SHA-1 repository"));
             }
         };
-        Objects::open(&site)?;
-        let prefix = prefix_of(&site, &project);
-        Ok(Repo(Arc::new(Shared {
-            config: Mutex::new(Arc::new(config::Config::read(&site)?)),
-            guard: Mutex::new(guard::SharedGuard::new(&state_dir(&site, &prefix))),
-            branches: Mutex::default(),
-            site,
-            project,
-            prefix,
-        })))
+        let config = Config::read(&site)?;
+        site.configured_hooks = config.hooks().map(|(name, _)| name.to_owned()).collect();
+        let own = options.own.iter().flat_map(|file| spellings(&site.root, file)).collect();
+        let (prefix, objects) = (prefix_of(&site, &project), Objects::open(&site)?);
+        Ok(Repo(Arc::new(Shared { site, project, prefix, config, objects, options, own })))
     }
 
     /// The [`state_dir`](Self::state_dir) of a project, found without starting git.
@@ -122,7 +159,7 @@ impl Repo {
     }
 
     /// This project's folder inside the git folder, out of the reach of `git clean`. It may not
-    /// exist yet. This crate uses `workspaces`, `checkpoints`, `undone` and `guard.json` in it.
+    /// exist yet. This crate uses `checkpoints`, `workspaces` and `undone` in it.
     pub fn state_dir(&self) -> PathBuf {
         state_dir(&self.0.site, &self.0.prefix)
     }
@@ -152,7 +189,7 @@ impl Repo {
 
     /// Whether `HEAD` has this file. A relative path starts at the project.
     pub fn is_tracked(&self, file: &Path) -> Result<bool> {
-        let objects = self.objects()?;
+        let objects = self.objects();
         let tree = objects.tree_of(self.head()?.commit.as_ref())?;
         let Some(path) = self.spellings(file).pop() else { return Ok(false) };
         Ok(objects.entry(&tree, &path)?.is_some())
@@ -160,20 +197,7 @@ impl Repo {
 
     /// A file's path from the root and then, if it is a link, that of the file behind it.
     pub(crate) fn spellings(&self, file: &Path) -> Vec<String> {
-        let file = self.project().join(file);
-        let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
-        let itself = folder.zip(file.file_name()).map(|(folder, name)| folder.join(name));
-        let both = [itself.unwrap_or_else(|| file.clone())].into_iter().chain(file.canonicalize());
-        let mut paths: Vec<_> = both
-            .filter_map(|file| Some(path::from_os(file.strip_prefix(self.root()).ok()?)))
-            .collect();
-        paths.dedup();
-        paths
-    }
-
-    /// The folder that keeps whatever is undone outside a checkpoint.
-    pub(crate) fn undone(&self) -> PathBuf {
-        self.state_dir().join(tamper::UNDONE)
+        spellings(self.root(), &self.project().join(file))
     }
 
     pub(crate) fn site(&self) -> &Site {
@@ -184,16 +208,37 @@ impl Repo {
         &self.0.prefix
     }
 
-    pub(crate) fn objects(&self) -> Result<Objects> {
-        Objects::open(self.site())
+    pub(crate) fn objects(&self) -> &Objects {
+        &self.0.objects
     }
 
-    pub(crate) fn config(&self) -> Arc<config::Config> {
-        lock(&self.0.config).clone()
+    pub(crate) fn config(&self) -> &Config {
+        &self.0.config
     }
 
-    pub(crate) fn lock_branches(&self) -> MutexGuard<'_, ()> {
-        lock(&self.0.branches)
+    pub(crate) fn options(&self) -> &Options {
+        &self.0.options
+    }
+
+    pub(crate) fn own(&self) -> &BTreeSet<String> {
+        &self.0.own
+    }
+
+    /// Whether a path from the root is one of loopdex's own files, or lies in its record.
+    pub(crate) fn is_own(&self, path: &str) -> bool {
+        self.own().contains(path)
+            || path::is_within(path, &path::join(self.prefix(), ".loop-agent"))
+    }
+
+    /// Whether a path from the root has a secret-like name that the user has not allowed.
+    pub(crate) fn is_secret(&self, path: &str) -> bool {
+        let seen = path::in_project(self.prefix(), path);
+        loopdex_secrets::secret_path_rule(&seen).is_some() && !(self.options().allow_secret)(&seen)
+    }
+
+    /// The checkout's files. Only the holder of the project's lock may ask.
+    pub(crate) fn checkout_files(&self) -> Files<'_> {
+        Files { site: self.site(), scratch: self.state_dir() }
     }
 
     /// Tells this project from others that share the repository, wherever that is moved.

@@ -3,14 +3,10 @@
 use std::time::Duration;
 
 use super::Repo;
-use crate::index::Index;
-use crate::run::Git;
-use crate::site::Site;
 use crate::{Error, Oid, Result, disk, refs};
 
 /// A key that needs no passphrase signs at once.
 const SIGNING_PATIENCE: Duration = Duration::from_secs(30);
-const HOOK_PATIENCE: Duration = Duration::from_secs(120);
 
 impl Repo {
     /// Refuses a checkout in the middle of a git command and, if loopdex `commits`, one that lacks
@@ -18,7 +14,16 @@ impl Repo {
     pub fn check_ready(&self, commits: bool) -> Result<()> {
         let site = self.site();
         site.check_idle()?;
-        Index { site, scratch: &site.git_dir }.check_unlocked()?;
+        if !self.await_index() {
+            let lock = site.git_dir.join("index.lock");
+            return Err(Error::refused(
+                format!(
+                    "{} exists, so another git command is running or has crashed",
+                    lock.display()
+                ),
+                "wait for it, or remove the file if none is running",
+            ));
+        }
         if !site.git().args(["ls-files", "--unmerged"]).bytes()?.is_empty() {
             return Err(Error::refused(
                 "the index has unresolved conflicts",
@@ -44,7 +49,7 @@ impl Repo {
         }
         if self.config().is_on("commit.gpgsign")
             && let Err(error) =
-                self.make_commit(site, &self.objects()?.tree_of(None)?, None, "Try signing")
+                self.make_commit(&self.objects().tree_of(None)?, None, "Try signing")
         {
             let fix = "unlock the key in an agent that needs no prompt, or set `git config commit.gpgsign false`";
             return Err(Error::refused(format!("git cannot sign commits ({error})"), fix));
@@ -55,31 +60,16 @@ impl Repo {
     /// A commit object in the user's name, signed if they sign.
     pub(crate) fn make_commit(
         &self,
-        site: &Site,
         tree: &Oid,
         parent: Option<&Oid>,
         message: &str,
     ) -> Result<Oid> {
-        let git = site.git().timeout(SIGNING_PATIENCE).arg("commit-tree");
+        let git = self.site().git().timeout(SIGNING_PATIENCE).arg("commit-tree");
         git.args(self.config().is_on("commit.gpgsign").then_some("-S"))
             .args(parent.into_iter().flat_map(|parent| ["-p", parent.as_str()]))
             .arg(tree.as_str())
             .stdin(format!("{}\n", message.replace('\0', "").trim()).into_bytes())
             .oid()
-    }
-
-    /// What the `commit-msg` hook has against a message, if anything. As in a commit,
-    /// `prepare-commit-msg` may add to it first.
-    pub fn check_message(&self, message: &str) -> Result<Option<String>> {
-        let Some(judge) = self.hook(self.site(), "commit-msg") else { return Ok(None) };
-        let file = self.site().git_dir.join("COMMIT_EDITMSG");
-        disk::write(&file, format!("{}\n", message.trim()).as_bytes(), 0o644)?;
-        let run = |git: Git| git.timeout(HOOK_PATIENCE).into_command().merge_stderr().run();
-        if let Some(prepare) = self.hook(self.site(), "prepare-commit-msg") {
-            run(prepare.arg(&file).arg("message"))?;
-        }
-        let output = run(judge.arg(&file))?;
-        Ok((!output.success()).then(|| crate::run::complaint(&output)))
     }
 
     /// Makes a branch at its remote namesake or at `HEAD`, unless it exists. Refuses one that some

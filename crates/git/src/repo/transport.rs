@@ -2,11 +2,10 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Repo;
 use crate::error::Doing;
-use crate::run::Git;
 use crate::{Bundle, Error, Oid, Result, disk, path, refs};
 
 const SIGNATURES: [&str; 2] = ["# v2 git bundle", "# v3 git bundle"];
@@ -55,17 +54,27 @@ impl Repo {
         other.map_or(Ok(None), |name| self.site().resolve(&format!("refs/remotes/{remote}/{name}")))
     }
 
-    /// Pushes one branch to its namesake, without force, tags or prompts. Returns the remote.
+    /// Pushes one branch to its namesake, without force, tags, prompts or hooks. Returns the remote.
     pub fn push(&self, branch: &str) -> Result<String> {
         let (remote, reference) = (self.remote(branch)?, refs::branch_ref(branch));
-        // With hooks, since `pre-push` is what uploads LFS files.
-        let git = Git::with_hooks(self.root())
-            .env("GCM_INTERACTIVE", "never")
-            .env("SSH_ASKPASS_REQUIRE", "never")
-            .set([format!("remote.{remote}.mirror=false")])
-            .args(["push", "--no-follow-tags", "--recurse-submodules=no", "--", &remote]);
+        let git = || {
+            let git = self.site().git().env("GCM_INTERACTIVE", "never");
+            git.env("SSH_ASKPASS_REQUIRE", "never").set([format!("remote.{remote}.mirror=false")])
+        };
+        // Git leaves this to the `pre-push` hook.
+        if disk::files_below(&self.large_files()).next().is_some() {
+            git().args(["lfs", "push", "--", &remote]).name(&reference).run()?;
+        }
+        let git =
+            git().args(["push", "--no-follow-tags", "--recurse-submodules=no", "--", &remote]);
         disk::mutate("push", || git.name(&format!("{reference}:{reference}")).run())?;
         Ok(remote)
+    }
+
+    /// Where Git LFS keeps its content.
+    fn large_files(&self) -> PathBuf {
+        let storage = self.config().path("lfs.storage").unwrap_or("lfs".into());
+        self.site().common_dir.join(storage).join("objects")
     }
 
     /// Writes a git bundle of one commit on top of `base`.
@@ -95,7 +104,7 @@ impl Repo {
         let bundle = parse_header(&path::encode(&header))
             .ok_or_else(|| refuse("is not a git bundle of one commit on one base"))?;
 
-        let (site, objects) = (self.site(), self.objects()?);
+        let (site, objects) = (self.site(), self.objects());
         if !objects.has(&bundle.base) && site.common_dir.join("shallow").exists() {
             let remote = self.remote(&self.head()?.branch.unwrap_or_default())?;
             site.git().args(["fetch", "-q", "--unshallow", "--no-tags", "--", &remote]).run()?;

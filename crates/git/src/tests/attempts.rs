@@ -1,279 +1,142 @@
-//! Snapshot, freeze, land and rollback in the user's checkout.
+//! A workspace's files become a candidate, and go back to any tree.
 
 use super::*;
 
 #[test]
-fn a_pass_is_one_commit_of_the_candidate_and_the_status_line() {
-    let scene = Scene::new("");
-    let (snapshot, candidate) =
-        scene.work(1, "echo x >> a.txt; rm src/b.txt; mkdir new; echo c > new/c; chmod +x new/c");
-    assert_eq!(paths(&candidate), ["a.txt", "new/c", "src/b.txt"]);
-    assert!(scene.ws().materialize(&snapshot, &candidate.tree).unwrap().is_empty());
-    assert_eq!(scene.ws().moved(&snapshot).unwrap(), None);
-    let overlay = [
-        (scene.root.join("backlog.yaml"), b"status: done\n".to_vec()),
-        (scene.root.join("untracked"), vec![]),
-    ];
-    let commit = made(scene.ws().commit(&snapshot, &candidate.tree, &overlay, "Do it"));
-    assert_eq!(scene.ws().land(&snapshot, &commit).unwrap(), Land::Done);
-    scene.user("echo 'status: done' > backlog.yaml; git fsck --strict");
-    assert_eq!((scene.status(), scene.subjects()), ("".into(), "Do it, first".into()));
-    assert_eq!(
-        scene.user("git show --format=%ce --name-status"),
-        "user@example.com\n\nM\ta.txt\nM\tbacklog.yaml\nA\tnew/c\nD\tsrc/b.txt"
-    );
-    assert_eq!(
-        scene.user("git rev-parse refs/loopdex/checkpoints/1^{tree}"),
-        candidate.tree.as_str()
-    );
-    assert_eq!(scene.ws().rollback(&snapshot).unwrap(), RolledBack::default());
-}
-
-#[test]
-fn whatever_git_commands_an_agent_runs_its_work_is_the_candidate() {
+fn whatever_git_commands_an_agent_runs_its_files_are_the_candidate() {
     let scene = Scene::new("git commit -q --allow-empty -m second; git branch side");
     for (number, script) in (1..).zip([
-        "git add -A",
-        "git add -A; git commit -qm mine",
         "git add -A; git commit -q --amend -m mine",
-        "git stash -qu",
         "git reset -q --soft HEAD~; git add -A; git commit -qm mine",
-        "git checkout -qb other; git add -A; git commit -qm mine",
-        "git checkout -qb other; git add -A; git commit -qm mine; git checkout -q main",
-        "git checkout -q side; git add -A; git commit -qm mine",
-        "git checkout -q --detach; git add -A; git commit -qm mine; git branch -qD main",
+        "git checkout -q side; git add -A; git commit -qm mine; git branch -qD main",
         "git checkout -q --orphan other",
-        "git update-index --assume-unchanged a.txt",
+        "git update-index --assume-unchanged a.txt; echo new > .git/info/exclude",
         "git update-index --skip-worktree a.txt",
         "git add -A; git replace HEAD $(git commit-tree -m fake $(git write-tree))",
-        "git replace -d HEAD; echo garbage > .git/index",
-        "git add -A; git commit -qm mine; rm -r .git/logs",
+        "echo garbage > .git/index",
+        "rm -rf .git; echo 'gitdir: nowhere' > .git",
     ]) {
-        let before = scene.user(
-            "git for-each-ref refs/heads; git symbolic-ref HEAD; git ls-files -sv; git stash list",
-        );
-        let (snapshot, candidate) =
-            scene.work(number, &format!("echo x >> a.txt; echo n > new; {script}"));
+        let candidate = scene.fail(number, &format!("echo x >> a.txt; echo n > new; {script}"));
         assert_eq!(paths(&candidate), ["a.txt", "new"], "{script}");
-        scene.ws().rollback(&snapshot).unwrap();
-        assert_eq!(scene.user("git for-each-ref refs/heads; git symbolic-ref HEAD; git ls-files -sv; git stash list"), before, "{script}");
-        assert_eq!(scene.user("git --no-replace-objects status -s"), "", "{script}");
     }
-    scene.pass(99, "echo y > y; git add y; git commit -qm mine; git checkout -qb other");
-    assert_eq!((scene.subjects(), scene.status()), ("task 99, second, first".into(), "".into()));
 }
 
 #[test]
-fn a_rollback_undoes_any_change_of_type() {
-    let scene = Scene::new("ln -s a.txt link; git add link; git commit -qm link; mkdir empty");
+fn a_check_out_undoes_any_change_of_type() {
+    let scene = Scene::new("ln -s a.txt link; git add link; git commit -qm link");
     for (number, script) in (1..).zip([
-        "rm -r src; echo file > src",
         "rm a.txt; mkdir -p a.txt/deep; echo x > a.txt/deep/x",
         "rm link; echo x > link; rm a.txt; ln -s src a.txt",
-        "mv src lib; mkdir -p new/empty; echo x > empty/x",
+        "mv src lib; mkdir -p new/empty",
         "rm a.txt; mkfifo a.txt",
-        "echo x > src/b.txt; chmod 0 src/b.txt src",
+        "rm -rf $PWD",
     ]) {
         assert!(!scene.fail(number, script).changes.is_empty(), "{script}");
     }
 }
 
 #[test]
-fn the_user_s_commit_during_an_attempt_stays_and_is_not_in_the_candidate() {
-    let scene = Scene::new("");
-    let snapshot = scene.start(1);
-    scene.user("sed 1s/1/user/ a.txt > t; mv t a.txt; echo u > u; git add -A; git commit -qm user");
-    assert!(scene.ws().materialize(&snapshot, &snapshot.tree).unwrap().is_empty());
-    scene.agent(&snapshot, "echo agent >> a.txt");
-    let candidate = scene.ws().freeze(&snapshot).unwrap();
-    let diffs = scene.repo.diff(&candidate.changes).unwrap();
-    assert_eq!((diffs.len(), diffs[0].added.len(), diffs[0].removed.len()), (1, 1, 0));
-    let stale = scene.commit(&snapshot, &candidate.tree);
-    assert_eq!(scene.ws().land(&snapshot, &stale).unwrap(), Land::Moved);
-    assert_eq!(scene.ws().moved(&snapshot).unwrap(), scene.repo.head().unwrap().commit);
-    let (snapshot, merge) = scene.ws().rebase(&snapshot, &candidate.tree).unwrap();
-    let candidate = scene.ws().freeze(&snapshot).unwrap();
-    assert_eq!(merge, Merge::Clean(candidate.tree.clone()));
-    scene.land(&snapshot, &candidate.tree);
-    assert_eq!((scene.subjects(), scene.status()), ("task 1, user, first".into(), "".into()));
-    assert_eq!(scene.user("sed -n '1p;$p' a.txt; cat u"), "user\nagent\nu");
+fn a_file_may_replace_a_folder() {
+    assert_eq!(paths(&Scene::new("").fail(1, "rm -r src; echo file > src")), ["src", "src/b.txt"]);
 }
 
 #[test]
-fn the_user_s_commit_survives_whatever_the_attempt_does_around_it() {
-    let commit = "echo x > agent; git add agent; git commit -qm agent";
-    for (before, after) in [
-        (":", commit),
-        (":", "git reset -q --hard HEAD~"),
-        (":", "echo x > agent; git add agent; git commit -q --amend -m amended"),
-        (commit, ":"),
-        (commit, "git reset -q --hard HEAD~2"),
-        ("git reset -q --hard HEAD~", ":"),
-    ] {
-        let scene = Scene::new("echo 2 > two; git add two; git commit -qm second");
-        let snapshot = scene.start(1);
-        scene.agent(&snapshot, before);
-        let users = scene.user("echo u > u; git add u; git commit -qm user; git rev-parse HEAD");
-        scene.agent(&snapshot, after);
-        let rolled_back = scene.ws().rollback(&snapshot).unwrap();
-        assert!(
-            rolled_back.kept_commits.contains(&Oid::parse(&users).unwrap()),
-            "{before} / {after}"
-        );
-        scene.user(&format!("git merge-base --is-ancestor {} HEAD", snapshot.head.commit.unwrap()));
-        assert_eq!(
-            scene.user("git status -s; ls"),
-            "a.txt\nbacklog.yaml\nsrc\ntwo\nu",
-            "{before} / {after}"
-        );
-    }
-}
-
-#[test]
-fn a_checkout_that_the_user_switched_is_not_switched_back() {
-    let scene = Scene::new(
-        "git checkout -qb side; echo s > s; git add s; git commit -qm side; git checkout -q main",
-    );
-    let snapshot = scene.start(1);
-    scene.agent(&snapshot, "echo x > new");
-    scene.user("git checkout -q side");
-    assert!(matches!(scene.ws().freeze(&snapshot), Err(Error::Switched { .. })));
-    assert_eq!(scene.ws().rollback(&snapshot).unwrap().paths, ["new"]);
-    assert_eq!(scene.user("git status -sb"), "## side");
+fn a_file_that_an_agent_made_unreadable_is_captured() {
+    let candidate = Scene::new("").fail(1, "echo x > src/b.txt; chmod 0 src/b.txt src");
+    assert_eq!(paths(&candidate), ["src/b.txt"]);
 }
 
 #[test]
 fn a_merge_or_rebase_that_an_agent_leaves_half_done_is_cleared() {
     let scene = Scene::new(
-        "git checkout -qb side; echo s > a.txt; git commit -qam side; git checkout -q main; echo m > a.txt; git commit -qam main",
+        "git checkout -qb side; echo s > a.txt; git commit -qam side
+        git checkout -q main; echo m > a.txt; git commit -qam main",
     );
-    for (number, script) in (1..).zip(["merge", "rebase", "cherry-pick"]) {
-        scene.fail(number, &format!("! git {script} side"));
-        scene.repo.check_ready(true).unwrap();
+    for (number, command) in (1..).zip(["merge", "rebase", "cherry-pick"]) {
+        scene.fail(number, &format!("! git {command} side"));
+        scene.run(&format!("! git {command} --abort"));
     }
 }
 
 #[test]
-fn uncommitted_edits_survive_rollbacks_and_stay_out_of_commits() {
+fn no_link_is_followed() {
     let scene = Scene::new(
-        "echo old > src/b.txt; git stash -q; sed 1s/1/staged/ a.txt > t; mv t a.txt; git add a.txt
-        sed 8s/8/unstaged/ a.txt > t; mv t a.txt; echo mine > notes; echo edited > backlog.yaml",
+        "echo hush > src/.env; mkdir ../outside; echo theirs | tee ../outside/b.txt > ../outside/.env",
     );
-    assert_eq!(scene.ws().dirty().unwrap(), ["a.txt", "notes"]);
-    scene.user("git checkout backlog.yaml");
-    for (number, script) in (1..).zip([
-        "git reset -q --hard; git clean -qfd; git gc -q --prune=now",
-        "git add -A; git commit -qm all",
-        "git stash -qu",
-        "git stash clear",
-    ]) {
-        scene.user("git stash store -m keep $(git stash create)");
-        scene.fail(number, script);
-    }
-    scene.pass(9, "echo agent >> a.txt");
-    assert_eq!(scene.user("git show --format= -U0 | tail -n 2"), "@@ -20,0 +21 @@\n+agent");
-    assert_eq!(scene.user("git diff --cached -U0 | grep '^[+-][^+-]'"), "-1\n+staged");
-    assert_eq!(scene.user("git diff -U0 | grep '^[+-][^+-]'; cat notes"), "-8\n+unstaged\nmine");
+    let outside = scene.root.with_file_name("outside").display().to_string();
+    scene.fail(1, &format!("ln -sf {outside}/.env src/.env; rm -rf .git; ln -s {outside} .git"));
+    let script = format!("rm -r src; ln -s {outside} src; ln -sf {outside}/b.txt a.txt");
+    let candidate = scene.agent(&scene.start(2), &script);
+    scene.start(3);
+    let diffs = scene.repo.diff(&candidate.changes).unwrap();
+    let targets: Vec<_> = diffs.into_iter().filter_map(|diff| diff.link_target).collect();
+    assert_eq!(targets, [format!("{outside}/b.txt"), outside.clone()]);
+    assert_eq!(scene.user("cd ../outside; cat $(ls -A)"), "theirs\ntheirs");
 }
 
 #[test]
-fn work_that_cannot_be_told_from_the_user_s_edits_is_not_committed() {
-    let scene = Scene::new("sed 1s/1/user/ a.txt > t; mv t a.txt; echo mine > notes");
-    for (number, (script, path)) in (1..).zip([
-        ("sed 1s/user/agent/ a.txt > t; mv t a.txt", "a.txt"),
-        ("git checkout a.txt; echo agent >> a.txt", "a.txt"),
-        ("echo more >> notes", "notes"),
-        ("rm notes", "notes"),
-    ]) {
-        let (snapshot, candidate) = scene.work(number, script);
-        let commit = scene.ws().commit(&snapshot, &candidate.tree, &[], "x").unwrap();
-        assert_eq!(commit, Commit::Entangled(vec![path.into()]), "{script}");
-        scene.ws().rollback(&snapshot).unwrap();
-    }
-}
-
-#[test]
-fn kept_work_accumulates_and_survives_a_later_rollback() {
-    let scene = Scene::new("");
-    let (snapshot, _) = scene.work(1, "echo one > one; git add one; git commit -qm mine");
-    scene.ws().keep(&snapshot).unwrap();
-    assert_eq!(scene.status(), "?? one");
-    assert_eq!(paths(&scene.fail(2, "echo two > one")), ["one"]);
-}
-
-#[test]
-fn what_a_step_overwrites_can_be_restored_but_not_over_newer_edits() {
+fn a_repair_may_swap_a_new_folder_for_a_link_and_edit_the_ignore_rules() {
     let scene = Scene::new("");
     let snapshot = scene.start(1);
-    scene.user("echo typed > src/b.txt");
-    assert_eq!(scene.ws().materialize(&snapshot, &snapshot.tree).unwrap(), ["src/b.txt"]);
-    scene.agent(&snapshot, "echo x > a.txt; echo n > new");
-    scene.ws().freeze(&snapshot).unwrap();
-    scene.user("echo only-staged > s; git add s; rm s");
-    assert!(scene.ws().rollback(&snapshot).unwrap().checkpoint);
-    assert_eq!(
-        scene.user("git show refs/loopdex/checkpoints/1~:s; echo newer > a.txt"),
-        "only-staged"
-    );
-    let restored = scene.repo.restore_checkpoint(1).unwrap();
-    assert_eq!(
-        (restored.restored, restored.skipped),
-        (vec!["new".into(), "src/b.txt".into()], vec!["a.txt".into()])
-    );
-    assert_eq!(scene.user("cat a.txt new src/b.txt"), "newer\nn\ntyped");
-    let listed = scene.repo.checkpoints().unwrap();
-    assert_eq!((listed.len(), listed[0].number, listed[0].permanent), (1, 1, false));
-    scene.repo.drop_checkpoint(1).unwrap();
-    assert!(scene.repo.restore_checkpoint(1).unwrap_err().to_string().contains("no checkpoint"));
+    scene.agent(&snapshot, "mkdir lib; echo x > lib/x");
+    let candidate = scene.agent(&snapshot, "rm -r lib; ln -s src lib; echo tmp >> .gitignore");
+    assert_eq!(paths(&candidate), [".gitignore", "lib"]);
 }
 
 #[test]
-fn no_change_escapes_a_step_with_or_without_the_watcher() {
-    for is_watched in [true, false] {
-        let scene = Scene::new(
-            "ln a.txt ../outside; mkdir -p d/e; echo f > d/e/f; git add d; git commit -qm d",
-        );
-        let snapshot = scene.start(1);
-        if !is_watched {
-            scene.ws().stop_watching();
-        }
-        for (script, expected) in [
-            (":", ""),
-            ("touch a.txt", ""),
-            ("cp -p src/b.txt ../b; echo c > src/b.txt; touch -r ../b src/b.txt", "src/b.txt"),
-            ("mkdir -p x/y/z; echo n > x/y/z/n", "x/y/z/n"),
-            ("mv d ../d; echo g > ../d/e/f; mv ../d d", "d/e/f"),
-            ("mv d ../d; cp -R ../d d", ""),
-            ("echo h > d/e/f; echo unrelated > ../d/e/f", "d/e/f"),
-            ("echo through-a-link >> ../outside", "a.txt"),
-        ] {
-            scene.agent(&snapshot, script);
-            assert_eq!(
-                scene.ws().materialize(&snapshot, &snapshot.tree).unwrap().join(" "),
-                expected,
-                "{script}"
-            );
-            assert_eq!(scene.status(), "", "{script}");
-        }
+fn the_workspace_s_git_shows_the_candidate_as_edits_on_the_new_tip() {
+    let scene = Scene::new("");
+    let old = scene.start(1);
+    let work = scene.agent(&old, "echo task > src/b.txt").tree;
+    scene.user("echo user > src/b.txt; echo hush > k.pem; echo 1 > f.log; git add -f .; git commit -qm user");
+    let new = scene.snapshot(1);
+    let Merge::Conflict { tree, .. } = scene.repo.merge(&old.tree, &new.tree, &work).unwrap()
+    else {
+        panic!()
+    };
+    scene.ws().start_from(&new.head, &tree).unwrap();
+    assert_eq!(
+        scene.run("cat src/b.txt k.pem; git status -s"),
+        "<<<<<<< branch\nuser\n=======\ntask\n>>>>>>> task\nhush\n M src/b.txt"
+    );
+    let candidate = scene.agent(&new, "echo both > src/b.txt");
+    assert_eq!(paths(&candidate), ["src/b.txt"]);
+    assert_eq!([candidate.private, candidate.hidden].concat(), NOTHING);
+}
+
+#[test]
+fn no_command_s_change_escapes_the_watcher() {
+    let scene = Scene::new("mkdir -p d/e; echo f > d/e/f; git add d; git commit -qm d");
+    let snapshot = scene.start(1);
+    for (script, expected) in [
+        (":", ""),
+        ("touch a.txt", ""),
+        ("cp -p src/b.txt ../b; echo c > src/b.txt; touch -r ../b src/b.txt", "src/b.txt"),
+        ("mkdir -p x/y/z; echo n | tee x/y/z/n > x/kept.log", "x/y/z/n"),
+        ("mv d ../d; echo g > ../d/e/f; mv ../d d", "d/e/f"),
+        ("mv d ../d; cp -R ../d d", ""),
+        ("echo h > d/e/f; echo unrelated > ../d/e/f", "d/e/f"),
+        ("rm -r d; test -e x/kept.log", "d/e/f"),
+    ] {
+        scene.run(script);
+        let edited = scene.ws().undo_edits().unwrap();
+        let new = scene.ws().drop_new_files().unwrap();
+        assert_eq!([edited, new].concat().join(" "), expected, "{script}");
+        assert_eq!(scene.run("git status -s"), "", "{script}");
     }
-}
-
-#[test]
-fn a_rollback_works_without_the_state_folder() {
-    Scene::new("").fail(1, "echo x > a.txt; git add a.txt; rm -r .git/loopdex");
+    let candidate = scene.agent(&snapshot, "ln a.txt ../twin; echo through-a-link >> ../twin");
+    assert_eq!(paths(&candidate), ["a.txt"]);
 }
 
 #[test]
 fn a_flood_of_events_falls_back_on_a_full_scan() {
-    let scene = Scene::new("mkdir build; touch build/x build/y");
-    let snapshot = scene.start(1);
+    let scene = Scene::new("mkdir data; touch data/x data/y");
+    scene.start(1);
     let limit = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap_or_default();
+    let files = ["data/x", "data/y"].map(|path| scene.ws().root().join(path));
     for turn in 0..limit.trim().parse().unwrap_or(0).min(20_000) {
-        fs::File::options()
-            .append(true)
-            .open(scene.root.join(["build/x", "build/y"][turn % 2]))
-            .unwrap();
+        fs::File::options().append(true).open(&files[turn % 2]).unwrap();
     }
-    scene.user("echo late > src/b.txt");
-    assert_eq!(scene.ws().materialize(&snapshot, &snapshot.tree).unwrap(), ["src/b.txt"]);
+    scene.run("echo late > src/b.txt");
+    assert_eq!(scene.ws().undo_edits().unwrap(), ["src/b.txt"]);
 }

@@ -77,12 +77,7 @@ fn merges_agree_with_git_or_name_the_conflict() {
 fn a_revert_is_a_new_commit_unless_something_is_in_its_way() {
     let scene = Scene::new("");
     let (first, second) = (scene.pass(1, "echo 1 > f"), scene.pass(2, "echo 2 > f; echo g > g"));
-    let revert = |commit| {
-        scene
-            .ws()
-            .revert(commit, &[(scene.root.join("backlog.yaml"), b"open\n".to_vec())], "Undo")
-            .unwrap()
-    };
+    let revert = |commit| scene.repo.revert(commit, &scene.backlog("open\n"), "Undo").unwrap();
     assert_eq!(revert(&first), Revert::Conflict(vec!["f".into()]));
     scene.user("echo mine > g");
     assert_eq!(revert(&second), Revert::InTheWay(vec!["g".into()]));
@@ -120,11 +115,9 @@ fn a_push_sends_one_branch_and_never_forces() {
 fn a_bundle_carries_exactly_one_commit_even_into_a_shallow_clone() {
     let scene = Scene::new("");
     let file = scene.root.join("../task.bundle");
-    let (snapshot, candidate) = scene.work(1, "echo x > x");
     let (base, commit) =
-        (snapshot.head.commit.clone().unwrap(), scene.commit(&snapshot, &candidate.tree));
+        (scene.snapshot(1).head.commit.unwrap(), scene.commit(1, "echo x > x", &[]));
     scene.repo.write_bundle(&base, &commit, &file).unwrap();
-    scene.ws().rollback(&snapshot).unwrap();
     scene.pass(2, "echo y > y");
     let newest = scene.pass(3, "echo z > z");
     scene.user("git bundle verify -q ../task.bundle; git clone -q --depth=1 file://$PWD ../clone");

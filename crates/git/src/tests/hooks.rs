@@ -2,49 +2,26 @@
 
 use super::*;
 
-#[test]
-fn tampering_is_undone_before_git_runs() {
-    let scene = Scene::new(&hook(".git/hooks/pre-push", "exit 0"));
-    let snapshot = scene.start(1);
-    let plant = hook(".git/hooks/post-commit", "touch ../ran");
-    scene.agent(&snapshot, &format!(
-        "{plant}rm .git/hooks/pre-push; echo new >> .git/info/exclude; echo '* filter=x' > .git/info/attributes
-        git config filter.x.clean 'touch ../ran; cat'; git config branch.main.note kept; echo n > new"
-    ));
-    let candidate = scene.ws().freeze(&snapshot).unwrap();
-    assert_eq!(paths(&candidate), ["new"]);
-    let undone =
-        ["config", "hooks/post-commit", "hooks/pre-push", "info/attributes", "info/exclude"];
-    assert_eq!(scene.ws().undo_tampering().unwrap(), undone.map(|name| format!(".git/{name}")));
-    scene.agent(&snapshot, "git config branch.main.other 1; git gc -q");
-    assert_eq!(scene.ws().undo_tampering().unwrap(), [""; 0]);
-    scene.land(&snapshot, &candidate.tree);
-    let checks =
-        "test ! -e ../ran; test -x .git/hooks/pre-push; test -e .git/loopdex/undone/1/post-commit";
-    assert_eq!(
-        scene.user(&format!("{checks}; git config --get-regexp '^(filter|branch)'")),
-        "branch.main.note kept\nbranch.main.other 1"
-    );
-
-    scene.user("git config user.name Between");
-    scene.pass(2, "echo x > x");
-    assert_eq!(scene.user("git log -1 --format=%an"), "Between");
+impl Scene {
+    fn run_hooks(&self) -> Hooks {
+        self.ws().run_commit_hooks("subject", &|command| command).unwrap()
+    }
 }
 
 #[test]
-fn a_hooks_folder_swapped_for_a_link_is_not_followed() {
-    let scene = Scene::new(&format!(
-        "{}mkdir ../other; echo theirs > ../other/pre-commit",
-        hook(".git/hooks/pre-commit", "exit 0")
-    ));
-    scene.fail(
-        1,
-        "rm -r .git/hooks; ln -s ../../other .git/hooks; echo ../../other > .git/commondir",
+fn what_an_agent_or_a_command_plants_in_git_never_runs() {
+    let scene = Scene::new(&hook(".git/hooks/pre-commit", "exit 1"));
+    let plant = format!(
+        "{}rm .git/hooks/pre-commit; mkdir -p .git/info; echo '* filter=x' > .git/info/attributes
+        git config filter.x.clean 'touch ../ran; cat'; echo n >> new",
+        hook(".git/hooks/post-commit", "touch ../ran")
     );
-    assert_eq!(
-        scene.user("test ! -L .git/hooks; tail -qn 1 .git/hooks/pre-commit ../other/*"),
-        "exit 0\ntheirs"
-    );
+    assert_eq!(paths(&scene.agent(&scene.start(1), &plant)), ["new"]);
+    scene.run(&plant);
+    assert!(matches!(scene.run_hooks(), Hooks::Rejected { .. }));
+    scene.ws().run_post_commit(&|command| command);
+    scene.run("git add -A; test ! -e ../ran");
+    scene.user("test ! -e ../ran; test ! -e .git/hooks/post-commit");
 }
 
 #[test]
@@ -54,51 +31,84 @@ if grep -q bad new; then echo no bad words; exit 1; fi
 echo formatted > new; git add new";
     let scene = Scene::new(
         &[
-            hook("../hooks/pre-commit", pre_commit),
-            hook("../hooks/prepare-commit-msg", "echo \"\nFrom: $2\" >> \"$1\""),
+            hook(".git/hooks/pre-commit", pre_commit),
+            hook(".git/hooks/prepare-commit-msg", "echo \"\nFrom: $2\" >> \"$1\""),
             hook(
-                "../hooks/commit-msg",
+                ".git/hooks/commit-msg",
                 "grep -q subject \"$1\" || { echo needs a subject; exit 1; }",
             ),
-            hook("../hooks/post-commit", "git log -1 --format=%s > ../landed"),
-            "git config core.hooksPath ../hooks; echo dirt > a.txt; git add a.txt".into(),
         ]
         .concat(),
     );
-    assert_eq!(scene.repo.check_message("other").unwrap().as_deref(), Some("needs a subject"));
-    assert_eq!(scene.repo.check_message("subject").unwrap(), None);
+    let snapshot = scene.start(1);
+    let objection = |message| scene.ws().check_message(message, &|command| command).unwrap();
+    assert_eq!([objection("other"), objection("subject")], [Some("needs a subject".into()), None]);
 
-    let (snapshot, candidate) = scene.work(1, "echo bad > new; rm ../hooks/pre-commit");
+    scene.agent(&snapshot, "echo bad > new; rm src/b.txt");
     let rejected = Hooks::Rejected { hook: "pre-commit".into(), output: "no bad words".into() };
-    assert_eq!(scene.run_hooks(&snapshot, &candidate.tree), rejected);
-    assert_eq!(scene.user("cat ../staged; echo good > new"), "new");
-    let candidate = scene.ws().freeze(&snapshot).unwrap();
+    assert_eq!(scene.run_hooks(), rejected);
+    assert_eq!(scene.run("cat ../staged"), "new\nsrc/b.txt");
+    scene.agent(&snapshot, "echo good > new");
     assert_eq!(
-        scene.run_hooks(&snapshot, &candidate.tree),
+        scene.run_hooks(),
         Hooks::Passed { message: "subject\n\nFrom: message\n".into(), staged: vec!["new".into()] }
     );
-    let candidate = scene.ws().freeze(&snapshot).unwrap();
-    scene.land(&snapshot, &candidate.tree);
+    let tree = scene.ws().capture(&snapshot.tree).unwrap().tree;
+    assert_eq!(scene.repo.read(&tree, "new").unwrap().unwrap(), b"formatted\n");
+}
+
+/// Those of these values of `core.hooksPath` with which the workspace does not run the hook.
+fn skipped<'a>(folders: &[&'a str]) -> Vec<&'a str> {
+    let is_skipped = |folder: &&str| {
+        let script = hook(&format!("{folder}/pre-commit"), "test ! -e new");
+        let scene = Scene::new(&format!(
+            "{script}git config core.hooksPath {folder}; git add .; git commit -qm hooks --allow-empty"
+        ));
+        scene.agent(&scene.start(1), "touch new");
+        !matches!(scene.run_hooks(), Hooks::Rejected { .. })
+    };
+    folders.iter().copied().filter(is_skipped).collect()
+}
+
+#[test]
+fn hooks_run_from_a_tracked_or_ignored_folder_or_by_a_full_path() {
     assert_eq!(
-        scene.user("git show HEAD:new; cat ../landed; git status -s"),
-        "formatted\ntask 1\nM  a.txt"
+        skipped(&["hooks", "data/hooks", "$PWD/hooks", "$PWD/.git/mine", "$PWD/../hooks"]),
+        NOTHING
     );
 }
 
 #[test]
-fn a_worktree_borrows_hooks_that_only_the_checkout_has() {
-    let scene = Scene::new(&format!(
-        "{}git config core.hooksPath build/hooks",
-        hook("build/hooks/pre-commit", "exit 3")
-    ));
-    *scene.ws() = scene.worktree("w", None);
-    let (snapshot, candidate) = scene.work(1, "echo x > x");
-    assert!(matches!(scene.run_hooks(&snapshot, &candidate.tree), Hooks::Rejected { .. }));
+fn hooks_run_by_a_relative_path_that_only_the_checkout_has() {
+    assert_eq!(skipped(&["../hooks", ".git/mine"]), NOTHING);
 }
 
 #[test]
-fn without_hooks_nothing_runs() {
-    let scene = Scene::new("");
-    let (snapshot, candidate) = scene.work(1, "echo x > x");
-    assert_eq!(scene.run_hooks(&snapshot, &candidate.tree), Hooks::None);
+fn no_hook_runs_in_the_checkout() {
+    let events = [
+        "post-merge",
+        "post-checkout",
+        "post-commit",
+        "reference-transaction",
+        "post-index-change",
+    ];
+    let scene = Scene::new(
+        &events.map(|event| hook(&format!(".git/hooks/{event}"), "echo $0 >> ../ran")).concat(),
+    );
+    scene.pass(1, "echo x > a.txt");
+    assert!(!scene.ws().has_commit_hooks());
+    scene.user("test ! -e ../ran");
+}
+
+#[test]
+fn the_pre_push_hook_hears_what_is_pushed_but_not_the_token() {
+    let script = hook(".git/hooks/pre-push", "echo $1 $2; cat; exit 1");
+    let scene =
+        Scene::new(&format!("{script}git remote add up https://me:token@example.invalid/x"));
+    let (tip, none) = (scene.start(1).head.commit.unwrap(), Oid::default());
+    assert_eq!(
+        scene.ws().run_pre_push("main", &|command| command).unwrap().unwrap(),
+        format!("up https://example.invalid/x\nrefs/heads/main {tip} refs/heads/main {none}")
+    );
+    scene.run("! grep -r token .git/config");
 }

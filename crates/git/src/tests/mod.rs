@@ -1,21 +1,25 @@
 //! Scenarios on real repositories. Agents and users are shell scripts.
 
 mod attempts;
-mod crashes;
+mod checkpoints;
 mod features;
 mod history;
 mod hooks;
-mod identity;
+mod ignored;
+mod installed;
+mod landing;
+mod neighbours;
 mod random;
-mod saves;
+mod reopening;
 mod submodules;
+mod uncommitted;
 mod unseen;
-mod walled;
-mod worktrees;
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use loopdex_process::Command;
@@ -33,17 +37,19 @@ const INIT: &str =
     "git init -q -b main . && git config user.name User && git config user.email user@example.com";
 const FILES: &str =
     "mkdir src; seq 1 20 > a.txt; echo b > src/b.txt; echo 'status: pending' > backlog.yaml
-    printf '.env\\n*.log\\nbuild/\\n' > .gitignore; git add -A; git commit -qm first";
+    printf '.env\\n*.log\\ndata/\\n' > .gitignore; git add -A; git commit -qm first";
+const NOTHING: [&str; 0] = [];
+/// The name of a scene's workspace.
+const JOB: &str = "job";
 
 #[track_caller]
-fn shell(folder: &Path, script: &str, environment: &[(String, String)]) -> String {
+fn shell(folder: &Path, script: &str) -> String {
     let inherited = loopdex_process::GIT_LOCATION_VARIABLES.iter().chain(&["GIT_COMMITTER_EMAIL"]);
     let output = inherited
         .fold(Command::new("sh"), |command, name| command.env_remove(name))
         .args(["-ec", script])
         .cwd(folder)
         .envs(SEALED)
-        .envs(environment.to_vec())
         .timeout(Duration::from_secs(120))
         .run()
         .unwrap();
@@ -51,16 +57,13 @@ fn shell(folder: &Path, script: &str, environment: &[(String, String)]) -> Strin
     output.stdout.text().trim_end().to_owned()
 }
 
-/// A repository with a few files, and a workspace on it.
+/// A checkout with a few files, and a workspace that is opened when it is first needed.
 struct Scene {
-    _folder: tempfile::TempDir,
+    workspace: RefCell<Option<Workspace>>,
     root: PathBuf,
     repo: Repo,
-    workspace: RefCell<Workspace>,
-}
-
-fn options(repo: &Repo) -> Options {
-    Options { own: vec![repo.project().join("backlog.yaml")], ..Options::default() }
+    provision: Provision,
+    folder: tempfile::TempDir,
 }
 
 impl Scene {
@@ -70,87 +73,119 @@ impl Scene {
 
     fn from_script(script: &str, project: &str) -> Scene {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap().join("repo");
-        fs::create_dir(&root).unwrap();
-        shell(&root, script, &[]);
-        let repo = Repo::open(&root.join(project)).unwrap();
-        let workspace = Workspace::checkout(&repo, options(&repo)).unwrap().into();
-        Scene { _folder: folder, root, repo, workspace }
+        let root = folder.path().canonicalize().unwrap().join("code/repo");
+        fs::create_dir_all(&root).unwrap();
+        shell(&root, script);
+        let own = vec![root.join(project).join("backlog.yaml")];
+        let repo =
+            Repo::open_with(&root.join(project), Options { own, ..Options::default() }).unwrap();
+        Scene { workspace: None.into(), root, repo, provision: Provision::default(), folder }
     }
 
-    /// Runs a script as the user, in the project.
+    /// Ends the run, and begins another with these options.
+    fn next_run_with(&mut self, options: Options) {
+        self.workspace.take();
+        self.repo = Repo::open_with(self.repo.project(), options).unwrap();
+    }
+
+    fn next_run(&mut self) {
+        self.next_run_with(self.repo.options().clone());
+    }
+
+    fn area_folder(&self) -> PathBuf {
+        self.folder.path().join("area")
+    }
+
+    fn area(&self) -> Arc<Area> {
+        let area = Area::open(&self.repo, &self.area_folder()).unwrap();
+        Arc::new(area.provide(&self.snapshot(0).tree, &self.provision).unwrap())
+    }
+
+    fn ws(&self) -> RefMut<'_, Workspace> {
+        let open = || Workspace::open(&self.area(), JOB).unwrap();
+        RefMut::map(self.workspace.borrow_mut(), |workspace| workspace.get_or_insert_with(open))
+    }
+
+    /// Runs a script in the checkout's project.
     #[track_caller]
     fn user(&self, script: &str) -> String {
-        shell(self.repo.project(), script, &[])
+        shell(self.repo.project(), script)
     }
 
-    /// Runs a script as a step of an attempt, in the workspace.
+    /// Runs a script in the workspace's project, as an agent or a command does.
     #[track_caller]
-    fn agent(&self, snapshot: &Snapshot, script: &str) -> String {
-        let workspace = self.workspace.borrow();
-        let env = [workspace.agent_env(snapshot), workspace.agent_mark(snapshot)].concat();
-        shell(workspace.project(), script, &env)
+    fn run(&self, script: &str) -> String {
+        shell(self.ws().project(), script)
     }
 
-    fn ws(&self) -> std::cell::RefMut<'_, Workspace> {
-        self.workspace.borrow_mut()
+    fn snapshot(&self, attempt: u64) -> Snapshot {
+        let head = self.repo.head().unwrap();
+        Snapshot { attempt, tree: self.repo.tree_or_empty(head.commit.as_ref()).unwrap(), head }
     }
 
-    fn start(&self, number: u64) -> Snapshot {
-        self.ws().snapshot(number, false).unwrap()
-    }
-
-    /// Snapshot, script and freeze.
+    /// Gives the workspace the checkout's commit.
     #[track_caller]
-    fn work(&self, number: u64, script: &str) -> (Snapshot, Candidate) {
+    fn start(&self, attempt: u64) -> Snapshot {
+        let snapshot = self.snapshot(attempt);
+        self.ws().start_from(&snapshot.head, &snapshot.tree).unwrap();
+        snapshot
+    }
+
+    /// An agent's turn, after which the files are the candidate's.
+    #[track_caller]
+    fn agent(&self, snapshot: &Snapshot, script: &str) -> Candidate {
+        self.ws().admit_agent(Some(snapshot)).unwrap();
+        self.run(script);
+        let candidate = self.ws().capture(&snapshot.tree).unwrap();
+        self.ws().save_checkpoint(snapshot, &candidate, &[]).unwrap();
+        self.ws().check_out(&candidate.tree).unwrap();
+        candidate
+    }
+
+    /// An attempt up to its commit, which is on no branch yet.
+    #[track_caller]
+    fn commit(&self, number: u64, script: &str, overlay: &[(PathBuf, Vec<u8>)]) -> Oid {
         let snapshot = self.start(number);
-        self.agent(&snapshot, script);
-        let candidate = self.ws().freeze(&snapshot).unwrap();
-        (snapshot, candidate)
+        let work = Patch { tree: self.agent(&snapshot, script).tree, base: snapshot.tree };
+        let message = format!("task {number}\n\n{TASK_TRAILER}: {number}");
+        self.repo.commit(snapshot.head.commit.as_ref(), &work, overlay, &message).unwrap()
     }
 
     #[track_caller]
-    fn commit(&self, snapshot: &Snapshot, tree: &Oid) -> Oid {
-        let message = format!("task {0}\n\n{TASK_TRAILER}: {0}", snapshot.attempt);
-        made(self.ws().commit(snapshot, tree, &[], &message))
-    }
-
-    fn run_hooks(&self, snapshot: &Snapshot, tree: &Oid) -> Hooks {
-        self.ws().run_hooks(snapshot, tree, "subject", &|command| command).unwrap()
-    }
-
-    /// Checks `HEAD` out in `../audit`.
-    fn export(&self) -> PathBuf {
-        let head = self.repo.head().unwrap().commit.unwrap();
-        self.repo.export_commit(&head, &self.root.join("../audit")).unwrap()
-    }
-
-    #[track_caller]
-    fn land(&self, snapshot: &Snapshot, tree: &Oid) -> Oid {
-        let commit = self.commit(snapshot, tree);
-        assert_eq!(self.ws().land(snapshot, &commit).unwrap(), Land::Done);
-        commit
+    fn land(&self, commit: &Oid) -> Land {
+        self.repo.land(self.repo.head().unwrap().branch.as_deref(), commit).unwrap()
     }
 
     /// A whole attempt that passes.
     #[track_caller]
     fn pass(&self, number: u64, script: &str) -> Oid {
-        let (snapshot, candidate) = self.work(number, script);
-        self.land(&snapshot, &candidate.tree)
+        let commit = self.commit(number, script, &[]);
+        assert_eq!(self.land(&commit), Land::Done);
+        commit
     }
 
-    /// A whole attempt that fails, and must leave no trace that git or a look at the files shows.
+    /// A whole attempt that fails, and must leave no trace in the checkout or the workspace.
     #[track_caller]
     fn fail(&self, number: u64, script: &str) -> Candidate {
-        let before = self.state();
-        let (snapshot, candidate) = self.work(number, script);
-        self.ws().rollback(&snapshot).unwrap();
-        assert_eq!(self.state(), before, "after `{script}`");
+        let snapshot = self.start(number);
+        let look = || {
+            let (checkout, own) = (self.state(), shell(self.ws().root(), STATE));
+            let checkout = checkout.lines().map(|line| format!("checkout: {line}"));
+            checkout.chain(own.lines().map(str::to_owned)).collect::<BTreeSet<_>>()
+        };
+        let (before, candidate) = (look(), self.agent(&snapshot, script));
+        self.ws().check_out(&snapshot.tree).unwrap();
+        assert_eq!(&before ^ &look(), BTreeSet::new(), "after `{script}`");
         candidate
     }
 
+    /// An overlay that gives the backlog this text.
+    fn backlog(&self, text: &str) -> [(PathBuf, Vec<u8>); 1] {
+        [(self.repo.project().join("backlog.yaml"), text.into())]
+    }
+
     fn state(&self) -> String {
-        state(&self.root)
+        shell(&self.root, STATE)
     }
 
     fn status(&self) -> String {
@@ -162,20 +197,13 @@ impl Scene {
     }
 }
 
-/// Refs, index, configuration and files, as text.
-fn state(root: &Path) -> String {
-    let script = "git symbolic-ref -q HEAD || git rev-parse HEAD; git for-each-ref refs/heads
-        git stash list --format=%H; git ls-files -s -v; git status --porcelain -uall; cat .git/config 2>&1 || :
-        find . -name .git -prune -o -type f -exec cksum {} + -o -print | sort";
-    shell(root, script, &[])
-}
+/// Prints refs, index, configuration and files.
+const STATE: &str = "git symbolic-ref -q HEAD || git rev-parse HEAD
+    git for-each-ref refs/heads refs/stash refs/replace; git ls-files -s -v; git status --porcelain -uall
+    cat .git/config 2>&1 || :; find . -name .git -prune -o -type f -exec cksum {} + -o -print | sort";
 
-#[track_caller]
-fn made(commit: Result<Commit>) -> Oid {
-    match commit.unwrap() {
-        Commit::Made(commit) => commit,
-        entangled => panic!("{entangled:?}"),
-    }
+fn in_the_way(path: &str) -> Land {
+    Land::InTheWay(vec![path.into()])
 }
 
 fn paths(candidate: &Candidate) -> Vec<&str> {

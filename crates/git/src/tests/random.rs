@@ -22,7 +22,7 @@ const GIT_DEEDS: &[&str] = &[
     "git update-index --assume-unchanged \"$P\"",
 ];
 const GITS_TREE: &str =
-    "export GIT_INDEX_FILE=$PWD/.git/judge; rm -f .git/judge; git add -A; git write-tree";
+    "export GIT_INDEX_FILE=$PWD/../judge; rm -f ../judge; git add -A; git write-tree";
 
 struct Dice(u64);
 
@@ -45,36 +45,33 @@ impl Dice {
 /// `LOOPDEX_TEST_SEEDS=100` makes a longer run.
 #[test]
 fn any_mix_of_deeds_lands_as_git_sees_it_or_leaves_no_trace() {
-    let seeds = std::env::var("LOOPDEX_TEST_SEEDS").map_or(2, |text| text.parse().unwrap());
+    let seeds = std::env::var("LOOPDEX_TEST_SEEDS").map_or(3, |text| text.parse().unwrap());
     for seed in 0..seeds {
-        let (scene, mut dice) = (Scene::new(""), Dice(seed));
+        let (mut scene, mut dice) = (Scene::new(""), Dice(seed));
         for number in 1..=6 {
-            let before =
-                scene.user(&format!("git for-each-ref refs/heads; git status -sb; {GITS_TREE}"));
             let snapshot = scene.start(number);
-            if seed % 2 == 1 {
-                scene.ws().stop_watching();
-            }
             let script = dice.script(&[FILE_DEEDS, GIT_DEEDS].concat());
-            scene.agent(&snapshot, &script);
+            let story = format!("seed {seed}, attempt {number}:\n{script}");
+            scene.run(&script);
             let (expected, candidate) =
-                (scene.user(GITS_TREE), scene.ws().freeze(&snapshot).unwrap());
-            assert_eq!(candidate.tree.as_str(), expected, "seed {seed}: {script}");
-            for tree in [&snapshot.tree, &candidate.tree] {
+                (scene.run(GITS_TREE), scene.ws().capture(&snapshot.tree).unwrap());
+            assert_eq!(candidate.tree.as_str(), expected, "{story}");
+            for tree in [&candidate.tree, &snapshot.tree] {
                 let litter = dice.script(FILE_DEEDS);
-                scene.agent(&snapshot, &litter);
-                scene.ws().materialize(&snapshot, tree).unwrap();
-                assert_eq!(scene.user(GITS_TREE), tree.as_str(), "seed {seed}: {script}{litter}");
+                scene.run(&litter);
+                if dice.roll(4) == 0 {
+                    scene.next_run();
+                }
+                scene.ws().start_from(&snapshot.head, tree).unwrap();
+                assert_eq!(scene.run(GITS_TREE), tree.as_str(), "{story}{litter}");
             }
+            assert_eq!(scene.run("git status -sb"), "## main", "{story}");
             if dice.roll(2) == 0 {
-                let commit = scene.land(&snapshot, &candidate.tree);
-                assert_eq!(scene.repo.tree_of(&commit).unwrap(), candidate.tree);
-                assert_eq!(scene.user("git status -sb"), "## main", "seed {seed}: {script}");
-            } else {
-                scene.ws().rollback(&snapshot).unwrap();
-                let after = scene
-                    .user(&format!("git for-each-ref refs/heads; git status -sb; {GITS_TREE}"));
-                assert_eq!(after, before, "seed {seed}: {script}");
+                let work = Patch { base: snapshot.tree, tree: candidate.tree };
+                let commit =
+                    scene.repo.commit(snapshot.head.commit.as_ref(), &work, &[], "task").unwrap();
+                assert_eq!(scene.land(&commit), Land::Done, "{story}");
+                assert_eq!(scene.user(GITS_TREE), work.tree.as_str(), "{story}");
             }
         }
     }

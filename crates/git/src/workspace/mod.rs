@@ -1,97 +1,154 @@
-//! A working tree that attempts run in: the user's checkout, or a managed worktree.
+//! A repository of loopdex's own, in which agents and commands run.
+//!
+//! Its files are always those of one tree, plus the ignored files that the run started with and
+//! what `setup` made. Whatever else a step leaves is either captured as a new tree, or discarded.
 
-mod attempt;
-mod commit;
-mod converge;
-mod copies;
-mod follow;
+mod area;
+mod caches;
+mod capture;
+mod hooks;
 mod ignored;
-mod land;
-mod marks;
-mod place;
-mod private;
-mod recover;
-mod replay;
-mod rollback;
-mod settle;
-mod stack;
-mod submodule_edits;
-mod submodule_reset;
+mod installed;
+mod inventory;
+mod neighbours;
+mod repository;
+mod reset;
 mod submodules;
-mod worktree;
+mod survey;
+mod tidy;
+mod watch;
 
 use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use crate::files::{Look, Scanner, lies_in_cache};
-use crate::{Candidate, Error, Oid, Repo, Result, RolledBack, Snapshot, disk};
-use attempt::Attempt;
-pub use commit::HookRunner;
-pub use ignored::{IgnoredReset, Maker, is_build_output};
-use place::Place;
-pub use recover::recover;
-pub use stack::Patch;
+use serde::{Deserialize, Serialize};
 
-/// A question about a path that is relative to the project.
-pub type PathTest = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+use crate::files::Files;
+use crate::made_by_tools::{Made, ToolFolders, folder_kind, is_known_output};
+use crate::site::Site;
+use crate::{Head, Oid, Repo, Result, Snapshot, disk, path};
+pub use area::{Area, LeftOut, Provision, Reason};
+pub use hooks::HookRunner;
+pub use installed::Installed;
+use inventory::{Differences, Inventory};
 
-/// Which files a workspace treats specially.
-#[derive(Clone)]
-pub struct Options {
-    /// loopdex's own files, by absolute path in the checkout. They are never dirty and never in a
-    /// candidate, and in the checkout they are never written.
-    pub own: Vec<PathBuf>,
-    /// Secret-like paths that are to be treated as ordinary files.
-    pub allow_secret: PathTest,
-    /// Ignored files to save privately and compare, as secret-like ones are.
-    pub watch: PathTest,
-    /// Whether a sandbox keeps agents and commands from writing git's folder.
-    pub git_is_walled: bool,
-    /// For recovery: when the last run and all its children were gone.
-    pub died_at: Option<SystemTime>,
+const RECORD: &str = "workspace.json";
+/// Holds an attempt's snapshot for as long as an agent's work is only in the files.
+const UNSAVED: &str = "unsaved.json";
+
+/// What the next run must know in order to go on with the files. It may be out of date, since all
+/// that has happened since then shows as a difference from its inventory.
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    root: String,
+    /// Stands for the settings that decide what a tree's files look like.
+    rendering: u64,
+    tree: Oid,
+    inventory: Inventory,
+    /// Which of the run's ignored files it has.
+    copied: ignored::Copied,
+    /// The files and folders that `setup` made, changed or deleted.
+    made: BTreeSet<String>,
+    installed: Option<Installed>,
+    /// Whether some of that is built from the sources.
+    has_built: bool,
+    /// The stamp of the packages that are installed beside the workspace.
+    beside: u64,
+    /// Submodules that could be had from nowhere.
+    missing_submodules: Vec<String>,
 }
 
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            own: Vec::new(),
-            allow_secret: Arc::new(|_| false),
-            watch: Arc::new(|_| false),
-            git_is_walled: false,
-            died_at: None,
-        }
-    }
-}
-
-/// A working tree with snapshot, freeze, land and rollback. It runs one attempt at a time.
+/// One working tree, kept from run to run so that builds stay warm.
 pub struct Workspace {
-    place: Place,
+    area: Arc<Area>,
+    /// Its files, with the user's git folder, which no agent can write.
+    site: Site,
     project: PathBuf,
-    /// Between attempts; the attempt has it otherwise.
-    scanner: Option<Scanner>,
-    attempt: Option<Attempt>,
-    /// Stamps of the files outside the tree that hold ignore rules, at the last snapshot.
-    excludes: Vec<Option<u64>>,
+    /// Holds the record and scratch files.
+    state: PathBuf,
+    tools: PathBuf,
+    record: Record,
+    /// Where its own `HEAD` belongs.
+    head: Head,
+    /// The tree in the index that its `.git` gets a copy of. None until the first check-out.
+    indexed: Option<Oid>,
+    /// The stamp of that `.git`, while it is as it should be.
+    lent: Option<u64>,
+    /// Whether it has been given the ignored files as this run found them.
+    is_refreshed: bool,
+    /// Whether a cache that has appeared since the last check-out is a command's.
+    trusts_new_caches: bool,
 }
 
 impl Workspace {
-    /// The user's checkout.
-    pub fn checkout(repo: &Repo, options: Options) -> Result<Workspace> {
-        let place = Place::checkout(repo, options)?;
-        place.arm_guards()?;
-        Ok(Workspace::at(place))
+    /// The workspace of this name. Its files are of no use until it [starts from](Self::start_from)
+    /// a snapshot.
+    pub fn open(area: &Arc<Area>, name: &str) -> Result<Workspace> {
+        let (repo, folder) = (&area.repo, area.folder().join(name));
+        let root = area.neighbours.place_in(&folder, repo.root());
+        let (root_name, rendering) = (path::from_os(&root), rendering(area));
+        let is_usable = |record: &Record| {
+            (&record.root, record.rendering) == (&root_name, rendering)
+                && root.canonicalize().is_ok_and(|real| real == root)
+                && repo.objects().listing(&record.tree).is_ok()
+        };
+        let mut workspace = match load(area, name).filter(is_usable) {
+            Some(record) => Workspace::with(area, name, record),
+            None => {
+                let tree = repo.tree_or_empty(None)?;
+                let record = Record { root: root_name, rendering, tree, ..Record::default() };
+                let workspace = Workspace::with(area, name, record);
+                [&workspace.state, &workspace.tools, &folder]
+                    .into_iter()
+                    .try_for_each(|old| disk::remove(old))?;
+                workspace
+            }
+        };
+        for folder in [&root, &workspace.state, &workspace.tools] {
+            disk::make_private_folder(folder)?;
+        }
+        disk::remove(&workspace.state.join(UNSAVED))?;
+        area.neighbours.link(repo, &root, None)?;
+        workspace.record.inventory.watch();
+        Ok(workspace)
     }
 
-    fn at(place: Place) -> Workspace {
-        let project = place.site.file(place.repo.prefix()).components().collect();
-        Workspace { place, project, scanner: None, attempt: None, excludes: Vec::new() }
+    /// A workspace as a dead run left it, and the snapshot that its agent was working on.
+    pub fn abandoned(area: &Arc<Area>, name: &str) -> Result<Option<(Workspace, Snapshot)>> {
+        let sign = area.state().join(name).join(UNSAVED);
+        let snapshot: Option<Snapshot> = disk::load(&sign).unwrap_or_default();
+        let is_whole = |(record, snapshot): &(Record, Snapshot)| {
+            [&record.tree, &snapshot.tree].into_iter().all(|tree| area.repo.objects().has(tree))
+                && disk::is_folder(&path::to_os(&record.root))
+        };
+        match load(area, name).zip(snapshot).filter(is_whole) {
+            Some((record, snapshot)) => Ok(Some((Workspace::with(area, name, record), snapshot))),
+            None => disk::remove(&sign).map(|()| None),
+        }
+    }
+
+    fn with(area: &Arc<Area>, name: &str, record: Record) -> Workspace {
+        let site = area.repo.site().with_root(&path::to_os(&record.root));
+        Workspace {
+            project: site.file(area.repo.prefix()).components().collect(),
+            state: area.state().join(name),
+            tools: area.folder().join(".tools").join(name),
+            area: area.clone(),
+            site,
+            record,
+            head: Head::default(),
+            indexed: None,
+            lent: None,
+            is_refreshed: false,
+            trusts_new_caches: false,
+        }
     }
 
     /// The top of the working tree.
     pub fn root(&self) -> &Path {
-        &self.place.site.root
+        &self.site.root
     }
 
     /// The project's folder in it.
@@ -99,157 +156,135 @@ impl Workspace {
         &self.project
     }
 
-    /// What `git status` lists, other than loopdex's own files and caches.
-    pub fn dirty(&mut self) -> Result<Vec<String>> {
-        let Place { site, objects, repo, rules, own, .. } = &self.place;
-        let tree = objects.tree_of(site.head()?.commit.as_ref())?;
-        let is_tracked = |folder: &str| objects.has_folder(&tree, folder).unwrap_or(true);
-        let mut listed = site.status(&[])?;
-        listed.retain(|line| !own.contains(&line.path) && !rules.is_unseen(&line.path));
-        listed.retain(|line| !(line.untracked && lies_in_cache(site, &line.path, is_tracked)));
-        Ok(repo.show(listed.into_iter().map(|line| line.path).collect::<BTreeSet<_>>()))
+    /// A folder for what its commands need and it must not contain.
+    pub fn tools(&self) -> &Path {
+        &self.tools
     }
 
-    /// Starts an attempt from the files as they are, and writes what crash recovery needs.
-    ///
-    /// A managed worktree first moves to its branch's tip. With `stay`, one that holds work left by
-    /// [`keep`](Self::keep) does not; without it, that work goes into the attempt's checkpoint.
-    pub fn snapshot(&mut self, attempt: u64, stay: bool) -> Result<Snapshot> {
-        self.check_idle()?;
-        self.begin(attempt)?;
-        if self.place.is_managed() && !(stay && self.place.holds_kept_work()) {
-            let (place, running) = self.running(attempt)?;
-            if running.catch_up(place)? {
-                self.end()?;
-                self.begin(attempt)?;
+    /// The area that it lies in.
+    pub fn area(&self) -> &Area {
+        &self.area
+    }
+
+    /// The tree that it was last given.
+    pub fn tree(&self) -> &Oid {
+        &self.record.tree
+    }
+
+    /// The submodules that are empty here, since they could not be fetched.
+    pub fn missing_submodules(&self) -> Vec<String> {
+        self.repo().show(&self.record.missing_submodules)
+    }
+
+    /// Checks a tree out, with `HEAD` and the index at a commit.
+    pub fn start_from(&mut self, head: &Head, tree: &Oid) -> Result<()> {
+        self.lent.take_if(|_| self.head != *head);
+        self.head = head.clone();
+        self.check_out(tree)
+    }
+
+    /// Call it before an agent runs. If it writes for an attempt, give that attempt's snapshot: after
+    /// a crash its work is then [found again](Self::abandoned).
+    pub fn admit_agent(&mut self, writing_on: Option<&Snapshot>) -> Result<()> {
+        self.check_out(&self.tree().clone())?;
+        self.trusts_new_caches = false;
+        self.bring_agents_caches()?;
+        writing_on.map_or(Ok(()), |snapshot| disk::save(&self.state.join(UNSAVED), snapshot))
+    }
+
+    /// Links the folders beside the checkout that a command names.
+    pub fn link_named_in(&self, command: &str) -> Result<()> {
+        self.area.neighbours.link(self.repo(), self.root(), Some(command))
+    }
+
+    /// A text in which the full paths into the checkout lead into the workspace. What only the
+    /// checkout can have, such as a downloaded compiler that is too large to copy, stays as it is.
+    pub fn turn(&self, text: &str) -> String {
+        let (checkout, own) = (path::from_os(self.repo().root()), path::from_os(self.root()));
+        let is_in_name = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
+        let (mut turned, mut done) = (String::new(), 0);
+        for (start, _) in text.match_indices(&checkout) {
+            let (before, after) = (&text[..start], &text[start + checkout.len()..]);
+            let inside = after.split(|letter| !is_in_name(letter)).next().unwrap_or_default();
+            // In `sqlite:////home/shop`, the slashes are no part of a longer path.
+            if (!before.trim_end_matches('/').ends_with(is_in_name) || ends_with_flag(before))
+                && (inside.is_empty() || inside.starts_with('/'))
+                && self.has_twin_of(inside.trim_matches('/'))
+            {
+                turned.extend([&text[done..start], &own]);
+                done = start + checkout.len();
             }
         }
-        Ok(self.running(attempt)?.1.record.snapshot())
+        turned + &text[done..]
     }
 
-    fn check_idle(&self) -> Result<()> {
-        if self.attempt.is_some() || self.place.has_unfinished_work() {
-            let cause = format!("an earlier attempt in {} has not ended", self.root().display());
-            return Err(Error::refused(cause, "run loopdex again, which recovers it"));
+    fn has_twin_of(&self, path: &str) -> bool {
+        let checkout = self.repo().site();
+        let mut tools = ToolFolders::new(&checkout.root, |_| false);
+        let mut folders = path::parents(path).chain([path]);
+        self.site.file(path).exists()
+            || !checkout.file(path).exists()
+            || self.area.ignored.copied.contains_key(path)
+            || folders.any(|folder| {
+                tools.kind(folder).is_some() || is_known_output(&checkout.file(folder))
+            })
+    }
+
+    fn repo(&self) -> &Repo {
+        &self.area.repo
+    }
+
+    fn files(&self) -> Files<'_> {
+        Files { site: &self.site, scratch: self.state.clone() }
+    }
+
+    fn differences(&mut self) -> Result<Differences> {
+        if !disk::is_folder(self.root()) {
+            disk::remove(self.root())?;
+            disk::make_private_folder(self.root())?;
+            self.record.inventory.distrust_watcher();
         }
-        Ok(())
+        self.bring_commands_caches()?;
+        let (Record { inventory, tree, .. }, repo) = (&mut self.record, &self.area.repo);
+        let is_cache = |folder: &str| {
+            !path::parents(folder).any(|above| above.ends_with("node_modules"))
+                && folder_kind(&self.site.file(folder)) == Some(Made::Cache)
+                && !repo.objects().has_folder(tree, folder).unwrap_or(true)
+        };
+        inventory.differences(&self.site.root, &is_cache)
     }
 
-    fn begin(&mut self, number: u64) -> Result<()> {
-        let excludes: Vec<_> =
-            self.place.repo.exclude_files().iter().map(|file| disk::stamp(file)).collect();
-        let mut scanner = self.scanner.take();
-        if let Some(scanner) = &mut scanner {
-            scanner.rules_changed |= excludes != self.excludes;
+    fn save(&self) -> Result<()> {
+        disk::mutate("workspace", || disk::save(&self.state.join(RECORD), &self.record))
+    }
+}
+
+impl Drop for Workspace {
+    /// An older record would do, but the next run would write more files again.
+    fn drop(&mut self) {
+        if self.indexed.is_some() {
+            let _ = self.save();
         }
-        self.excludes = excludes;
-        self.attempt = Some(Attempt::begin(&self.place, scanner, number)?);
-        Ok(())
     }
+}
 
-    fn end(&mut self) -> Result<()> {
-        self.place.forget_attempt()?;
-        self.scanner = self.attempt.take().map(Attempt::into_scanner);
-        Ok(())
-    }
+/// As `-I` does, to which a compiler takes a path joined.
+fn ends_with_flag(text: &str) -> bool {
+    let word = text.rsplit(' ').next().unwrap_or_default();
+    word.len() == 2 && word.starts_with('-')
+}
 
-    /// The attempt, with tampering undone, so that git may be called.
-    fn running(&mut self, number: u64) -> Result<(&Place, &mut Attempt)> {
-        let attempt = self.attempt.as_mut().filter(|attempt| attempt.record.number == number);
-        let attempt = attempt.ok_or_else(|| {
-            Error::refused(format!("loop-{number} is not running"), "take a snapshot first")
-        })?;
-        self.place.undo_tampering()?;
-        Ok((&self.place, attempt))
-    }
+/// A record that cannot be read costs a new workspace, and nothing else.
+fn load(area: &Area, name: &str) -> Option<Record> {
+    disk::load(&area.state().join(name).join(RECORD)).ok()?
+}
 
-    /// The attempt, with its own moves of refs undone too.
-    fn settled(&mut self, snapshot: &Snapshot) -> Result<(&Place, &mut Attempt)> {
-        let (place, attempt) = self.running(snapshot.attempt)?;
-        attempt.settle(place)?;
-        attempt.check_not_switched()?;
-        Ok((place, attempt))
-    }
-
-    /// What agents get besides [`agent_env`](Self::agent_env): a mark that outlasts a change of
-    /// identity. Commands go without it, as it breaks `git checkout -`, which tests may rely on.
-    pub fn agent_mark(&self, snapshot: &Snapshot) -> Vec<(String, String)> {
-        let mark = ("GIT_REFLOG_ACTION".to_owned(), snapshot.committer.clone());
-        if self.place.rules.options.git_is_walled { Vec::new() } else { vec![mark] }
-    }
-
-    /// Variables for every step. They mark its commits and ref moves as the attempt's, and keep git
-    /// from waiting for a person.
-    pub fn agent_env(&self, snapshot: &Snapshot) -> Vec<(String, String)> {
-        [
-            ("GIT_COMMITTER_NAME", marks::Marks::new(&snapshot.committer).name.as_str()),
-            ("GIT_COMMITTER_EMAIL", &snapshot.committer),
-            ("GIT_TERMINAL_PROMPT", "0"),
-            ("GIT_PAGER", "cat"),
-            ("GIT_EDITOR", ":"),
-            ("GIT_SEQUENCE_EDITOR", ":"),
-        ]
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .into()
-    }
-
-    /// Undoes changes to git's hooks, configuration and excludes, without calling git. Returns the
-    /// files undone since the last call, which are saved under `undone` in the state folder.
-    pub fn undo_tampering(&mut self) -> Result<Vec<String>> {
-        self.place.undo_tampering()?;
-        Ok(self.place.take_undone())
-    }
-
-    /// Turns everything since the snapshot into a candidate, and saves it in the checkpoint.
-    pub fn freeze(&mut self, snapshot: &Snapshot) -> Result<Candidate> {
-        let (place, attempt) = self.settled(snapshot)?;
-        attempt.freeze(place)
-    }
-
-    /// Makes the files equal a tree, plus whatever others have committed since the snapshot. What
-    /// this overwrites goes into the checkpoint. Returns the paths that differed.
-    pub fn materialize(&mut self, snapshot: &Snapshot, tree: &Oid) -> Result<Vec<String>> {
-        let (place, attempt) = self.settled(snapshot)?;
-        let target = attempt.on_disk(place, tree)?;
-        Ok(place.repo.show(attempt.converge(place, &target, None, Look::Step)?))
-    }
-
-    /// Like [`materialize`](Self::materialize), but leaves new files for the next command to use.
-    pub fn undo_edits(&mut self, snapshot: &Snapshot, tree: &Oid) -> Result<Vec<String>> {
-        let (place, attempt) = self.settled(snapshot)?;
-        let target = attempt.on_disk(place, tree)?;
-        Ok(place.repo.show(attempt.undo_edits(place, &target)?))
-    }
-
-    /// The branch's tip, if somebody else has moved it since the snapshot.
-    pub fn moved(&mut self, snapshot: &Snapshot) -> Result<Option<Oid>> {
-        let (place, attempt) = self.settled(snapshot)?;
-        Ok(attempt.tip(place)?.filter(|tip| Some(tip) != attempt.record.head.commit.as_ref()))
-    }
-
-    /// Ends the attempt and leaves its files uncommitted.
-    pub fn keep(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let (place, attempt) = self.settled(snapshot)?;
-        attempt.restore_index(place)?;
-        place.set_holds_kept_work(place.is_managed())?;
-        self.end()
-    }
-
-    /// Ends the attempt with files, index and refs as at the snapshot, plus others' commits. Does
-    /// nothing if it has ended already.
-    pub fn rollback(&mut self, snapshot: &Snapshot) -> Result<RolledBack> {
-        if self.attempt.is_none() {
-            return Ok(RolledBack::default());
-        }
-        let (place, attempt) = self.running(snapshot.attempt)?;
-        place.conclude_landing()?;
-        let rolled_back = attempt.roll_back(place)?;
-        self.end()?;
-        Ok(rolled_back)
-    }
-
-    #[cfg(test)]
-    pub(crate) fn stop_watching(&mut self) {
-        self.attempt.iter_mut().for_each(|attempt| attempt.scanner.stop_watching());
-    }
+fn rendering(area: &Area) -> u64 {
+    const SETTINGS: [&str; 4] = ["filter.", "core.autocrlf", "core.eol", "core.symlinks"];
+    let (repo, mut hasher) = (&area.repo, DefaultHasher::new());
+    let matters = |(key, _): &(&str, &str)| SETTINGS.iter().any(|start| key.starts_with(start));
+    repo.config().all().filter(matters).for_each(|setting| setting.hash(&mut hasher));
+    std::fs::read(repo.site().common_dir.join("info/attributes")).ok().hash(&mut hasher);
+    area.sparse.hash(&mut hasher);
+    hasher.finish()
 }

@@ -17,8 +17,6 @@ pub struct Detected {
     pub bootstrap: Vec<String>,
     /// The variables that lead to that place, as the `env` setting has them.
     pub env: Vec<(String, String)>,
-    /// Globs of ignored files that a second working tree needs too.
-    pub carried: Vec<String>,
 }
 
 /// Recognises the project's tools by the files in its own folder.
@@ -67,9 +65,5 @@ impl Search<'_> {
 
     pub(super) fn check(&mut self, command: impl Into<String>) {
         self.found.checks.push(command.into());
-    }
-
-    pub(super) fn carry(&mut self, globs: &[&str]) {
-        self.found.carried.extend(globs.iter().map(|glob| (*glob).to_owned()));
     }
 }

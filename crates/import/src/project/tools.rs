@@ -60,7 +60,6 @@ fn go(search: &mut Search) {
     let packages = if search.has("go.mod") { "./..." } else { "work" };
     search.check(format!("go test {packages}"));
     search.check(format!("go vet {packages}"));
-    search.carry(&["go.work", "go.work.sum"]);
 }
 
 fn maven(search: &mut Search) {
@@ -71,7 +70,6 @@ fn maven(search: &mut Search) {
 fn gradle(search: &mut Search) {
     let program = if search.has("gradlew") { "./gradlew" } else { "gradle" };
     search.check(format!("{program} --no-daemon test"));
-    search.carry(&["local.properties"]);
 }
 
 fn bundler(search: &mut Search) {
@@ -86,7 +84,6 @@ fn bundler(search: &mut Search) {
     if search.has(".rubocop.yml") {
         search.check("bundle exec rubocop");
     }
-    search.carry(&["Gemfile.lock", ".bundle/config"]);
 }
 
 /// A target that only wraps a command found above would run it twice.

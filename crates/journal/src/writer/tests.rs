@@ -1,4 +1,5 @@
 use std::io::Write;
+use std::path::Path;
 
 use super::*;
 use crate::testing::{attempt, failed};
@@ -25,33 +26,24 @@ fn append_raw(path: &Path, text: &str) {
 }
 
 #[test]
-fn a_deleted_folder_comes_back_with_its_journal_progress_and_evidence() {
-    let (_folder, layout) = project();
-    let mut journal = open(&layout);
-    fail_once(&mut journal, 1);
-    assert_eq!(journal.undo_tampering().unwrap(), [""; 0]);
-    let read = |name| fs::read_to_string(layout.folder().join(name)).unwrap();
-    let names = ["events.jsonl", "progress.txt", "evidence/loop-1/summary.md", ".gitignore"];
-    let before = names.map(read);
-
-    fs::remove_dir_all(layout.folder()).unwrap();
-    assert!(journal.undo_tampering().unwrap().contains(&".loop-agent/events.jsonl".into()));
-    assert_eq!(names.map(read), before);
-    assert_eq!(journal.undo_tampering().unwrap(), [""; 0]);
-}
-
-#[test]
-fn a_forged_line_is_dropped_and_reported_even_if_a_write_comes_first() {
-    let (_folder, layout) = project();
-    let mut journal = open(&layout);
-    append_raw(&layout.events(), "forged\n");
-    journal.append(Event::Paused).unwrap();
-    fs::write(layout.folder().join("planted"), "").unwrap();
-    assert_eq!(
-        journal.undo_tampering().unwrap(),
-        [".loop-agent/events.jsonl", ".loop-agent/planted"]
-    );
-    assert!(!fs::read_to_string(layout.events()).unwrap().contains("forged"));
+fn a_journal_that_is_deleted_or_added_to_during_a_run_is_back_at_the_next_write() {
+    for is_deleted in [true, false] {
+        let (_folder, layout) = project();
+        let mut journal = open(&layout);
+        fail_once(&mut journal, 1);
+        let files =
+            || ["events.jsonl", "progress.txt"].map(|name| text_of(&layout.folder().join(name)));
+        let [events, progress] = files();
+        if is_deleted {
+            fs::remove_dir_all(layout.folder()).unwrap();
+        } else {
+            append_raw(&layout.events(), "forged\n");
+        }
+        journal.append(Event::Paused).unwrap();
+        let [events_now, progress_now] = files();
+        assert_eq!(events_now.strip_prefix(&events).unwrap().lines().count(), 1);
+        assert_eq!(progress_now, progress);
+    }
 }
 
 #[test]
@@ -130,10 +122,9 @@ fn a_damaged_line_is_mended_from_the_spare() {
             let (_folder, layout) = project();
             let (spare, whole) = with_history(&layout);
             replace_line(&layout.events(), line, damage);
-            let mut journal = open(&layout);
+            let journal = open(&layout);
             assert_eq!([text_of(&layout.events()), text_of(&spare)], [&*whole; 2], "{damage:?}");
             assert_eq!(journal.history().failures("a", "h").len(), 3);
-            assert_eq!(journal.undo_tampering().unwrap(), [""; 0]);
         }
     }
 }
@@ -211,76 +202,4 @@ fn a_spare_that_is_deleted_during_a_run_is_made_again_whole() {
     fail_once(&mut journal, 4);
     assert!(text_of(&spare).starts_with(&whole));
     assert_eq!(text_of(&spare), text_of(&layout.events()));
-}
-
-const EARLIER: [&str; 4] =
-    ["evidence/loop-1/summary.md", "evidence/loop-2.tar.gz", "proposals/split.md", "report.md"];
-
-/// The journal of a later run, whose agents can write `.loop-agent/`.
-fn after_earlier_runs(layout: &Layout) -> Journal {
-    let mut journal = open(layout);
-    EARLIER.iter().for_each(|name| drop(journal.write(name, name).unwrap()));
-    drop(journal);
-    let mut journal = open(layout);
-    journal.protect_evidence();
-    assert_eq!(journal.undo_tampering().unwrap(), [""; 0]);
-    journal
-}
-
-fn earlier_files(layout: &Layout) -> [String; 4] {
-    EARLIER.map(|name| text_of(&layout.folder().join(name)))
-}
-
-#[test]
-fn earlier_evidence_proposals_and_the_report_outlive_a_deleted_folder() {
-    let (_folder, layout) = project();
-    let mut journal = after_earlier_runs(&layout);
-    let made = || fs::metadata(layout.evidence(1).path()).unwrap().modified().unwrap();
-    let before = made();
-    journal.write("report.md", "newer").unwrap();
-    fs::remove_dir_all(layout.folder()).unwrap();
-    journal.undo_tampering().unwrap();
-    assert_eq!(earlier_files(&layout), [EARLIER[0], EARLIER[1], EARLIER[2], "newer"]);
-    assert_eq!(made(), before, "evidence expires by this time");
-    assert_eq!(journal.undo_tampering().unwrap(), [""; 0]);
-}
-
-#[test]
-fn earlier_evidence_outlives_a_deletion_that_no_step_notices_and_a_crash() {
-    for has_crashed in [false, true] {
-        let (_folder, layout) = project();
-        let mut journal = after_earlier_runs(&layout);
-        fs::remove_dir_all(layout.evidence(1).path()).unwrap();
-        if has_crashed {
-            journal.append(attempt(3, "a", "h", failed()).remove(0)).unwrap();
-        }
-        drop(journal);
-        if has_crashed {
-            fs::remove_dir_all(layout.folder()).unwrap();
-            drop(open(&layout));
-        }
-        assert_eq!(earlier_files(&layout), EARLIER);
-    }
-}
-
-#[test]
-fn what_the_user_deletes_between_runs_stays_deleted() {
-    let (_folder, layout) = project();
-    drop(after_earlier_runs(&layout));
-    fs::remove_dir_all(layout.folder()).unwrap();
-    drop(open(&layout));
-    assert!(EARLIER.iter().all(|name| !layout.folder().join(name).exists()));
-}
-
-#[test]
-fn evidence_is_not_brought_back_through_a_link() {
-    let (folder, layout) = project();
-    let journal = after_earlier_runs(&layout);
-    let elsewhere = folder.path().join("elsewhere");
-    fs::create_dir(&elsewhere).unwrap();
-    fs::remove_dir_all(layout.folder().join("evidence")).unwrap();
-    std::os::unix::fs::symlink(&elsewhere, layout.folder().join("evidence")).unwrap();
-    drop(journal);
-    assert_eq!(fs::read_dir(elsewhere).unwrap().count(), 0);
-    assert!(layout.vault().join(EARLIER[0]).exists());
 }

@@ -18,6 +18,8 @@ const LINGER: Duration = Duration::from_millis(150);
 const GRACE: Duration = Duration::from_secs(2);
 /// The same when the runner has died: enough for git to remove its lock files.
 const ORPHANED_GRACE: Duration = Duration::from_millis(500);
+/// Time for a child that may finish though the runner has died. The next run waits longer.
+const ORPHANED_FINISH: Duration = Duration::from_secs(10);
 /// Time after which whatever has outlasted SIGKILL is reported.
 const GIVE_UP: Duration = Duration::from_secs(10);
 /// Time between rounds of SIGKILL, which catch what was forked during the last.
@@ -28,6 +30,7 @@ const DOZE: Duration = Duration::from_secs(1);
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Stage {
     Running,
+    Finishing,
     Lingering,
     Terminating,
     Killing,
@@ -40,17 +43,19 @@ struct Duty<'a> {
     child: Option<Pid>,
     stage: Stage,
     stage_began: Instant,
+    finishes_if_orphaned: bool,
     report: Report,
 }
 
 /// Returns when the tree is gone, and says whether the runner was there to be told.
-pub(super) fn keep(child: Pid, socket: BorrowedFd<'_>) -> bool {
+pub(super) fn keep(child: Pid, socket: BorrowedFd<'_>, finishes_if_orphaned: bool) -> bool {
     let status = ExitStatus::from_raw(libc::SIGKILL);
     let mut duty = Duty {
         socket: Some(socket),
         child: Some(child),
         stage: Stage::Running,
         stage_began: Instant::now(),
+        finishes_if_orphaned,
         report: Report { status, stopped: false, survivors: false },
     };
     while duty.reap() {
@@ -112,6 +117,7 @@ impl Duty<'_> {
     fn time_left(&self) -> Duration {
         let allowed = match self.stage {
             Stage::Running => return DOZE,
+            Stage::Finishing => ORPHANED_FINISH,
             Stage::Lingering => LINGER,
             Stage::Terminating if self.socket.is_some() => GRACE,
             Stage::Terminating => ORPHANED_GRACE,
@@ -124,7 +130,9 @@ impl Duty<'_> {
     fn advance(&mut self) -> Option<Duration> {
         if self.time_left().is_zero() {
             match self.stage {
-                Stage::Running | Stage::Lingering => self.reach(Stage::Terminating),
+                Stage::Running | Stage::Finishing | Stage::Lingering => {
+                    self.reach(Stage::Terminating);
+                }
                 Stage::Terminating => self.reach(Stage::Killing),
                 Stage::Killing => return None,
             }
@@ -159,7 +167,11 @@ impl Duty<'_> {
             Err(Errno::INTR | Errno::AGAIN) => {}
             _ => {
                 self.socket = None;
-                self.reach(Stage::Terminating);
+                self.reach(if self.finishes_if_orphaned {
+                    Stage::Finishing
+                } else {
+                    Stage::Terminating
+                });
             }
         }
     }

@@ -44,6 +44,8 @@ pub(crate) struct Extras {
     pub(crate) inherit: Vec<OwnedFd>,
     /// A program, by absolute path, and arguments that the keeper runs if the runner dies.
     pub(crate) last_rites: Vec<CString>,
+    /// Whether the child gets time to finish if the runner dies.
+    pub(crate) finishes_if_orphaned: bool,
 }
 
 /// A message from the runner to the keeper.

@@ -42,7 +42,7 @@ pub(super) fn interpose_keeper(
         match unsafe { libc::fork() } {
             ..0 => Err(io::Error::last_os_error()),
             pid => match Pid::from_raw(pid) {
-                Some(child) => become_keeper(child, &socket, run_lock, &extras.last_rites),
+                Some(child) => become_keeper(child, &socket, run_lock, &extras),
                 None => {
                     // The runner's `spawn` waits until the keeper has closed its descriptors. A
                     // program that stopped its parent before that would hang the runner for good.
@@ -104,7 +104,7 @@ fn become_keeper(
     child: Pid,
     socket: &OwnedFd,
     run_lock: Option<BorrowedFd<'_>>,
-    last_rites: &[CString],
+    extras: &Extras,
 ) -> ! {
     // SAFETY: this function never returns, so no owner of a replaced or closed descriptor will use
     // it again. `SOCKET` stays open until the process ends.
@@ -117,8 +117,8 @@ fn become_keeper(
     // Under another name, it survives `killall -9 loopdex` to do its job.
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::set_name(c"lx-keeper");
-    if !duty::keep(child, socket) {
-        execute(last_rites);
+    if !duty::keep(child, socket, extras.finishes_if_orphaned) {
+        execute(&extras.last_rites);
     }
     // SAFETY: ends the process without running the runner's exit handlers.
     unsafe { libc::_exit(0) }

@@ -82,8 +82,10 @@ pub struct Access {
     pub workspace: PathBuf,
     /// Whether the workspace may be written.
     pub write_workspace: bool,
-    /// Git's folders and `.loop-agent`. They may lie inside the workspace or above it.
+    /// The checkout, its git folders and the other workspaces, even where they lie in a temporary folder.
     pub read_only: Vec<PathBuf>,
+    /// What the workspace borrows, which a container would not have otherwise.
+    pub borrowed: Vec<PathBuf>,
     /// The agent's own state.
     pub writable: Vec<PathBuf>,
 }

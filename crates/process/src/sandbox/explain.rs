@@ -30,8 +30,7 @@ pub(super) fn explain(confinement: &Confinement, output: &str) -> Option<String>
         refusals.iter().any(|line| line.contains(&name))
             || path.ends_with(".ssh") && says(&output, NO_SSH_KEY)
     });
-    let write =
-        "a write outside the workspace, or to git's folder: add the path to `sandbox.writable`";
+    let write = "a write outside the workspace: add the path to `sandbox.writable`";
     let network = "the network to a verify command: set `sandbox.network: true`";
     // Landlock refuses files and connections with the same error.
     let denied = confinement.native() == Native::Landlock && says(&output, DENIED);

@@ -40,11 +40,7 @@ pub(super) fn check_kernel() -> Result<(), Error> {
 
 /// What this kernel and these settings leave unenforced.
 pub(super) fn gaps(places: &Places, offline: bool) -> Vec<String> {
-    let mut gaps = vec![
-        "Landlock cannot keep git's folder and .loop-agent read-only inside the workspace, nor a \
-         project inside a temporary folder; bubblewrap can"
-            .to_owned(),
-    ];
+    let mut gaps = Vec::new();
     if strict().handle_access(AccessFs::Truncate).is_err() {
         gaps.push("before Linux 6.2, Landlock cannot stop a file from being emptied".into());
     }

@@ -17,7 +17,7 @@ mod places;
 mod tests;
 mod view;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use config::{Access, Backend, Kind, Native, SandboxConfig};
@@ -129,26 +129,19 @@ impl Sandbox {
         }
     }
 
-    /// Whether a command without `write_workspace` provably cannot change this workspace.
-    ///
-    /// Never under Landlock, which lets a file's mode be changed.
-    pub fn keeps_read_only(&self, workspace: &Path) -> bool {
-        self.confinement.as_ref().is_some_and(|confinement| {
-            confinement.native() == Native::Bwrap
-                && workspace.canonicalize().is_ok_and(|real| !confinement.places.is_wide(&real))
+    /// Whether no confined process can write a file in a folder that its [`Access`] lists as
+    /// read-only. Landlock can keep nothing so inside a folder that may be written.
+    pub fn protects(&self, folder: &Path) -> bool {
+        self.confinement.as_deref().is_some_and(|Confinement { places, walls, .. }| {
+            let open = places.temp.iter().chain(&places.caches).chain(&places.writable);
+            let is_in_open = || open.clone().any(|open| folder.starts_with(open));
+            let is_opened = places.writable.iter().any(|opened| opened.starts_with(folder));
+            !is_opened
+                && !places.is_wide(folder)
+                && walls
+                    .as_ref()
+                    .is_some_and(|walls| matches!(walls, Walls::Bwrap(_)) || !is_in_open())
         })
-    }
-
-    /// Whether folders that a command's [`Access`] lists as read-only provably are so. The
-    /// `writable` setting can open them again, from the checkout or from a worktree below it.
-    pub fn walls_off(&self, checkout: &Path, folders: &[PathBuf]) -> bool {
-        let opens = |path: &PathBuf| {
-            let opened = places::real(&checkout.join(path));
-            path.is_relative() && path.components().any(|part| part == Component::ParentDir)
-                || folders.iter().any(|folder| opened.starts_with(places::real(folder)))
-        };
-        let mut writable = self.confinement.iter().flat_map(|found| &found.places.writable);
-        self.keeps_read_only(checkout) && !writable.any(opens)
     }
 
     /// If a failed command's output looks like the sandbox's doing, says so and names the setting.

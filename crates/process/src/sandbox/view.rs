@@ -94,10 +94,8 @@ pub(super) fn of(places: &Places, access: &Access, workspace: &Path, elsewhere: 
         rules.add_standing(places, grantable);
         rules.add(write, &state);
     }
-    let git = workspace.join(".git");
-    // Hooks are granted git's folder by name, for its index and objects.
-    let git = Some(&git).filter(|git| !state.contains(&real(git)));
-    rules.add(Rule::Protect, access.read_only.iter().chain(git).map(|path| real(path)));
+    rules.add(Rule::Protect, access.read_only.iter().map(|path| real(path)));
+    rules.add(Rule::Reveal, access.borrowed.iter().map(|path| real(path)));
     rules.add(if access.write_workspace { write } else { Rule::Set(Mode::Read) }, [workspace]);
     rules.add(write, &widened);
     rules.add(Rule::Reveal, places.readable.iter().map(|path| join(workspace, path)));

@@ -50,6 +50,8 @@ require_proof: true
 protect: [.github/**]
 allow_secret_paths: [tests/cert.pem]
 test_files: [checks/**]
+max_file_size: 2 GiB
+workspace_dir: ~/work
 worktree: {copy: [.env]}
 notify: {command: ./notify.sh, webhook: "https://example.invalid/hook"}
 prompts: prompts

@@ -122,6 +122,8 @@ fn every_key_reaches_its_field() {
         protect: list(&[".github/**"]),
         allow_secret_paths: list(&["tests/cert.pem"]),
         test_files: list(&["checks/**"]),
+        max_file_size: 2 << 30,
+        workspace_dir: Some("~/work".into()),
         worktree_copy: list(&[".env"]),
         notify_command: some("./notify.sh"),
         notify_webhook: some("https://example.invalid/hook"),

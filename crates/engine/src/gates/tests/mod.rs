@@ -125,13 +125,13 @@ fn breaking_a_done_task_is_rejected_unless_it_is_superseded() {
 }
 
 #[test]
-fn proof_takes_a_failure_without_the_change_and_dependencies_beyond_doubt() {
-    let mut mended = example(&["src/a=mended"]);
-    assert_eq!(mended.passes().findings().proof, Proof::Proven);
-    mended.examiner.doubt = Some("packages changed".into());
-    assert_eq!(mended.passes().findings().concerns(), ["Unproven: packages changed"]);
-    mended.settings.require_proof = true;
-    mended.is_rejected(Step::Proof, "packages changed");
+fn proof_takes_a_failure_without_the_change() {
+    assert_eq!(example(&["src/a=mended"]).passes().findings().proof, Proof::Proven);
+    let mut green_before = example(&["src/a=mended"]);
+    green_before.task.verify = vec!["true".into()];
+    assert_eq!(green_before.passes().findings().proof, Proof::Unproven);
+    green_before.settings.require_proof = true;
+    green_before.is_rejected(Step::Proof, "unproven");
 
     example(&["tests/a.sh=true"]).is_rejected(Step::Proof, "tests/a.sh");
 }

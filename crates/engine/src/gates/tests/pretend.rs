@@ -20,7 +20,6 @@ pub(super) struct Pretend {
     pub(super) files: Files,
     pub(super) hook: fn(&mut Files) -> Hooks,
     pub(super) verdict: Verdict,
-    pub(super) doubt: Option<String>,
     pub(super) set_aside: Vec<String>,
     pub(super) steps: Vec<Step>,
     flags: Vec<String>,
@@ -35,8 +34,8 @@ impl Pretend {
             |file: &&str| file.split_once('=').map(|(path, text)| (path.into(), text.into()));
         let files = base.iter().chain(edits).filter_map(file).collect();
         let (base, hook) = (base.iter().filter_map(file).collect(), |_: &mut Files| Hooks::None);
-        let (doubt, set_aside, steps, flags, objects) = Default::default();
-        Self { base, files, hook, verdict: Verdict::Pass, doubt, set_aside, steps, flags, objects }
+        let (set_aside, steps, flags, objects) = Default::default();
+        Self { base, files, hook, verdict: Verdict::Pass, set_aside, steps, flags, objects }
     }
 
     fn store(&self, text: &str) -> Oid {
@@ -140,7 +139,7 @@ impl Examiner for Pretend {
         Ok((self.hook)(&mut self.files))
     }
 
-    fn can_confine_critic(&mut self) -> bool {
+    fn can_confine_critic(&self) -> bool {
         false
     }
 
@@ -170,17 +169,13 @@ impl Examiner for Pretend {
         Ok(self.id(&files))
     }
 
-    fn ask_critic(&mut self, _: Speaker, _: bool, _: Prompter) -> Flow<Review> {
+    fn ask_critic(&mut self, _: Speaker, _: Prompter) -> Flow<Review> {
         let (reason, criteria, findings) = Default::default();
         Ok(Review { verdict: self.verdict.clone(), reason, criteria, findings })
     }
 
-    fn doubt_about_dependencies(&mut self) -> Flow<Option<String>> {
-        Ok(self.doubt.clone())
-    }
-
-    fn set_aside(&self) -> &[String] {
-        &self.set_aside
+    fn set_aside(&self) -> Vec<String> {
+        self.set_aside.clone()
     }
 
     fn enter(&mut self, step: Step) -> Flow {
@@ -205,15 +200,7 @@ impl Examiner for Pretend {
         Ok(())
     }
 
-    fn project_dir(&self) -> std::path::PathBuf {
-        "/project".into()
-    }
-
     fn evidence_path(&self, name: &str) -> String {
         name.into()
-    }
-
-    fn number(&self) -> u64 {
-        1
     }
 }

@@ -19,13 +19,11 @@ pub(super) fn uses(search: &Search, tool: &str, marks: &[&str]) -> bool {
 pub(super) fn npm(search: &mut Search) {
     let is_locked = search.has_any(&["package-lock.json", "npm-shrinkwrap.json"]);
     describe(search, "npm", if is_locked { "ci" } else { "install --no-package-lock" });
-    search.carry(&["package-lock.json"]);
 }
 
 pub(super) fn pnpm(search: &mut Search) {
     let lock = if search.has("pnpm-lock.yaml") { "--frozen-lockfile" } else { "--no-lockfile" };
     describe(search, "pnpm", &format!("install {lock}"));
-    search.carry(&["pnpm-lock.yaml"]);
 }
 
 pub(super) fn yarn(search: &mut Search) {
@@ -35,7 +33,6 @@ pub(super) fn yarn(search: &mut Search) {
         false => "install",
     };
     describe(search, "yarn", install);
-    search.carry(&["yarn.lock"]);
 }
 
 pub(super) fn bun(search: &mut Search) {

@@ -15,8 +15,6 @@ const REQUIREMENTS: [&str; 8] = [
 ];
 /// The usual names of what tests need, as an extra or a dependency group.
 const FOR_TESTS: [&str; 4] = ["test", "tests", "testing", "dev"];
-/// Build tools write these from the latest tag.
-const VERSION_FILES: [&str; 2] = ["*/_version.py", "src/*/_version.py"];
 
 pub(super) fn is_used(search: &Search) -> bool {
     search.has_any(&MANIFESTS) || search.has_any(&REQUIREMENTS) || uses_pytest(search)
@@ -82,7 +80,6 @@ fn add_checks(search: &mut Search, run: &str) {
     if search.has("mypy.ini") || search.mentions("pyproject.toml", "[tool.mypy") {
         search.check(format!("{run} mypy ."));
     }
-    search.carry(&VERSION_FILES);
 }
 
 fn uses_pytest(search: &Search) -> bool {

@@ -66,8 +66,8 @@ impl Rig {
         machine.access.workspace = machine.root.join(project);
         machine.config.writable = vec!["~/extra".into()];
         let sandbox = machine.detect().unwrap();
-        let allowed = [&format!("{project}/new"), "home/extra/file"];
-        machine.check_writes(&sandbox, &allowed, &[&format!("{project}/.git/config"), "tmp/file"]);
+        let (new, git) = (format!("{project}/new"), format!("{project}/.git/config"));
+        machine.check_writes(&sandbox, &[&new, &git, "home/extra/file"], &["tmp/file"]);
         let script = "cat; id -u; echo $GIVEN ${CARGO_PKG_NAME-unset}; test -e \"$0\" || exit 7";
         let command = sh(script).arg(machine.root.join("home/.gitconfig")).env("GIVEN", "given");
         let command = command.cwd(&machine.access.workspace).stdin(b"input\n".into());

@@ -33,7 +33,7 @@ fn off_confines_nothing_and_says_that_the_network_stays() {
     let sandbox = machine.detect().unwrap();
     assert_eq!((sandbox.native(), &*sandbox.describe()), (Native::None, "off"));
     assert!(sandbox.warnings()[0].contains("keep the network"));
-    assert!(!sandbox.keeps_read_only(&machine.access.workspace));
+    assert!(!sandbox.protects(&machine.access.workspace));
     assert_eq!(sandbox.explain("Read-only file system"), None);
     machine.succeeds(&sandbox, "echo > ~/anything");
     machine.check_writes(&sandbox, &["home/.profile"], &[]);
@@ -44,16 +44,14 @@ fn off_confines_nothing_and_says_that_the_network_stays() {
 fn auto_takes_bubblewrap_and_then_landlock() {
     with(NATIVE, |mut machine| {
         let expected = if machine.config.backend == Backend::Bwrap {
-            ("bubblewrap", Native::Bwrap, 0)
+            ("bubblewrap", Native::Bwrap)
         } else {
             machine.install("bwrap", BROKEN);
-            ("Landlock", Native::Landlock, 1)
+            ("Landlock", Native::Landlock)
         };
         machine.config.backend = Backend::Auto;
         let sandbox = machine.detect().unwrap();
-        let about_git =
-            sandbox.warnings().iter().filter(|warning| warning.contains("git's folder")).count();
-        assert_eq!((&*sandbox.describe(), sandbox.native(), about_git), expected);
+        assert_eq!((&*sandbox.describe(), sandbox.native()), expected);
         assert!(!machine.root.join("home/.cache").exists(), "detection must create nothing");
     });
 }

@@ -105,9 +105,6 @@ fn a_reviewer_cannot_write_anywhere_in_the_workspace() {
         let refused =
             ["file", "new", ".venv/new", "out/file"].map(|name| format!("home/project/{name}"));
         machine.check_writes(&sandbox, &["tmp/file"], &refused.each_ref().map(String::as_str));
-        let mode_is_kept = !machine.run(&sandbox, "chmod +x file").success();
-        assert_eq!(sandbox.keeps_read_only(&machine.access.workspace), mode_is_kept);
-        assert!(!sandbox.keeps_read_only(&machine.root.join("home")));
     });
 }
 
