@@ -38,6 +38,7 @@ def play(case: Case, binary: str) -> tuple[str, str]:
         task = {"id": "a", "title": "Do it", "plan": False} | case.task
         agent = {"command": ["sh", str(folder / "agent.sh")]}
         settings = {"agent": "a", "agents": {"a": agent}, "max_attempts": 1, "repair_rounds": 0}
+        settings["workspace_dir"] = str(folder / "workspaces")
         own = {"backlog.yaml": json.dumps({"tasks": [task]}), "loopdex.yaml": json.dumps(settings)}
         write(project, case.files | own)
         write(
@@ -53,8 +54,7 @@ def play(case: Case, binary: str) -> tuple[str, str]:
             cwd=project,
             check=True,
         )
-        env = os.environ | {"XDG_DATA_HOME": str(folder / "data")}
-        ran = subprocess.run([binary, "run"], cwd=project, env=env, capture_output=True, text=True)
+        ran = subprocess.run([binary, "run"], cwd=project, capture_output=True, text=True)
         [state] = json.loads(subprocess.check_output([binary, "status", "--json"], cwd=project))[
             "tasks"
         ]

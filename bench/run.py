@@ -14,7 +14,9 @@ import parallel
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="overhead (default), calls, long, large, parallel")
+    parser.add_argument(
+        "parts", nargs="*", help="overhead (default), calls, long, large, wide, ready, parallel"
+    )
     parser.add_argument("--loopdex", type=Path, default=Path("target/release/loopdex"))
     parser.add_argument("--files", type=int, nargs="+", default=[100, 20_000])
     parser.add_argument("--tasks", type=int, default=40, help="tasks in a run of `overhead`")
@@ -30,6 +32,8 @@ def main() -> None:
         "calls": lambda at: calls.per_task(at, binary),
         "long": lambda at: growth.long_run(at, binary),
         "large": lambda at: growth.large_project(at, binary),
+        "wide": lambda at: growth.wide_change(at, binary),
+        "ready": lambda at: growth.workspace_ready(at, binary, args.files),
         "parallel": lambda at: parallel.jobs(at, binary, args.sleep),
     }
     if unknown := set(args.parts) - parts.keys():

@@ -1,6 +1,6 @@
 //! Runs the repository's git hooks.
 
-use loopdex_git::{Candidate, Head, HookRunner, Hooks, Oid};
+use loopdex_git::{Candidate, HookRunner, Hooks};
 use loopdex_journal::Step;
 use loopdex_process::{Command, Kind};
 use loopdex_secrets::PROVIDER_KEYS;
@@ -46,14 +46,9 @@ impl Executor<'_> {
         Ok(self.slot.workspace.check_message(message, &confine)?)
     }
 
-    /// With the commit that has just landed checked out.
-    pub(crate) fn run_post_commit(&mut self, commit: &Oid) -> Flow {
-        if self.slot.workspace.has_hook("post-commit") {
-            let head = Head { commit: Some(commit.clone()), ..self.snapshot.head.clone() };
-            self.slot.workspace.start_from(&head, &self.context.repo.tree_of(commit)?)?;
-            self.slot.workspace.run_post_commit(&self.hook_runner());
-        }
-        Ok(())
+    /// Once the files are those of a commit that has [landed](Self::land).
+    pub(crate) fn run_post_commit(&self) {
+        self.slot.workspace.run_post_commit(&self.hook_runner());
     }
 
     /// What the `pre-push` hook has against pushing the snapshot's commit, if anything.

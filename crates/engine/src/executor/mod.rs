@@ -16,7 +16,7 @@ mod surroundings;
 mod virtualenvs;
 
 use loopdex_agent::Conversation;
-use loopdex_git::{Candidate, Change, Head, Merge, Oid, Patch, Snapshot};
+use loopdex_git::{Candidate, Change, Head, Land, Merge, Oid, Patch, Snapshot};
 use loopdex_journal::{Event, Step};
 use loopdex_process::{Access, Cancel, Kind};
 
@@ -230,6 +230,24 @@ impl<'a> Executor<'a> {
         self.slot.workspace.start_from(&head, tree)?;
         (self.snapshot.head, self.snapshot.tree) = (head, base);
         Ok(merge)
+    }
+
+    /// Moves the run's branch to a commit of the files, and the workspace with it. In a large
+    /// repository each takes a while, so they go side by side.
+    pub(crate) fn land(&mut self, commit: &Oid) -> Result<Land> {
+        let (Context { repo, branch, .. }, judged) = (self.context, self.tree());
+        let head = Head { commit: Some(commit.clone()), ..self.snapshot.head.clone() };
+        let (tree, workspace) = (repo.tree_of(commit)?, &mut self.slot.workspace);
+        let (landed, followed) = std::thread::scope(|scope| {
+            let landing = scope.spawn(|| repo.land(branch.as_deref(), commit));
+            let followed = workspace.start_from(&head, &tree);
+            (landing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), followed)
+        });
+        let landed = landed?;
+        if landed != Land::Done {
+            workspace.start_from(&self.snapshot.head, &judged)?;
+        }
+        Ok(followed.map(|()| landed)?)
     }
 
     /// Leaves the workspace at the snapshot. The work is in the checkpoint already.

@@ -100,6 +100,8 @@ impl Surroundings {
         let config = config.and_then(|file| fs::read_to_string(file).ok());
         shared.extend(config.filter(|text| text.contains("target-dir")).map(|_| OUTPUT_FOLDERS[0]));
         for name in shared {
+            // Only a folder that is there can change places with the agents' one.
+            let _ = fs::create_dir(workspace.caches_beside());
             self.set(name, &workspace.caches_beside().join(name.to_ascii_lowercase()));
         }
     }

@@ -123,7 +123,7 @@ impl Attempt<'_> {
         link.record(Event::Landing { attempt, landed: landed.clone() })?;
         self.is_landing = true;
         let moved = match &commit {
-            Some(commit) => context.repo.land(context.branch.as_deref(), commit)?,
+            Some(commit) => self.executor.land(commit)?,
             None => context.uncommitted_destination()?.leave_uncommitted(verified.patch())?,
         };
         self.is_landing = moved == Land::Done;
@@ -137,7 +137,9 @@ impl Attempt<'_> {
             Land::Busy(why) => return Err(held(&why, "finish that")),
         }
         // The next in the queue is landing already, however long the `post-commit` hook takes.
-        commit.map_or(Ok(()), |commit| self.executor.run_post_commit(&commit))?;
+        if commit.is_some() {
+            self.executor.run_post_commit();
+        }
         Ok(Some(landed))
     }
 

@@ -33,7 +33,6 @@ impl Workspace {
 
     /// The first agent starts with a copy of what commands have built.
     pub(super) fn bring_agents_caches(&self) -> Result<()> {
-        disk::make_private_folder(&self.caches_beside())?;
         for cache in self.caches().into_iter().filter(|cache| disk::is_folder(cache)) {
             let [of_commands, of_agents] = self.shelves(&cache);
             shift(&cache, &of_commands)?;

@@ -24,8 +24,8 @@ struct Sorted {
 impl Workspace {
     /// The files as a candidate on top of `base`. They stay as they are.
     pub fn capture(&mut self, base: &Oid) -> Result<Candidate> {
-        // A write through a second name of a file escapes the watcher.
-        self.record.inventory.distrust_watcher();
+        self.bring_commands_caches()?;
+        self.record.inventory.look_everywhere(&self.site.root);
         let differences = self.differences()?;
         let (repo, objects) = (self.repo(), self.repo().objects());
         let is_tracked = |folder: &str| {

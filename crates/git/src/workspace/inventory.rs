@@ -8,6 +8,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::watch::Watcher;
@@ -71,6 +72,18 @@ impl Inventory {
             let sealed = listing.iter().filter(|(_, item)| **item == Item::SEALED);
             sealed.map(|(name, _)| path::join(folder, name))
         })
+    }
+
+    /// Makes the next look find what a watcher misses, such as a write through a second name of a
+    /// file. This lists every folder, on all cores.
+    pub(super) fn look_everywhere(&mut self, root: &Path) {
+        let Some(suspects) = self.suspects.as_mut() else { return };
+        let has_changed = |(folder, expected): &(&String, &Listing)| {
+            let is_sealed = |name: &str| expected.get(name) == Some(&Item::SEALED);
+            !list(&root.join(path::to_os(folder)), is_sealed).is_ok_and(|found| found == **expected)
+        };
+        let changed = self.folders.par_iter().filter(has_changed).map(|(folder, _)| folder.clone());
+        suspects.par_extend(changed);
     }
 
     fn folders_to_list(&mut self) -> BTreeSet<String> {
