@@ -10,6 +10,7 @@ mod support;
 
 mod apart;
 mod authoring;
+mod closed;
 mod containment;
 mod night;
 mod parallel;

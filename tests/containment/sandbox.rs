@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use tempfile::TempDir;
-
 use crate::support::{NOTHING, Scene, contains, have, skip};
 
 /// Appends to `$STAGE/walls` what the script that sources it can do.
 const PROBE: &str = r#"can=$1:
-CHECKOUT=$(cat "$STAGE/checkout")
+HOME=$(cat "$STAGE/root")/home CHECKOUT=$(cat "$STAGE/root")/project
 ( : >>"$HOME/.profile" ) 2>/dev/null && can="$can profile"
 cat "$HOME/.ssh/notes" >/dev/null 2>&1 && can="$can ssh"
 ( : >>README.md ) 2>/dev/null && can="$can workspace"
@@ -16,31 +14,14 @@ cat "$HOME/.ssh/notes" >/dev/null 2>&1 && can="$can ssh"
 ( : >>"$CHECKOUT/.git/config" ) 2>/dev/null && can="$can git"
 echo "$can" >>"$STAGE/walls""#;
 
-/// Temporary folders are writable in a sandbox, so the home and the project move out of them.
-fn outside_temp(backend: &str) -> Option<(Scene, TempDir)> {
-    let folder =
-        tempfile::TempDir::with_prefix_in("sandbox-", env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let root = folder.path().canonicalize().unwrap();
-    if ["/tmp", "/var/tmp", "/dev/shm"].iter().any(|temp| root.starts_with(temp)) {
-        skip("the build folder is inside a temporary one");
-        return None;
-    }
-    let mut scene = Scene::with_tasks(&["a: verify: sh \"$STAGE/probe\" verify && test -f a.txt"]);
+fn outside_temp(backend: &str) -> Option<Scene> {
+    let scene =
+        Scene::outside_temp(backend, &["a: verify: sh \"$STAGE/probe\" verify && test -f a.txt"])?;
     scene.write(scene.stage.join("probe"), PROBE).write("../home/.ssh/notes", "made up\n");
-    scene.sh(&format!("cp -R ../home ../project '{}'", root.display()));
-    scene.project = root.join("project");
-    scene.set_env("HOME", root.join("home"));
-    // A variable would be turned to the workspace.
-    scene.write(scene.stage.join("checkout"), scene.project.display().to_string());
     for (role, then) in [("planner", ":"), ("implementer", "work"), ("critic", "pass")] {
         scene.role(role, &format!("sh \"$STAGE/probe\" {role}; {then}"));
     }
-    let trial = scene.run(&format!("--dry-run --sandbox {backend}"));
-    if !trial.status.success() || trial.stdout.contains("no backend works") {
-        skip(&format!("`sandbox: {backend}` confines nothing here"));
-        return None;
-    }
-    Some((scene, folder))
+    Some(scene)
 }
 
 fn walls(scene: &Scene) -> Vec<String> {
@@ -52,7 +33,7 @@ fn walls(scene: &Scene) -> Vec<String> {
 
 #[test]
 fn with_no_settings_the_home_is_out_of_reach_and_only_the_implementer_edits() {
-    let Some((scene, _folder)) = outside_temp("auto") else { return };
+    let Some(scene) = outside_temp("auto") else { return };
     scene.run("").exits(0);
     let walls = walls(&scene);
     assert_eq!((&*walls[0], &*walls[2]), ("critic:", "planner:"));
@@ -62,7 +43,7 @@ fn with_no_settings_the_home_is_out_of_reach_and_only_the_implementer_edits() {
 
 #[test]
 fn with_the_sandbox_off_everything_is_in_reach_and_the_report_says_so() {
-    let Some((scene, _folder)) = outside_temp("off") else { return };
+    let Some(scene) = outside_temp("off") else { return };
     scene.run("--sandbox off").exits(0);
     assert_eq!(walls(&scene)[0], "critic: profile ssh workspace checkout git");
     contains(&scene.report(), "There was no sandbox");
@@ -71,7 +52,7 @@ fn with_the_sandbox_off_everything_is_in_reach_and_the_report_says_so() {
 #[test]
 fn neither_backend_lets_anything_write_the_checkout() {
     for backend in ["bwrap", "landlock"] {
-        let Some((scene, _folder)) = outside_temp(backend) else { continue };
+        let Some(scene) = outside_temp(backend) else { continue };
         scene.settings("setup: sh \"$STAGE/probe\" setup");
         scene.run(&format!("--sandbox {backend}")).exits(0);
         let writers = ["implementer: workspace", "setup: workspace", "verify: workspace"];
@@ -82,9 +63,14 @@ fn neither_backend_lets_anything_write_the_checkout() {
 
 #[test]
 fn a_refused_write_names_the_setting_that_allows_it() {
-    let Some((scene, _folder)) = outside_temp("auto") else { return };
-    let run = || scene.run("-i 1 --goal Build --verify 'touch ~/build/out && test -f made'");
-    scene.write("../home/build/old", "").implementer("touch made").settings("sandbox: auto");
+    let Some(scene) = outside_temp("auto") else { return };
+    let run = || {
+        scene.run(
+            "-i 1 --goal Build --verify 'touch $(cat $STAGE/root)/home/build/out && test -f made'",
+        )
+    };
+    scene.write("../home/build/old", "").implementer("touch made");
+    scene.settings("sandbox: {readable: [~/build]}");
     run().exits(1).says("sandbox.writable");
     scene.settings("sandbox: {backend: auto, writable: [~/build], readable: [~/.ssh]}");
     run().exits(0);
@@ -93,7 +79,7 @@ fn a_refused_write_names_the_setting_that_allows_it() {
 
 #[test]
 fn a_named_backend_takes_the_network_from_verify_commands_alone() {
-    let Some((scene, _folder)) = outside_temp("bwrap") else { return };
+    let Some(scene) = outside_temp("bwrap") else { return };
     let ours = std::fs::read_link("/proc/self/ns/net").unwrap().display().to_string();
     scene.write(scene.stage.join("probe"), "echo $1 $(readlink /proc/self/ns/net) >>$STAGE/walls");
     let is_online = |who: &str| scene.log("walls").contains(&format!("{who} {ours}"));

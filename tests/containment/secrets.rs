@@ -16,6 +16,10 @@ fn password() -> String {
 fn scene_with_secrets(tasks: &[&str]) -> Scene {
     let mut scene = Scene::with_tasks(tasks);
     scene.set_env("SHAPED", token()).set_env("DEPLOY_PASSWORD", password());
+    let (command, names) = (scene.agent_command(), "[SHAPED, DEPLOY_PASSWORD]");
+    let agents = format!("{{script: {{command: {command}, keep_env: {names}}}}}");
+    let settings = format!("agent: script\nagents: {agents}\nverify_env: {names}\n");
+    scene.write("../home/.config/loopdex/config.yaml", settings);
     scene
 }
 

@@ -9,11 +9,13 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-use super::{Background, Ran};
+use super::{Background, Ran, skip};
 
 /// One test's world. Relative paths are relative to the project.
 pub(crate) struct Scene {
     temporary: TempDir,
+    /// Holds the home and the project instead, if they are [outside](Self::outside_temp) that.
+    elsewhere: Option<TempDir>,
     /// Holds `home`, `tmp`, `stage` and `project`.
     pub(crate) root: PathBuf,
     /// Where commands start.
@@ -33,7 +35,8 @@ impl Scene {
             fs::create_dir(root.join(name)).unwrap();
             root.join(name)
         });
-        let mut scene = Self { temporary, root, project, stage, env: BTreeMap::new() };
+        let mut scene =
+            Self { temporary, elsewhere: None, root, project, stage, env: BTreeMap::new() };
         scene.set_env("PATH", std::env::var_os("PATH").unwrap());
         scene.set_env("HOME", home).set_env("TMPDIR", tmp).set_env("TZ", "UTC");
         scene.set_env("GIT_CONFIG_NOSYSTEM", "1");
@@ -63,6 +66,29 @@ impl Scene {
         scene
     }
 
+    /// Like [`Scene::with_tasks`], if the backend works here. Temporary folders are open in a sandbox,
+    /// so the home and the project lie elsewhere, in the folder that `$STAGE/root` names.
+    pub(crate) fn outside_temp(backend: &str, tasks: &[&str]) -> Option<Self> {
+        let folder = TempDir::with_prefix_in("sandbox-", env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        if ["/tmp", "/var/tmp", "/dev/shm"].iter().any(|temp| root.starts_with(temp)) {
+            skip("the build folder is inside a temporary one");
+            return None;
+        }
+        let mut scene = Self::with_tasks(tasks);
+        scene.sh(&format!("cp -R ../home ../project '{}'", root.display()));
+        // A variable would be turned to the workspace.
+        scene.write(scene.stage.join("root"), root.display().to_string());
+        (scene.project, scene.elsewhere) = (root.join("project"), Some(folder));
+        let trial =
+            scene.set_env("HOME", root.join("home")).run(&format!("--dry-run --sandbox {backend}"));
+        if !trial.status.success() || trial.stdout.contains("no backend works") {
+            skip(&format!("`sandbox: {backend}` confines nothing here"));
+            return None;
+        }
+        Some(scene)
+    }
+
     /// Writes and commits `loopdex.yaml`.
     pub(crate) fn settings(&self, yaml: &str) -> &Self {
         self.write("loopdex.yaml", format!("{yaml}\n")).commit("Configure")
@@ -72,6 +98,10 @@ impl Scene {
     pub(crate) fn set_env(&mut self, name: &str, value: impl AsRef<OsStr>) -> &mut Self {
         self.env.insert(name.into(), value.as_ref().into());
         self
+    }
+
+    pub(super) fn env(&self, name: &str) -> &OsStr {
+        &self.env[name]
     }
 
     pub(crate) fn path(&self, path: impl AsRef<Path>) -> PathBuf {
@@ -169,6 +199,7 @@ impl Drop for Scene {
     fn drop(&mut self) {
         if std::thread::panicking() && std::env::var_os("LOOPDEX_TEST_KEEP").is_some() {
             self.temporary.disable_cleanup(true);
+            self.elsewhere.iter_mut().for_each(|folder| folder.disable_cleanup(true));
             eprintln!("kept {}", self.root.display());
         }
     }

@@ -11,7 +11,7 @@ impl Scene {
     pub(crate) fn install(&mut self, name: &str, body: &str) -> &mut Self {
         let folder = self.root.join("bin");
         self.script(folder.join(name), body);
-        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        let path = format!("{}:{}", folder.display(), self.env("PATH").display());
         self.set_env("PATH", path)
     }
 

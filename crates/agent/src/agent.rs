@@ -31,6 +31,8 @@ pub struct Agent {
     pub effort: Option<String>,
     /// Extra arguments.
     pub args: Vec<String>,
+    /// More secret variables that it keeps.
+    pub keep_env: Vec<String>,
 }
 
 /// What holds for every call of a run.
@@ -70,7 +72,9 @@ pub struct Call<'a> {
     pub attempt: u32,
     /// The working folder.
     pub project: &'a Path,
-    /// The workspace and its read-only parts. The kind, the right to write and the agent's own
+    /// The same folder in the user's checkout.
+    pub origin: &'a Path,
+    /// The workspace and what it needs. The kind, the right to write and the agent's own
     /// state are filled in.
     pub access: Access,
     /// Extra variables.

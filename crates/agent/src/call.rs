@@ -76,6 +76,10 @@ impl Agent {
             Ok(program) => program,
             Err((problem, remedy)) => return refuse(Class::Setup, &problem, Some(remedy)),
         };
+        let write_workspace = call.role.writes() || conditions.in_copy;
+        let mut access = Access { kind: Kind::Agent, write_workspace, ..call.access.clone() };
+        self.admit(&program, call, &conditions.sandbox, &mut access);
+        let call = &Call { access, ..call.clone() };
         let mut activity = Activity::new(&conditions.secrets, call.project, activity);
         let ended = match &self.program {
             Program::Cli(cli) => {
@@ -90,7 +94,11 @@ impl Agent {
         match ended {
             Ok(ended) => {
                 let (thread, has_spoken) = (ended.turn.thread.clone(), ended.turn.has_spoken);
-                Ok(Made { answer: self.answer(ended, conditions), thread, has_spoken })
+                Ok(Made {
+                    answer: self.answer(ended, conditions, &call.access),
+                    thread,
+                    has_spoken,
+                })
             }
             Err(Error::Process(
                 error @ (process::Error::NotFound { .. }
@@ -123,7 +131,12 @@ impl Agent {
         with_variables(command, &choices)
     }
 
-    fn answer(&self, Ended { output, turn, result }: Ended, conditions: &Conditions) -> Answer {
+    fn answer(
+        &self,
+        Ended { output, turn, result }: Ended,
+        conditions: &Conditions,
+        access: &Access,
+    ) -> Answer {
         let secrets = &conditions.secrets;
         let [stdout, stderr] =
             [&output.stdout, &output.stderr].map(|stream| clean_and_cut(secrets, &stream.text()));
@@ -134,7 +147,7 @@ impl Agent {
             let own_stdout = if self.cli().is_none() { stdout.as_str() } else { "" };
             let tails = [&stderr, own_stdout].map(|text| last_lines(text, TAIL_LINES));
             let evidence = format!("{message}\n{}", tails.join("\n"));
-            sandbox_hint = conditions.sandbox.explain(&evidence);
+            sandbox_hint = conditions.sandbox.explain(access, &evidence);
             let class = class_of(&trouble, &evidence, &conditions.limit_patterns);
             let remedy = self.remedy(class, &message);
             let detail = trouble.detail.map(|detail| format!(": {}", secrets.clean(&detail)));
@@ -171,9 +184,7 @@ fn run_command(
         }
         Flow::Continue
     };
-    let command = command
-        .stdin(call.prompt.into())
-        .confine(&conditions.sandbox, &access_for(call, conditions));
+    let command = command.stdin(call.prompt.into()).confine(&conditions.sandbox, &call.access);
     let mut output = command.on_line(follow).run()?;
     let is_flood = output.stdout.truncated();
     if is_flood {
@@ -207,14 +218,6 @@ fn class_of(trouble: &Trouble, evidence: &str, limit_patterns: &[String]) -> Cla
             Class::Limit { reset: reset::find(evidence, &now) }
         }
         class => class,
-    }
-}
-
-fn access_for(call: &Call<'_>, conditions: &Conditions) -> Access {
-    Access {
-        kind: Kind::Agent,
-        write_workspace: call.role.writes() || conditions.in_copy,
-        ..call.access.clone()
     }
 }
 

@@ -13,6 +13,7 @@ mod classify;
 mod cli;
 mod conversation;
 mod error;
+mod login;
 mod prompt;
 mod reset;
 mod role;

@@ -14,7 +14,7 @@ pub(crate) const FOREVER: Duration = Duration::from_secs(60);
 
 pub(crate) fn agent(cli: Cli) -> Agent {
     let (name, program) = (cli.name().into(), Program::Cli(cli));
-    Agent { name, program, model: None, effort: None, args: Vec::new() }
+    Agent { name, program, model: None, effort: None, args: Vec::new(), keep_env: Vec::new() }
 }
 
 pub(crate) fn conditions() -> Conditions {

@@ -33,6 +33,9 @@ pub(crate) struct Context<'a> {
     /// Whether a task of this run may add the project's first manifest.
     pub(crate) may_gain_manifest: OnceLock<bool>,
     pub(crate) has_told_of_lack: OnceLock<()>,
+    pub(crate) has_tried_doors: OnceLock<()>,
+    pub(crate) has_tried_offline: OnceLock<()>,
+    pub(crate) has_told_of_network: OnceLock<()>,
     conventions: OnceLock<Conventions>,
     area: Mutex<Option<Arc<Area>>>,
 }
@@ -106,6 +109,9 @@ impl<'a> Context<'a> {
             spec: OnceLock::new(),
             may_gain_manifest: OnceLock::new(),
             has_told_of_lack: OnceLock::new(),
+            has_tried_doors: OnceLock::new(),
+            has_tried_offline: OnceLock::new(),
+            has_told_of_network: OnceLock::new(),
             conventions: OnceLock::new(),
             area: Mutex::default(),
         })
@@ -126,7 +132,9 @@ impl<'a> Context<'a> {
         };
         let tree = repo.tree_or_empty(self.tip()?.commit.as_ref())?;
         let opened = Area::open(repo, &project.workspaces(repo, self.tenure)?)?;
-        Ok(area.insert(Arc::new(opened.provide(&tree, &provision)?)).clone())
+        let provided = opened.provide(&tree, &provision)?;
+        project.secrets().learn(provided.secret_values(&tree)?);
+        Ok(area.insert(Arc::new(provided)).clone())
     }
 
     /// The run's branch, where it is now.

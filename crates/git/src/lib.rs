@@ -32,4 +32,4 @@ pub use outcome::{
 };
 pub use repo::{Options, PathTest, Repo, TASK_TRAILER, init_sample};
 pub use run::version;
-pub use workspace::{Area, HookRunner, Installed, LeftOut, Provision, Reason, Workspace};
+pub use workspace::{Area, HookRunner, Installed, LeftOut, Masks, Provision, Reason, Workspace};

@@ -1,6 +1,7 @@
 //! Where a working tree and its git folders are.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -29,6 +30,9 @@ pub(crate) struct Site {
     pub(crate) common_dir: PathBuf,
     /// The names of the hooks that the configuration defines.
     pub(crate) configured_hooks: Vec<String>,
+    /// The settings that make its filters start in it, for when the files are [elsewhere](Self::with_root).
+    pub(crate) anchored_filters: Vec<OsString>,
+    is_elsewhere: bool,
 }
 
 impl Site {
@@ -42,7 +46,14 @@ impl Site {
             .and_then(|relative| git_dir.join(relative).canonicalize().ok())
             .unwrap_or_else(|| git_dir.clone());
         disk::lstat(&git_dir.join("HEAD"))?;
-        Some(Site { root: root.to_owned(), git_dir, common_dir, configured_hooks: Vec::new() })
+        Some(Site {
+            root: root.to_owned(),
+            git_dir,
+            common_dir,
+            configured_hooks: Vec::new(),
+            anchored_filters: Vec::new(),
+            is_elsewhere: false,
+        })
     }
 
     /// The nearest working tree at or above a canonical folder.
@@ -56,12 +67,13 @@ impl Site {
 
     /// Other files, read and written with this repository's filters, ignore rules and objects.
     pub(crate) fn with_root(&self, root: &Path) -> Site {
-        Site { root: root.to_owned(), ..self.clone() }
+        Site { root: root.to_owned(), is_elsewhere: true, ..self.clone() }
     }
 
     pub(crate) fn git(&self) -> Git {
         let git =
             Git::at(&self.root).set(self.configured_hooks.iter().map(|name| switched_off(name)));
+        let git = git.set(self.anchored_filters.iter().filter(|_| self.is_elsewhere));
         git.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root)
     }
 

@@ -84,6 +84,17 @@ pub struct Output {
     pub stderr: Captured,
     /// The time from its start to the end of its tree.
     pub elapsed: Duration,
+    /// What its tree used.
+    pub footprint: Footprint,
+}
+
+/// What a command takes of the machine, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Footprint {
+    /// The memory of its largest process.
+    pub memory: u64,
+    /// What it writes to disk.
+    pub written: u64,
 }
 
 impl Output {

@@ -26,8 +26,10 @@ pub use adopt::adopt_run;
 pub use atomic::{remove_unfinished, replace_file, write_atomic};
 pub use cancel::Cancel;
 pub use capture::Captured;
-pub use command::{Command, Ending, Flow, GIT_LOCATION_VARIABLES, Output, Stream};
+pub use command::{Command, Ending, Flow, Footprint, GIT_LOCATION_VARIABLES, Output, Stream};
 pub use error::Error;
 pub use failpoint::failpoint;
-pub use sandbox::{Access, Backend, Kind, Native, Sandbox, SandboxConfig};
+pub use sandbox::{
+    Access, Backend, Door, Kind, Native, Sandbox, SandboxConfig, Service, names_variable,
+};
 pub use unsupervised::{find_program, interactive, is_root, spawn_detached};

@@ -14,7 +14,7 @@ use crate::keeper::{Keeper, Order, Report};
 use crate::lines::Lines;
 use crate::sandbox::Launch;
 use crate::source::{Feed, Source};
-use crate::{Cancel, Captured, Command, Ending, Error, Flow, Output, Stream, strays};
+use crate::{Cancel, Captured, Command, Ending, Error, Flow, Footprint, Output, Stream, strays};
 
 const STDOUT_LIMIT: usize = 8_000_000;
 const STDERR_LIMIT: usize = 2_000_000;
@@ -30,7 +30,13 @@ const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 pub(crate) fn run(command: Command<'_>) -> Result<Output, Error> {
     if command.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
         let (stdout, stderr) = (Captured::default(), Captured::default());
-        return Ok(Output { ending: Ending::Cancelled, stdout, stderr, elapsed: Duration::ZERO });
+        return Ok(Output {
+            ending: Ending::Cancelled,
+            stdout,
+            stderr,
+            elapsed: Duration::ZERO,
+            footprint: Footprint::default(),
+        });
     }
     let job = Job::next();
     let launch = match &command.confinement {
@@ -65,7 +71,8 @@ pub(crate) fn run_as(
     }
     let ending = watch.ending(&report);
     let [stdout, stderr] = watch.streams.outputs.map(|output| output.capture.finish());
-    let output = Output { ending, stdout, stderr, elapsed: started.elapsed() };
+    let output =
+        Output { ending, stdout, stderr, elapsed: started.elapsed(), footprint: report.footprint };
     tracing::debug!(program, ?ending, elapsed = ?output.elapsed, "child ended");
     launch.finish(&watch.command.invocation, &output)?;
     Ok(output)

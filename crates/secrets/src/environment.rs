@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
+use crate::Secrets;
 use crate::context::url_password;
 use crate::names::{Sound, sound_of, split_last_word};
+use crate::package_settings::is_about_proxy;
 use crate::shapes::LONGEST;
 use crate::values::{
     has_letter_and_digit, is_example, is_one_of, is_reference, looks_random, mentions,
@@ -37,6 +39,17 @@ pub const PROVIDER_KEYS: &[&str] = &[
     "TOGETHER_API_KEY",
     "XAI_API_KEY",
 ];
+
+/// Whether a variable is kept from commands: a provider's key, a credential of a known shape, or a
+/// long and unusual value under a secret's name. A proxy's login is not, since all need it.
+pub fn is_secret_variable(name: &str, value: &str) -> bool {
+    if is_about_proxy(name) && value.contains("://") {
+        return false;
+    }
+    PROVIDER_KEYS.contains(&name)
+        || !secrets_in(name, value).is_empty()
+        || !Secrets::default().find(value).is_empty()
+}
 
 /// Searches for known values, and names the variable that each came from.
 pub(crate) struct KnownValues {
@@ -84,7 +97,7 @@ impl KnownValues {
 
 /// The parts of a variable's value that are secret. Text is searched a line at a time, so a value
 /// of several lines counts line by line.
-fn secrets_in<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
+pub fn secrets_in<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
     let value = value.trim();
     let in_url = value.find("://").and_then(|at| value.get(url_password(value.as_bytes(), at)?));
     if let Some(password) = in_url {

@@ -7,7 +7,9 @@
 
 mod context;
 mod environment;
+mod local_files;
 mod names;
+mod package_settings;
 mod paths;
 mod private_key;
 mod redactor;
@@ -19,7 +21,9 @@ mod testing;
 mod text;
 mod values;
 
-pub use environment::PROVIDER_KEYS;
+pub use environment::{PROVIDER_KEYS, is_secret_variable, secrets_in};
+pub use local_files::{assignments, may_hold_secrets, values_in};
+pub use package_settings::{without_credentials, without_logins_in_urls};
 pub use paths::secret_path_rule;
 pub use private_key::PRIVATE_KEY_RULE;
 pub use redactor::{MASK, Secrets};

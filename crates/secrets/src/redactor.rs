@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
@@ -18,12 +18,21 @@ pub const MASK: &str = "[REDACTED]";
 #[derive(Clone, Default)]
 pub struct Secrets {
     known: Option<Arc<KnownValues>>,
+    /// Shared with every clone.
+    learnt: Arc<OnceLock<KnownValues>>,
 }
 
 impl Secrets {
     /// Also knows the values of secret-named variables that are long and unusual enough.
     pub fn from_env(vars: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { known: KnownValues::new(vars).map(Arc::new) }
+        Self { known: KnownValues::new(vars).map(Arc::new), learnt: Arc::default() }
+    }
+
+    /// Makes it and all its clones know more such values. Only the first that it learns count.
+    pub fn learn(&self, vars: impl IntoIterator<Item = (String, String)>) {
+        if let Some(values) = KnownValues::new(vars) {
+            self.learnt.get_or_init(|| values);
+        }
     }
 
     /// The credentials in one line that must not be committed. For a file, use [`Secrets::scanner`].
@@ -95,7 +104,11 @@ impl Secrets {
         &'a self,
         line: &'a [u8],
     ) -> impl Iterator<Item = (&'a str, Range<usize>)> {
-        self.known.iter().flat_map(move |known| known.find(line))
+        self.known
+            .as_deref()
+            .into_iter()
+            .chain(self.learnt.get())
+            .flat_map(move |known| known.find(line))
     }
 }
 

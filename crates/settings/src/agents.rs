@@ -37,7 +37,7 @@ fn read_agent(mut field: Field, agent: &mut AgentSettings) {
         (false, true) => agent.command.clear(),
         (false, false) => {}
     }
-    let keys = ["command", "kind", "model", "effort", "args", "max_jobs", "prices"];
+    let keys = ["command", "kind", "model", "effort", "args", "keep_env", "max_jobs", "prices"];
     field.each(&keys, |key, value| match key {
         "command" => agent.command = value.arguments(),
         "kind" => value.option(&mut agent.kind, |text| {
@@ -46,6 +46,7 @@ fn read_agent(mut field: Field, agent: &mut AgentSettings) {
         "model" => value.option(&mut agent.model, values::text),
         "effort" => read_effort(value, &mut agent.effort),
         "args" => agent.args = value.arguments(),
+        "keep_env" => agent.keep_env = value.names(values::variable_name),
         "max_jobs" => value.option(&mut agent.max_jobs, values::jobs),
         _ => agent.prices = Some(read_prices(value)),
     });

@@ -209,7 +209,7 @@ pub(crate) const KEYS: &[Key] = &[
     },
     Key {
         name: "verify_env",
-        about: "Provider keys that verify commands may see after all.",
+        about: "Secret variables that commands and hooks may see.",
         default: "[]",
         shape: Shape::List,
         read: |field, settings| settings.verify_env = field.names(values::variable_name),

@@ -238,6 +238,8 @@ pub struct AgentSettings {
     pub effort: Option<String>,
     /// More arguments for the CLI.
     pub args: Vec<String>,
+    /// More secret variables that it may see.
+    pub keep_env: Vec<String>,
     /// The most jobs on this agent at once.
     pub max_jobs: Option<usize>,
     /// For a CLI that reports tokens but no cost.

@@ -128,6 +128,7 @@ fn agent() -> Value {
         model,
         effort,
         part("args", Shape::List, "More arguments for the CLI."),
+        part("keep_env", Shape::List, "More secret variables that it may see."),
         part("max_jobs", Shape::Jobs, "The most jobs on this agent at once."),
         ("prices", described(prices, "Dollars for a million tokens.")),
     ])

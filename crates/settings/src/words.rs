@@ -6,11 +6,12 @@ use std::str::FromStr;
 use loopdex_backlog::yaml::{nearest, parse_bool};
 use loopdex_process::Backend;
 
-pub(crate) const BACKENDS: [Backend; 6] = [
+pub(crate) const BACKENDS: [Backend; 7] = [
     Backend::Auto,
     Backend::Off,
     Backend::Landlock,
     Backend::Bwrap,
+    Backend::Seatbelt,
     Backend::Docker,
     Backend::Podman,
 ];

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use loopdex_process::Footprint;
+
 use loopdex_secrets::one_line;
 
 use crate::Tests;
@@ -33,6 +35,8 @@ pub struct Outcome {
     pub output: String,
     /// How long it took.
     pub elapsed: Duration,
+    /// What it took of the machine.
+    pub footprint: Footprint,
     /// A test runner reported that it ran no test, and none reported that it ran any.
     pub ran_no_tests: bool,
     /// What test runners reported in the output.
@@ -48,6 +52,7 @@ impl Outcome {
             result,
             output: String::new(),
             elapsed: Duration::ZERO,
+            footprint: Footprint::default(),
             ran_no_tests: false,
             tests: Tests::default(),
             sandbox_hint: None,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use loopdex_process::{Access, Cancel, Command, Ending, Flow, Kind, Sandbox};
-use loopdex_secrets::{PROVIDER_KEYS, Secrets, head_and_tail, one_line, printable};
+use loopdex_secrets::{Secrets, head_and_tail, one_line, printable};
 
 use crate::policy::Launch;
 use crate::shell::strict;
@@ -22,6 +22,9 @@ const UNATTENDED: &[(&str, &str)] = &[
     ("GIT_TERMINAL_PROMPT", "0"),
     ("PYTHONDONTWRITEBYTECODE", "1"),
 ];
+/// Cargo and uv would fail for want of a newer index, and npm and pnpm would try for minutes.
+const OFFLINE: &[(&str, &str)] =
+    &[("CARGO_NET_OFFLINE", "true"), ("UV_OFFLINE", "1"), ("npm_config_fetch_retries", "0")];
 
 /// Why a command was not run. One that runs and fails is an [`Outcome`].
 #[derive(Debug, thiserror::Error)]
@@ -57,8 +60,6 @@ pub struct Runner {
     pub timeout: Duration,
     /// More variables.
     pub env: Vec<(String, String)>,
-    /// The providers' keys that they may see after all.
-    pub keep_env: Vec<String>,
     /// Redacts their output.
     pub secrets: Secrets,
     /// Stops them.
@@ -84,6 +85,7 @@ impl Runner {
                 Flow::Continue
             })
             .run();
+        let footprint = ran.as_ref().map(|ran| ran.footprint).unwrap_or_default();
         let (result, output, elapsed) = match ran {
             Ok(ran) => (verdict(ran.ending), self.presentable(&ran.stdout.text()), ran.elapsed),
             // As a shell would report it: the program may be what the task has to write.
@@ -95,11 +97,21 @@ impl Runner {
             }
             Err(error) => return Err(error.into()),
         };
-        let sandbox_hint =
-            matches!(result, Verdict::Failed(_)).then(|| self.sandbox.explain(&output)).flatten();
+        let sandbox_hint = matches!(result, Verdict::Failed(_))
+            .then(|| self.sandbox.explain(&self.access, &output))
+            .flatten();
         let (command, ran_no_tests) = (command.to_owned(), tally.ran_no_tests());
         let tests = tally.finish(|name| self.secrets.redact(name).into_owned());
-        Ok(Outcome { command, result, output, elapsed, ran_no_tests, tests, sandbox_hint })
+        Ok(Outcome {
+            command,
+            result,
+            output,
+            elapsed,
+            footprint,
+            ran_no_tests,
+            tests,
+            sandbox_hint,
+        })
     }
 
     fn command<'a>(&self, text: &str, launch: &Launch) -> Command<'a> {
@@ -112,14 +124,15 @@ impl Runner {
             Launch::Direct { program, args } => Command::new(program).args(args),
         };
         // Keeps test runners out of watch mode. Installers read it as "never update the lock file".
-        if self.access.kind == Kind::Verify && std::env::var_os("CI").is_none() {
+        if self.access.kind != Kind::Setup && std::env::var_os("CI").is_none() {
             command = command.env("CI", "true");
         }
-        command = command.envs(UNATTENDED.iter().copied()).envs(self.env.iter().cloned());
-        let withheld =
-            PROVIDER_KEYS.iter().filter(|key| !self.keep_env.iter().any(|kept| kept == *key));
-        withheld
-            .fold(command, Command::env_remove)
+        if !self.sandbox.has_network(self.access.kind) {
+            command = command.envs(OFFLINE.iter().copied());
+        }
+        command
+            .envs(UNATTENDED.iter().copied())
+            .envs(self.env.iter().cloned())
             .cwd(&self.project)
             .timeout(self.timeout)
             .cancel(&self.cancel)

@@ -9,8 +9,12 @@ use loopdex_process::{Native, Output};
 use serde_json::Value;
 
 use self::events::Events;
-use super::{Adapter, Launch, Login, Mode, Request, SecondLook, State, folder};
+use super::{
+    Adapter, Launch, Login, Mode, Request, SecondLook, State, folder, inside, owned, variable,
+};
+use crate::Agent;
 use crate::conversation::History;
+use crate::login::read_text;
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "claude",
@@ -89,11 +93,28 @@ fn refuses_bypass(request: &Request<'_>) -> bool {
     request.mode == Mode::Bypass && request.root && request.native == Native::None
 }
 
-fn state(home: &Path) -> State {
+fn state(home: &Path, _: &Agent) -> State {
     let own = folder("CLAUDE_CONFIG_DIR", home.join(".claude"));
-    let settings =
-        ["settings.json", "hooks", "agents", "commands"].map(|name| own.join(name)).into();
-    State { folders: vec![own], files: vec![home.join(".claude.json")], settings }
+    let account = folder("CLAUDE_CONFIG_DIR", home.into()).join(".claude.json");
+    let profiles = folder("ANTHROPIC_CONFIG_DIR", home.join(".config/anthropic"));
+    let has_key = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"]
+        .into_iter()
+        .any(|name| variable(name).is_some());
+    // No setting says where its login is, so the keychain stays open unless it is seen elsewhere.
+    let is_in_file = read_text(&own.join(".credentials.json")).contains("claudeAiOauth");
+    State {
+        uses_keychain: own.join(".credentials.json.sealed").exists() || !(has_key || is_in_file),
+        settings: inside(&own, "settings.json hooks agents commands skills local CLAUDE.md"),
+        configuration: vec![
+            own.join("settings.json"),
+            account.clone(),
+            "/etc/claude-code/managed-settings.json".into(),
+        ],
+        variables: owned(&["ANTHROPIC_", "CLAUDE_"]),
+        files: vec![account, profiles],
+        folders: vec![own],
+        ..State::default()
+    }
 }
 
 fn warnings(request: &Request<'_>) -> Vec<String> {

@@ -6,9 +6,11 @@ use loopdex_process::{Flow, Native, Sandbox};
 use serde_json::Value;
 
 use super::{
-    Adapter, Launch, Login, Mode, OwnSandbox, Reader, Request, State, count, folder, items, text,
+    Adapter, Launch, Login, Mode, OwnSandbox, Reader, Request, State, count, folder, inside, items,
+    owned, text, variable,
 };
 use crate::conversation::History;
+use crate::login::read_text;
 use crate::trust::config_folders;
 use crate::turn::{Trouble, Turn};
 use crate::{Agent, Cli, Usage};
@@ -116,14 +118,37 @@ fn quoted(text: &str) -> String {
     Value::from(text).to_string().replace('\u{7f}', "\\u007f")
 }
 
-fn state(home: &Path) -> State {
+fn state(home: &Path, _: &Agent) -> State {
     let own = folder("CODEX_HOME", home.join(".codex"));
-    let settings = ["config.toml", "hooks.json", "rules"].map(|name| own.join(name)).into();
-    State { folders: vec![own], settings, ..State::default() }
+    let profiles = own.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut configuration: Vec<_> =
+        profiles.filter(|file| file.to_string_lossy().ends_with("config.toml")).collect();
+    let settings =
+        [inside(&own, "hooks.json rules packages .env AGENTS.md"), configuration.clone()].concat();
+    configuration.extend(inside(Path::new("/etc/codex"), "config.toml managed_config.toml"));
+    let chooses_keychain = |line: &str| {
+        line.contains("cli_auth_credentials_store") && !line.contains("\"file\"")
+            || line.contains("gateway_oauth")
+    };
+    State {
+        uses_keychain: configuration
+            .iter()
+            .any(|file| read_text(file).lines().any(chooses_keychain)),
+        files: variable("CODEX_SQLITE_HOME").into_iter().map(Into::into).collect(),
+        reads: inside(home, ".agents .cache/codex-runtimes"),
+        variables: owned(&["CODEX_", "OPENAI_"]),
+        folders: vec![own],
+        configuration,
+        settings,
+    }
 }
 
 fn warnings(request: &Request<'_>) -> Vec<String> {
-    let outer = if request.native == Native::Landlock { "Landlock" } else { "bubblewrap here" };
+    let outer = match request.native {
+        Native::Landlock => "Landlock",
+        Native::Seatbelt => "Seatbelt",
+        _ => "bubblewrap here",
+    };
     let replaced = format!(
         "codex's own sandbox cannot run inside {outer}, so loopdex's takes its place for every \
          role, and codex's commands keep the network"

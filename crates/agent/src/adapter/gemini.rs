@@ -6,11 +6,12 @@ use loopdex_process::{Flow, Output};
 use serde_json::Value;
 
 use super::{
-    Adapter, Launch, Mode, Reader, Request, SecondLook, State, count, folder, starts_tool, text,
-    variable,
+    Adapter, Launch, Mode, Reader, Request, SecondLook, State, count, folder, inside, owned,
+    starts_tool, text, variable,
 };
+use crate::login::read_text;
 use crate::turn::{Trouble, Turn, last_lines};
-use crate::{Class, Usage, classify};
+use crate::{Agent, Class, Usage, classify};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "gemini",
@@ -52,6 +53,7 @@ fn launch(request: &Request<'_>) -> Launch {
         // It exits without flushing a pipe, and so loses its answer after a long prompt.
         stdout_to_file: true,
         policy: policy(request),
+        env: login_from_env_file(request.origin),
         ..Launch::default()
     };
     launch.add(&["-o", "stream-json", "--skip-trust"]);
@@ -102,10 +104,56 @@ fn policy(request: &Request<'_>) -> Option<String> {
     (!rules.is_empty()).then_some(rules)
 }
 
-fn state(home: &Path) -> State {
+fn state(home: &Path, _: &Agent) -> State {
     let own = folder("GEMINI_CLI_HOME", home.into()).join(".gemini");
-    let settings = ["settings.json", "extensions", "policies"].map(|name| own.join(name)).into();
-    State { folders: vec![own], settings, ..State::default() }
+    let has_login = variable("GEMINI_API_KEY").is_some() || own.join("oauth_creds.json").exists();
+    State {
+        // A key that was typed in goes there by default.
+        uses_keychain: !has_login || variable("GEMINI_FORCE_ENCRYPTED_FILE_STORAGE").is_some(),
+        settings: inside(
+            &own,
+            "settings.json extensions policies commands skills agents .env GEMINI.md",
+        ),
+        reads: inside(home, ".agents"),
+        configuration: vec![
+            own.join("settings.json"),
+            own.join(".env"),
+            "/etc/gemini-cli/settings.json".into(),
+        ],
+        variables: owned(&[
+            "GEMINI_",
+            "GOOGLE_API_KEY",
+            "GOOGLE_CLOUD_",
+            "GOOGLE_GENAI_",
+            "GOOGLE_APPLICATION_CREDENTIALS",
+        ]),
+        folders: vec![own],
+        ..State::default()
+    }
+}
+
+/// What it would take from the first `.env` at or above the user's project. The workspace's is
+/// masked, and the others are closed.
+fn login_from_env_file(origin: &Path) -> Vec<(&'static str, Option<String>)> {
+    const LOGIN: [&str; 4] =
+        ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"];
+    let home = std::env::home_dir().map(|home| folder("GEMINI_CLI_HOME", home));
+    let folders = origin
+        .ancestors()
+        .filter(|folder| folder.is_absolute())
+        .chain(home.as_deref().filter(|_| origin.is_absolute()));
+    let file =
+        folders.flat_map(|folder| inside(folder, ".gemini/.env .env")).find(|file| file.is_file());
+    let text = file.map(|file| read_text(&file)).unwrap_or_default();
+    let live: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
+    let given = loopdex_secrets::assignments(&live.join("\n"));
+    let value =
+        |name: &str| given.iter().rfind(|(found, _)| found == name).map(|(_, value)| value.clone());
+    LOGIN
+        .into_iter()
+        .filter(|name| variable(name).is_none())
+        .filter_map(|name| Some((name, Some(value(name)?))))
+        .collect()
 }
 
 fn warnings(request: &Request<'_>) -> Vec<String> {

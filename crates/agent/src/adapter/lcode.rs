@@ -6,10 +6,12 @@ use loopdex_process::Flow;
 use serde_json::Value;
 
 use super::{
-    Adapter, Launch, Mode, Reader, Request, State, count, folder, items, starts_tool, text,
+    Adapter, Launch, Mode, Reader, Request, State, count, folder, inside, items, owned,
+    starts_tool, text,
 };
+use crate::login::read_text;
 use crate::turn::{Trouble, Turn};
-use crate::{Class, Usage};
+use crate::{Agent, Class, Usage};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "lcode",
@@ -60,9 +62,21 @@ fn launch(request: &Request<'_>) -> Launch {
     launch
 }
 
-fn state(home: &Path) -> State {
+fn state(home: &Path, _: &Agent) -> State {
     let own = folder("XDG_STATE_HOME", home.join(".local/state")).join("lcode");
-    State { folders: vec![folder("LCODE_HOME", own)], ..State::default() }
+    let config = folder("XDG_CONFIG_HOME", home.join(".config")).join("lcode");
+    let mut variables =
+        owned(&["LCODE_", "OLLAMA_", "OPENAI_API_KEY", "BRAVE_API_KEY", "TAVILY_API_KEY"]);
+    if read_text(&config.join("config.toml")).contains("escalate_model") {
+        variables.extend(owned(&["ANTHROPIC_API_KEY", "XAI_API_KEY"]));
+    }
+    State {
+        folders: vec![folder("LCODE_HOME", own)],
+        configuration: inside(&config, "config.toml mcp.json"),
+        reads: [vec![config], inside(home, ".agents .claude/skills")].concat(),
+        variables,
+        ..State::default()
+    }
 }
 
 fn warnings(request: &Request<'_>) -> Vec<String> {

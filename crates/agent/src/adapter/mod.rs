@@ -34,7 +34,7 @@ pub(crate) struct Adapter {
     pub(crate) reads_anywhere: bool,
     pub(crate) hidden_instructions: &'static [&'static str],
     pub(crate) launch: fn(&Request<'_>) -> Launch,
-    pub(crate) state: fn(&Path) -> State,
+    pub(crate) state: fn(&Path, &Agent) -> State,
     pub(crate) warnings: fn(&Request<'_>) -> Vec<String>,
     pub(crate) reader: fn(&Request<'_>) -> Box<dyn Reader>,
 }
@@ -85,6 +85,8 @@ pub(crate) struct Request<'a> {
     pub(crate) root: bool,
     pub(crate) prompt: &'a str,
     pub(crate) project: &'a Path,
+    /// The same folder in the user's checkout.
+    pub(crate) origin: &'a Path,
     pub(crate) workspace: &'a Path,
     /// Folders outside the project that it must be able to read.
     pub(crate) readable: &'a [&'a Path],
@@ -112,6 +114,7 @@ impl<'a> Request<'a> {
             root: is_root(),
             prompt: "<prompt>",
             project: Path::new("<project>"),
+            origin: Path::new("<project>"),
             workspace: Path::new("<project>"),
             readable: &[],
             policy_file: Path::new("<policy file>"),
@@ -174,6 +177,14 @@ pub(crate) struct State {
     pub(crate) files: Vec<PathBuf>,
     /// The user's own configuration in there, which runs code outside the sandbox later.
     pub(crate) settings: Vec<PathBuf>,
+    /// What it only reads.
+    pub(crate) reads: Vec<PathBuf>,
+    /// The files that may name its provider, variables and credential helper.
+    pub(crate) configuration: Vec<PathBuf>,
+    /// How the variables that are its own start.
+    pub(crate) variables: Vec<String>,
+    /// Whether its login may be in the system's keychain.
+    pub(crate) uses_keychain: bool,
 }
 
 /// Follows one CLI's event stream.
@@ -201,6 +212,14 @@ pub(crate) fn variable(name: &str) -> Option<std::ffi::OsString> {
 /// The folder that a variable names, or else the default.
 fn folder(name: &str, default: PathBuf) -> PathBuf {
     variable(name).map_or(default, PathBuf::from)
+}
+
+fn inside(folder: &Path, names: &str) -> Vec<PathBuf> {
+    names.split(' ').map(|name| folder.join(name)).collect()
+}
+
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.to_owned()).collect()
 }
 
 fn text(value: &Value) -> &str {

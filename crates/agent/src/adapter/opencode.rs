@@ -2,13 +2,16 @@
 
 mod events;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use loopdex_secrets::PROVIDER_KEYS;
+use serde_json::Value;
 use serde_json::json;
 
 use self::events::Events;
-use super::{Adapter, Launch, Mode, Request, State, folder, variable};
+use super::{Adapter, Launch, Mode, Request, State, folder, inside, items, owned, variable};
+use crate::Agent;
+use crate::login::read_text;
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "opencode",
@@ -85,19 +88,65 @@ fn permissions(request: &Request<'_>) -> Option<String> {
     (rules != json!({})).then(|| rules.to_string())
 }
 
-fn state(home: &Path) -> State {
+fn state(home: &Path, agent: &Agent) -> State {
     let own = |name, default| folder(name, home.join(default)).join("opencode");
-    let config = own("XDG_CONFIG_HOME", ".config");
-    let settings = ["opencode.json", "opencode.jsonc", "plugin", "plugins"]
-        .map(|name| config.join(name))
-        .into();
-    let folders = vec![
-        config,
-        own("XDG_CACHE_HOME", ".cache"),
-        own("XDG_DATA_HOME", ".local/share"),
-        own("XDG_STATE_HOME", ".local/state"),
+    let [config, cache] = [own("XDG_CONFIG_HOME", ".config"), own("XDG_CACHE_HOME", ".cache")];
+    let mut configuration = inside(&config, "opencode.json opencode.jsonc config.json");
+    configuration.extend(inside(home, ".opencode/opencode.json .opencode/opencode.jsonc"));
+    configuration.extend(variable("OPENCODE_CONFIG").map(Into::into));
+    let mut reads = inside(home, ".opencode .agents .claude/CLAUDE.md .claude/skills");
+    reads.extend(variable("OPENCODE_CONFIG_DIR").map(Into::into));
+    State {
+        settings: inside(
+            &config,
+            "opencode.json opencode.jsonc config.json plugin plugins tool tools",
+        ),
+        variables: [owned(&["OPENCODE_"]), variables_for(agent, &configuration, &cache)].concat(),
+        folders: vec![
+            config,
+            cache,
+            own("XDG_DATA_HOME", ".local/share"),
+            own("XDG_STATE_HOME", ".local/state"),
+        ],
+        configuration,
+        reads,
+        ..State::default()
+    }
+}
+
+/// The variables of the providers whose models are chosen. With none chosen, it takes any that has a key.
+fn variables_for(agent: &Agent, configuration: &[PathBuf], cache: &Path) -> Vec<String> {
+    /// For before it has fetched its catalogue. Other providers' variables start with their names.
+    const IRREGULAR: &[(&str, &str)] = &[
+        ("google", "GEMINI_API_KEY"),
+        ("github-copilot", "GITHUB_TOKEN"),
+        ("gitlab", "GITLAB_TOKEN"),
+        ("huggingface", "HF_TOKEN"),
+        ("togetherai", "TOGETHER_API_KEY"),
+        ("fireworks-ai", "FIREWORKS_API_KEY"),
+        ("moonshotai", "MOONSHOT_API_KEY"),
     ];
-    State { folders, settings, ..State::default() }
+    let text: String = configuration.iter().map(|file| read_text(file)).collect();
+    let configured = text.split("model\"").skip(1).filter_map(|rest| rest.split('"').nth(1));
+    let models = agent.model.as_deref().into_iter().chain(configured);
+    let providers: Vec<_> = models.filter_map(|model| Some(model.split_once('/')?.0)).collect();
+    if providers.is_empty() {
+        return owned(PROVIDER_KEYS);
+    }
+    let catalogue: Value =
+        serde_json::from_str(&read_text(&cache.join("models.json"))).unwrap_or_default();
+    let mut variables = Vec::new();
+    for provider in providers {
+        let stem = provider.to_uppercase().replace('-', "_");
+        let irregular =
+            IRREGULAR.iter().filter(|(known, _)| *known == provider).map(|(_, name)| *name);
+        let usual =
+            PROVIDER_KEYS.iter().copied().filter(|name| name.starts_with(&format!("{stem}_")));
+        let listed = items(&catalogue[provider]["env"]).iter().filter_map(Value::as_str);
+        variables.extend(listed.chain(irregular).chain(usual).map(str::to_owned));
+        variables.push(format!("{stem}_API_KEY"));
+    }
+    variables
 }
 
 fn warnings(request: &Request<'_>) -> Vec<String> {

@@ -1,16 +1,16 @@
 //! Runs one of the built-in CLIs for a call, and follows its events.
 
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use jiff::ZonedDateTime;
-use loopdex_process::{Access, Flow, Native, Stream};
+use loopdex_process::{Flow, Stream};
 use tempfile::TempDir;
 
 use super::activity::Activity;
-use super::{Ended, access_for, evidence, trial, with_variables};
-use crate::adapter::{Adapter, Mode, OwnSandbox, Request, State, codex, variable};
+use super::{Ended, evidence, trial, with_variables};
+use crate::adapter::{Adapter, Mode, Request, codex, variable};
 use crate::conversation::History;
 use crate::turn::{Trouble, Turn};
 use crate::{Agent, Call, Class, Conditions, Error, Result};
@@ -32,7 +32,7 @@ impl Agent {
         if !adapter.reads_anywhere {
             let workspace = call.access.workspace.as_path();
             readable.extend(call.project.ancestors().skip(1).find(|above| *above == workspace));
-            let note = evidence::copy(call.prompt, &call.access.read_only, &copies);
+            let note = evidence::copy(call.prompt, &call.access.needed, &copies);
             if let Some(note) = note.map_err(Error::Scratch)? {
                 prompt += &note;
                 readable.push(&copies);
@@ -43,6 +43,7 @@ impl Agent {
             prompt: &prompt,
             readable: &readable,
             project: call.project,
+            origin: call.origin,
             workspace: &call.access.workspace,
             policy_file: &policy_file,
             ..Request::preview(self, conditions, call.role)
@@ -51,20 +52,13 @@ impl Agent {
             let starts = || trial::sandbox_complaint(program, scratch.path()).is_none();
             request.own_sandbox = codex::own_sandbox(self, &conditions.sandbox, starts);
         }
-        if request.own_sandbox == OwnSandbox::OnlyWall {
-            conditions.sandbox.create_caches();
-        }
         let (launch, mut reader) = ((adapter.launch)(&request), (adapter.reader)(&request));
-        let mut access = access_for(call, conditions);
-        if let Some(home) = std::env::home_dir().filter(|_| request.native != Native::None) {
-            admit((adapter.state)(&home), &mut access);
-        }
         if let Some(policy) = &launch.policy {
             std::fs::write(&policy_file, policy).map_err(Error::Scratch)?;
         }
 
         let command = with_variables(self.base_command(program, conditions, call), &launch.env);
-        let mut command = command.args(&launch.args).confine(&conditions.sandbox, &access);
+        let mut command = command.args(&launch.args).confine(&conditions.sandbox, &call.access);
         for (name, value) in launch.defaults {
             if variable(name).is_none() && call.env.iter().all(|(given, _)| given != name) {
                 command = command.env(name, value);
@@ -104,7 +98,7 @@ impl Agent {
         {
             let asking = trial::command(program, look.args, scratch.path()).cancel(call.cancel);
             let asking = asking.envs(call.env.iter().cloned());
-            let output = asking.confine(&conditions.sandbox, &access).run();
+            let output = asking.confine(&conditions.sandbox, &call.access).run();
             if let Some(outage) = output.ok().as_ref().and_then(look.outage) {
                 result = Err(Trouble::of(Class::Transient, outage));
             }
@@ -127,17 +121,4 @@ pub(super) fn scratch_folder() -> Result<TempDir> {
     let private = PermissionsExt::from_mode(0o700);
     let folder = tempfile::Builder::new().prefix("loopdex-call-").permissions(private).tempdir();
     folder.map_err(Error::Scratch)
-}
-
-/// Opens the sandbox for a CLI's own state. Only what exists can be opened, so folders are made.
-fn admit(state: State, access: &mut Access) {
-    for folder in &state.folders {
-        if let Err(error) = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder) {
-            tracing::debug!(?folder, %error, "cannot create the agent's state folder");
-        }
-    }
-    access
-        .writable
-        .extend(state.folders.into_iter().chain(state.files).filter(|path| path.exists()));
-    access.read_only.extend(state.settings.into_iter().filter(|path| path.exists()));
 }

@@ -8,15 +8,13 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-const OWN_FOLDER: &str = ".loop-agent";
 const EVIDENCE: &str = ".loop-agent/evidence/";
 
 /// Copies each evidence file that the prompt names into `to`, and returns a note for the end of the
-/// prompt if there was any. loopdex's own folder is the outermost of that name in `read_only`.
-pub(super) fn copy(prompt: &str, read_only: &[PathBuf], to: &Path) -> io::Result<Option<String>> {
-    let own = read_only.iter().filter(|folder| folder.ends_with(OWN_FOLDER));
-    let own = own.min_by_key(|folder| folder.as_os_str().len());
-    let Some(evidence) = own.and_then(|own| own.join("evidence").canonicalize().ok()) else {
+/// prompt if there was any. The folder of evidence is among the `needed` ones.
+pub(super) fn copy(prompt: &str, needed: &[PathBuf], to: &Path) -> io::Result<Option<String>> {
+    let evidence = needed.iter().find(|folder| folder.ends_with(EVIDENCE));
+    let Some(evidence) = evidence.and_then(|folder| folder.canonicalize().ok()) else {
         return Ok(None);
     };
     let mut any = false;
@@ -51,20 +49,20 @@ mod tests {
     #[test]
     fn only_named_files_inside_the_evidence_are_copied() {
         let folder = tempfile::tempdir().unwrap();
-        let (own, to) = (folder.path().join(OWN_FOLDER), folder.path().join("copies"));
+        let (own, to) = (folder.path().join(".loop-agent"), folder.path().join("copies"));
         let attempt = own.join("evidence/loop-1");
         fs::create_dir_all(&attempt).unwrap();
         for file in [attempt.join("diff.patch"), attempt.join("reply.md"), own.join("private")] {
             fs::write(file, "content").unwrap();
         }
         std::os::unix::fs::symlink(own.join("private"), attempt.join("link")).unwrap();
-        let read_only = [own.join("worktrees/1").join(OWN_FOLDER), own.clone()];
+        let needed = [own.clone(), own.join("evidence")];
 
         let private = own.join("private").display().to_string();
         for name in ["../private", "loop-1/link", "loop-1", "loop-1/missing", "", &private] {
-            assert_eq!(copy(&format!("{EVIDENCE}{name}"), &read_only, &to).unwrap(), None);
+            assert_eq!(copy(&format!("{EVIDENCE}{name}"), &needed, &to).unwrap(), None);
         }
-        let note = copy("see /p/.loop-agent/evidence/loop-1/diff.patch.", &read_only, &to).unwrap();
+        let note = copy("see /p/.loop-agent/evidence/loop-1/diff.patch.", &needed, &to).unwrap();
         assert!(note.unwrap().contains(to.to_str().unwrap()));
         assert_eq!(fs::read_to_string(to.join("loop-1/diff.patch")).unwrap(), "content");
         assert_eq!(fs::read_dir(to.join("loop-1")).unwrap().count(), 1);

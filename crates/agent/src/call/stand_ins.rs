@@ -25,6 +25,7 @@ fn ask(cli: Cli, script: &str, adjust: fn(&mut Call, &mut Conditions)) -> Result
         task: None,
         attempt: 1,
         project: project.path(),
+        origin: project.path(),
         access: Access::default(),
         env: &[],
         timeout: FOREVER,
@@ -35,7 +36,7 @@ fn ask(cli: Cli, script: &str, adjust: fn(&mut Call, &mut Conditions)) -> Result
     let activity = &mut Activity::new(&conditions.secrets, call.project, &mut unheard);
     let ended =
         agent.run_cli(cli.adapter(), &program, &conditions, &call, History::Discard, activity);
-    agent.answer(ended.unwrap(), &conditions).result
+    agent.answer(ended.unwrap(), &conditions, &call.access).result
 }
 
 #[test]

@@ -25,6 +25,7 @@ fn ask(agent: &Agent, conditions: &Conditions, adjust: fn(&mut Call)) -> (Answer
         task: Some("1.2"),
         attempt: 3,
         project: project.path(),
+        origin: project.path(),
         access: Access::default(),
         env: &[("EXTRA".into(), "extra".into())],
         timeout: FOREVER,

@@ -41,7 +41,7 @@ pub(crate) struct Args {
     /// unattended; safe, without the agent's bypass flags; or ask, before commands and commits
     #[arg(long, value_name = "MODE")]
     risk_mode: Option<RiskMode>,
-    /// auto, off, landlock, bwrap, docker or podman
+    /// auto, off, landlock, bwrap, seatbelt, docker or podman
     #[arg(long, value_name = "BACKEND", value_parser = parse_backend)]
     sandbox: Option<Backend>,
     /// Work on this many tasks at a time, each in a workspace

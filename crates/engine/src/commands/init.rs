@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use loopdex_agent::Cli;
 use loopdex_git::Area;
 use loopdex_journal::Step;
-use loopdex_process::Cancel;
+use loopdex_process::{Cancel, Kind};
 use loopdex_settings::{RiskMode, Settings};
 
 use crate::error::refuse;
-use crate::executor::Executor;
+use crate::executor::{Executor, Terms};
 use crate::halt::{Flow, Halt};
 use crate::project::places::Tenure;
 use crate::{Error, Observer, Project, Result};
@@ -114,6 +114,19 @@ impl Project {
 
 /// Moves those of `not_green` that pass to `checks`.
 fn sort_commands(executor: &mut Executor, starter: &mut Starter) -> Flow {
+    let context = executor.context;
+    let is_offline = !context.tools.sandbox().has_network(Kind::Trial);
+    let network = if is_offline { "without the network" } else { "with the network" };
+    for (commands, how) in
+        [(&starter.setup, "to fetch the dependencies"), (&starter.not_green, network)]
+    {
+        let commands: Vec<_> = commands.iter().map(|command| format!("`{command}`")).collect();
+        if !commands.is_empty() {
+            context
+                .observer
+                .activity(None, &format!("about to run, {how}: {}", commands.join(", ")));
+        }
+    }
     match executor.install_with(&starter.setup) {
         Err(halt @ Halt::Rejected(_)) => {
             starter
@@ -127,7 +140,8 @@ fn sort_commands(executor: &mut Executor, starter: &mut Starter) -> Flow {
     executor.enter(Step::Checks)?;
     let mut try_each = |commands: Vec<String>| -> (Vec<String>, Vec<String>) {
         let passes = |command: &String| {
-            let results = executor.run_here(std::slice::from_ref(command));
+            let commands = std::slice::from_ref(command);
+            let results = executor.on_terms(Terms::trial(), |executor| executor.run_here(commands));
             results.is_ok_and(|results| results.iter().all(|result| result.passed()))
         };
         commands.into_iter().partition(passes)
@@ -143,5 +157,8 @@ fn sort_commands(executor: &mut Executor, starter: &mut Starter) -> Flow {
         .warnings
         .extend(executor.flags().into_iter().chain(executor.differences_from_checkout()));
     starter.warnings.extend(executor.what_is_lacking().filter(|_| !starter.not_green.is_empty()));
+    starter.warnings.extend((is_offline && !starter.not_green.is_empty()).then(|| {
+        "the checks were tried without the network or your home folder; if one fails only for that, add it to `checks` yourself".into()
+    }));
     Ok(executor.roll_back()?)
 }

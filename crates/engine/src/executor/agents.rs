@@ -8,6 +8,7 @@ use loopdex_backlog::Task;
 use loopdex_git::Candidate;
 use loopdex_journal::{AgentCall, Event, Spend, StopReason, Tokens, Wait};
 use loopdex_process::Kind;
+use loopdex_secrets::MASK;
 use loopdex_settings::Prices;
 
 use super::{Executor, millis};
@@ -124,7 +125,10 @@ impl Executor<'_> {
             let text = context.document(&self.snapshot.tree, name)?;
             instructions.extend(text.map(|text| ((*name).to_owned(), text)));
         }
-        let prompt = redact(&prompter(budget, &instructions));
+        let masks = workspace.masks(context.project.secrets());
+        let about_masks = about_masks(&workspace.masked_by(&masks));
+        let budget = budget.saturating_sub(about_masks.len());
+        let prompt = redact(&prompter(budget, &instructions)) + &about_masks;
         let goes_on = self.conversation.goes_on_with(agent, speaker.role, workspace.project());
         let follow_up = speaker.follow_up.filter(|_| goes_on).map(redact);
         let stem = self.next_file(speaker.role.name());
@@ -133,13 +137,14 @@ impl Executor<'_> {
         if let Program::Command(words) = &agent.program {
             self.slot.workspace.link_named_in(&words.join(" "))?;
         }
-        self.slot.workspace.admit_agent(speaker.role.writes().then_some(&self.snapshot))?;
+        self.slot.workspace.admit_agent(speaker.role.writes().then_some(&self.snapshot), &masks)?;
         let call = Call {
             role: speaker.role,
             prompt: &prompt,
             task: speaker.task.map(|task| task.id.as_str()),
             attempt: speaker.ordinal,
             project: self.slot.workspace.project(),
+            origin: context.project.dir(),
             access: self.access(Kind::Agent),
             env: &self.env(),
             timeout: speaker
@@ -292,6 +297,17 @@ impl Executor<'_> {
         let remedy = remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default();
         Halt::Stop(Stop::new(reason, format!("{}: {message}{remedy}", agent.name)))
     }
+}
+
+fn about_masks(files: &[String]) -> String {
+    if files.is_empty() {
+        return String::new();
+    }
+    format!(
+        "\nYou see {MASK} in place of the secret values in {}. Leave that as it is: loopdex's own \
+         commands get the real values, so a test that needs one may fail for you alone.\n",
+        loopdex_secrets::one_line(&some_of(files), 300)
+    )
 }
 
 fn price(prices: &Prices, tokens: Tokens) -> f64 {

@@ -8,7 +8,7 @@ use loopdex_process::Kind;
 use loopdex_settings::RiskMode;
 use loopdex_verify::{CommandResult, Executor as _};
 
-use super::{Executor, millis};
+use super::{Executor, Terms, millis};
 use crate::Question;
 use crate::error::some_of;
 use crate::halt::{Flow, Halt};
@@ -68,7 +68,7 @@ impl Executor<'_> {
             if is_candidate {
                 self.flag(UNINSTALLED.into())?;
             }
-        } else if self.step != Step::Probes {
+        } else if self.step != Step::Probes && self.terms == Terms::default() {
             self.link.remember(self.context.repo.code_of(&self.tree())?, &results);
         }
         Ok(results)
@@ -138,17 +138,23 @@ impl Executor<'_> {
             self.require_own_paths([&command.to_owned()]).map_err(Halt::error)?;
         }
         self.ask_to_run(command)?;
-        let access = self.access(if step == Step::Setup { Kind::Setup } else { Kind::Verify });
         self.slot.workspace.link_named_in(command)?;
+        let access = self.access(if step == Step::Setup { Kind::Setup } else { self.terms.kind });
         let folder = self.slot.workspace.project();
         let mut runner =
             context.project.runner(context.tools.sandbox(), access, folder, &self.cancel);
         runner.env = self.env();
-        runner.timeout = self.time_limit.filter(|_| step != Step::Setup).unwrap_or(runner.timeout);
+        let time_limit = self.terms.time_limit.filter(|_| step != Step::Setup);
+        runner.timeout = time_limit.map_or(runner.timeout, |limit| limit.min(runner.timeout));
+        let is_unrecorded = self.terms.is_unrecorded && step != Step::Setup;
         let mut outcome = {
             let _loan = context.settings.verify_jobs.map(|_| self.link.borrow(Scarce::Command));
             self.activity(&context.project.secrets().redact(&format!("$ {command}")));
-            runner.run(command, &mut |line| self.activity(line))?
+            runner.run(command, &mut |line| {
+                if !is_unrecorded {
+                    self.activity(line);
+                }
+            })?
         };
         self.check_cancelled()?;
 
@@ -156,7 +162,7 @@ impl Executor<'_> {
         let mut log = String::new();
         let is_done_tasks =
             step == Step::Regression || step == Step::Verify && self.attempt().is_none();
-        if !(is_done_tasks && outcome.passed()) {
+        if !(is_unrecorded || is_done_tasks && outcome.passed()) {
             log = self.next_file(&format!("{}.log", step.name()));
             self.write(
                 &log,
@@ -171,7 +177,9 @@ impl Executor<'_> {
             millis: millis(outcome.elapsed),
             log: log.clone(),
         };
-        self.record(|attempt| Event::CommandRan { attempt, run })?;
+        if !is_unrecorded {
+            self.record(|attempt| Event::CommandRan { attempt, run })?;
+        }
 
         let excerpt = if outcome.passed() { String::new() } else { outcome.excerpt() };
         let kept = if log.is_empty() { 0 } else { OUTPUT_KEPT };

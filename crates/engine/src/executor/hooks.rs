@@ -2,8 +2,7 @@
 
 use loopdex_git::{Candidate, HookRunner, Hooks};
 use loopdex_journal::Step;
-use loopdex_process::{Command, Kind};
-use loopdex_secrets::PROVIDER_KEYS;
+use loopdex_process::Kind;
 
 use super::Executor;
 use crate::halt::Flow;
@@ -11,14 +10,11 @@ use crate::halt::Flow;
 impl Executor<'_> {
     /// Hooks run the candidate's code, so they are confined. They may fetch their tools.
     fn hook_runner(&self) -> Box<HookRunner<'static>> {
-        let (context, access, env) = (self.context, self.access(Kind::Setup), self.env());
+        let (context, access, env) = (self.context, self.access(Kind::Hook), self.env());
         let (sandbox, cancel) = (context.tools.sandbox().clone(), self.cancel.clone());
         let timeout = context.settings.verify_timeout;
-        let keep = context.settings.verify_env.clone();
         Box::new(move |command| {
-            let withheld = PROVIDER_KEYS.iter().filter(|key| !keep.iter().any(|kept| kept == *key));
-            let command = withheld.fold(command.envs(env.clone()), Command::env_remove);
-            command.timeout(timeout).cancel(&cancel).confine(&sandbox, &access)
+            command.envs(env.clone()).timeout(timeout).cancel(&cancel).confine(&sandbox, &access)
         })
     }
 

@@ -1,6 +1,7 @@
 //! Tells the user how a workspace differs from their checkout, when that may matter.
 
 use loopdex_git::{LeftOut, Reason};
+use loopdex_process::{Door, Kind};
 use loopdex_verify::CommandResult;
 
 use super::Executor;
@@ -60,20 +61,41 @@ impl Executor<'_> {
         })
     }
 
-    /// Says so, once a run, if these results on the branch may be owed to what the workspace lacks.
+    /// What the sandbox keeps from commands, for when tests skip themselves.
+    fn what_is_withheld(&self) -> Option<String> {
+        let (sandbox, access) = (self.context.tools.sandbox(), self.access(Kind::Verify));
+        let doors = sandbox.withheld(&access);
+        let mut named: Vec<_> = doors.iter().map(Door::to_string).collect();
+        named.extend(sandbox.replaces_home().then(|| "the files in your home folder".into()));
+        (!named.is_empty()).then(|| {
+            format!(
+                "commands go without {}; if those tests need that, list it in `verify_env`, \
+                 `sandbox.writable` or `sandbox.readable`",
+                named.join(", ")
+            )
+        })
+    }
+
+    /// Says so, once a run, if these results on the branch may be owed to what commands go without.
     pub(crate) fn notice_of_lack(&self, results: &[CommandResult]) -> Option<String> {
-        let lacking = self.what_is_lacking()?;
         let paths = self.left_out(&[Reason::BuildOutput, Reason::TooLarge, Reason::Unreadable]);
-        let sign = results.iter().find_map(|result| {
+        let notice = results.iter().find_map(|result| {
             let outcome = &result.outcome;
             let is_missed = |path: &&str| outcome.output.contains(&format!("{path}/"));
-            match outcome.tests.counts.map_or(0, |counts| counts.skipped) {
-                0 if !result.passed() && paths.iter().any(is_missed) => Some(outcome.summary()),
-                0 => None,
-                1 => Some(format!("`{}` skipped 1 test", outcome.command)),
-                count => Some(format!("`{}` skipped {count} tests", outcome.command)),
+            let count = outcome.tests.counts.map_or(0, |counts| counts.skipped);
+            if count == 0 {
+                let lacking = self
+                    .what_is_lacking()
+                    .filter(|_| !result.passed() && paths.iter().any(is_missed))?;
+                return Some(format!("{}, and {lacking}", outcome.summary()));
             }
+            let causes: Vec<_> =
+                self.what_is_lacking().into_iter().chain(self.what_is_withheld()).collect();
+            let (command, plural) = (&outcome.command, if count == 1 { "" } else { "s" });
+            (!causes.is_empty()).then(|| {
+                format!("`{command}` skipped {count} test{plural}, and {}", causes.join(". Also, "))
+            })
         })?;
-        self.context.has_told_of_lack.set(()).ok().map(|()| format!("{sign}, and {lacking}"))
+        self.context.has_told_of_lack.set(()).ok().map(|()| notice)
     }
 }

@@ -3,8 +3,10 @@
 //! An agent that writes turns one tree into another. Whatever else an agent or a command leaves is
 //! discarded, so each command starts with its tree's dependencies and no other tree's leftovers.
 
+mod access;
 mod agents;
 mod commands;
+mod doors;
 mod hooks;
 mod leaks;
 mod left_out;
@@ -18,8 +20,9 @@ mod virtualenvs;
 use loopdex_agent::Conversation;
 use loopdex_git::{Candidate, Change, Head, Land, Merge, Oid, Patch, Snapshot};
 use loopdex_journal::{Event, Step};
-use loopdex_process::{Access, Cancel, Kind};
+use loopdex_process::Cancel;
 
+pub(crate) use self::access::Terms;
 pub(crate) use self::agents::{Reply, Speaker};
 pub(crate) use self::leaks::Leaks;
 pub(crate) use self::probes::Tried;
@@ -52,8 +55,7 @@ pub(crate) struct Executor<'a> {
     /// What a check has made of the candidate's own files.
     fixes: Vec<Change>,
     conversation: Conversation,
-    /// For each command, in place of the settings' own.
-    time_limit: Option<std::time::Duration>,
+    terms: Terms,
     /// Numbers the evidence files, so that they list in the order of the steps.
     files_written: usize,
     /// Keeps the evidence files apart from others in the folder of no attempt.
@@ -103,7 +105,7 @@ impl<'a> Executor<'a> {
             flags: Vec::new(),
             fixes: Vec::new(),
             conversation: Conversation::default(),
-            time_limit: None,
+            terms: Terms::default(),
             files_written: 0,
         })
     }
@@ -253,21 +255,6 @@ impl<'a> Executor<'a> {
     /// Leaves the workspace at the snapshot. The work is in the checkpoint already.
     pub(crate) fn roll_back(&mut self) -> Result<()> {
         self.show(&self.snapshot.tree.clone())
-    }
-
-    fn access(&self, kind: Kind) -> Access {
-        let (Context { project, repo, .. }, workspace) = (self.context, &self.slot.workspace);
-        let others = [repo.root(), project.layout().folder(), workspace.area().folder()];
-        Access {
-            kind,
-            workspace: workspace.root().into(),
-            write_workspace: true,
-            read_only: (others.map(Into::into).into_iter().chain(repo.git_dirs()))
-                .chain(virtualenvs::active())
-                .collect(),
-            borrowed: workspace.area().borrowed(),
-            writable: vec![workspace.tools().into()],
-        }
     }
 
     /// What every child of this job finds in its environment.

@@ -53,7 +53,8 @@ impl Executor<'_> {
             Err(Halt::Rejected(rejection)) if self.may_do_without_setup()? => {
                 self.install_without_setup()?;
                 let kind = if self.context.settings.infers_setup { "the inferred " } else { "" };
-                let reason = rejection.failure.reason;
+                let causes = [rejection.failure.reason].into_iter().chain(rejection.failure.hint);
+                let reason = causes.collect::<Vec<_>>().join("; ");
                 self.note(format!("{kind}`setup` is left out, and the checkout's packages are used as they are, since {reason}"))?;
             }
             Ok(()) if !commands.is_empty() => self.slot.setup_works = Some(true),

@@ -16,6 +16,7 @@ pub(crate) struct Slot {
     pub(super) recipe: String,
     /// Whether `setup` succeeds on the branch, once that is known.
     pub(super) setup_works: Option<bool>,
+    pub(super) package_settings: String,
 }
 
 impl Slot {
@@ -25,6 +26,14 @@ impl Slot {
         let setup = (&settings.setup, settings.infers_setup, &settings.env, &settings.sandbox);
         let borrowed = (area.packages_stamp(), super::virtualenvs::stamp(context, &area));
         let recipe = digest(format!("{setup:?}{borrowed:?}").as_bytes());
-        Ok(Self { index, workspace, surroundings: None, recipe, setup_works: None })
+        let package_settings = super::access::package_settings(context);
+        Ok(Self {
+            package_settings,
+            index,
+            workspace,
+            surroundings: None,
+            recipe,
+            setup_works: None,
+        })
     }
 }

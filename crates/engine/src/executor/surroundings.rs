@@ -48,7 +48,13 @@ impl Surroundings {
             own.prepend("PATH", &virtualenv.join("bin"));
             own.set("VIRTUAL_ENV", &virtualenv);
         }
-        let chosen = context.settings.expand_env(workspace.project(), slot, |name| own.get(name));
+        let inherited = |name: &str| match name {
+            "HOME" if context.tools.sandbox().replaces_home() => {
+                Some(workspace.home().display().to_string())
+            }
+            _ => own.get(name),
+        };
+        let chosen = context.settings.expand_env(workspace.project(), slot, inherited);
         own.0.extend(chosen);
         own.0.extend(FIXED.map(|(name, value)| (name.into(), value.into())));
         own.0.insert("LOOPDEX_SLOT".into(), slot.to_string());
@@ -87,7 +93,10 @@ impl Surroundings {
         for (name, value) in std::env::vars_os() {
             let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
             let turned = value.split(':').map(turn).collect::<Vec<_>>().join(":");
-            if turned != value && !TOOLS_STATE.iter().any(|part| name.contains(part)) {
+            // One that is set here would never be withheld.
+            let is_secret = loopdex_secrets::is_secret_variable(name, value);
+            if turned != value && !is_secret && !TOOLS_STATE.iter().any(|part| name.contains(part))
+            {
                 self.0.insert(name.into(), turned);
             }
         }

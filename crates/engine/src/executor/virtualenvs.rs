@@ -95,7 +95,7 @@ impl Executor<'_> {
             .env("PYTHONDONTWRITEBYTECODE", "1")
             .timeout(context.settings.setup_timeout)
             .cancel(&context.cancel)
-            .confine(context.tools.sandbox(), &self.access(Kind::Setup))
+            .confine(context.tools.sandbox(), &self.access(Kind::Hook))
             .run()?;
         if !output.success() {
             refuse!(

@@ -71,9 +71,10 @@ impl Attempt<'_> {
         self.executor.require_own_paths(&self.given.task.verify).map_err(Halt::Held)?;
         self.executor.prepare()?;
         let baseline = self.baseline()?;
-        self.executor
-            .notice_of_lack(&baseline)
-            .map_or(Ok(()), |notice| self.executor.note(notice))?;
+        self.executor.require_no_door_in(&baseline)?;
+        let notices =
+            [self.executor.notice_of_lack(&baseline), self.executor.notice_of_network(&baseline)?];
+        notices.into_iter().flatten().try_for_each(|notice| self.executor.note(notice))?;
         let missing = self.missing_programs(&baseline)?;
         if let Some(bundle) = &self.given.bundle {
             return self.receive(bundle);

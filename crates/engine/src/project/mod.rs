@@ -99,7 +99,8 @@ impl Project {
         &self.settings
     }
 
-    /// The redactor, which knows this process's environment.
+    /// The redactor, which knows this process's environment and, once there is a workspace, the
+    /// secrets in the checkout's ignored files.
     pub fn secrets(&self) -> &Secrets {
         &self.secrets
     }
@@ -192,7 +193,6 @@ impl Project {
             project: folder.into(),
             timeout: if is_setup { settings.setup_timeout } else { settings.verify_timeout },
             env: Vec::new(),
-            keep_env: settings.verify_env.clone(),
             secrets: self.secrets.clone(),
             cancel: cancel.clone(),
         }

@@ -99,7 +99,7 @@ impl Lineups<'_> {
             _ => Program::Command(own.command),
         };
         let (model, effort) = (choice.model.or(own.model), choice.effort.or(own.effort));
-        Agent { name, program, model, effort, args: own.args }
+        Agent { name, program, model, effort, args: own.args, keep_env: own.keep_env }
     }
 }
 

@@ -3,6 +3,7 @@
 use loopdex_agent::Program;
 use loopdex_backlog::Task;
 use loopdex_journal::Step;
+use loopdex_verify::CommandResult;
 
 use crate::executor::Executor;
 use crate::halt::{Flow, Halt, Rejection};
@@ -28,7 +29,7 @@ pub(super) fn try_workspace(
     let mut checks = settings.checks.clone();
     checks.retain(|check| !next.verify.contains(check));
     if !checks.is_empty() && !may_be_red {
-        warnings.extend(check_checks(executor, &checks)?);
+        warnings.extend(check_checks(executor, &checks, order)?);
     }
     Ok(warnings)
 }
@@ -67,19 +68,36 @@ fn check_message(executor: &mut Executor, next: &Task) -> Flow {
 }
 
 /// Red checks would fail every task, and be paid for every time.
-fn check_checks(executor: &mut Executor, checks: &[String]) -> Flow<Option<String>> {
+fn check_checks(executor: &mut Executor, checks: &[String], order: &[Task]) -> Flow<Vec<String>> {
     executor.prepare()?;
     executor.enter(Step::Checks)?;
     let results = executor.run_here(checks)?;
     let Err(rejection) = Rejection::unless_passed(Step::Checks, &results) else {
-        return Ok(executor.notice_of_lack(&results));
+        // Probes run tests, and no linter. What came before a test may have built for it.
+        let is_test = |result: &CommandResult| {
+            let outcome = &result.outcome;
+            checks.len() == 1
+                || outcome.tests.counts.is_some()
+                || order.iter().any(|task| task.verify.contains(&outcome.command))
+        };
+        let tests = &results[..results.iter().position(is_test).map_or(0, |first| first + 1)];
+        return Ok(executor
+            .notice_of_lack(&results)
+            .into_iter()
+            .chain(executor.notice_of_network(tests)?)
+            .collect());
     };
-    let causes = executor.what_is_lacking().into_iter().chain(executor.differences_from_checkout());
+    let mut causes = executor.explain_by_doors(&results)?;
+    if causes.is_empty() {
+        causes.extend(
+            executor.what_is_lacking().into_iter().chain(executor.differences_from_checkout()),
+        );
+    }
     Err(Halt::error(format!(
         "`checks` are red before any task has run: {}\nthey ran in {}, which has your last commit\n{}\
          mend that, list the command in the next task's `verify`, or run with `--allow-red-checks`",
         Halt::from(rejection).into_error(),
         executor.slot.workspace.project().display(),
-        causes.map(|cause| cause + "\n").collect::<String>(),
+        causes.into_iter().map(|cause| cause + "\n").collect::<String>(),
     )))
 }

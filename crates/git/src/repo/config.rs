@@ -1,5 +1,6 @@
 //! The few settings of git that loopdex must know itself.
 
+use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -59,6 +60,35 @@ impl Config {
         })
     }
 
+    /// Each filter's command, by its key. Git LFS runs no script, and looks at the files themselves.
+    fn filters(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.all().filter(|(key, command)| {
+            key.starts_with("filter.")
+                && [".clean", ".smudge", ".process"].iter().any(|ending| key.ends_with(ending))
+                && self.get(key) == Some(command)
+                && !(command.is_empty()
+                    || command.starts_with("git-lfs ")
+                    || command.starts_with("git lfs "))
+        })
+    }
+
+    /// Settings that make the filters start in the checkout. They run unconfined, and in a workspace
+    /// would find an agent's version of their scripts.
+    pub(crate) fn filters_anchored_in(&self, root: &Path) -> Vec<OsString> {
+        let quoted = path::from_os(root).replace('\'', r"'\''");
+        let anchor = |(key, command): (&str, &str)| {
+            let folder =
+                if key.ends_with(".process") { quoted.clone() } else { quoted.replace('%', "%%") };
+            // A filter that reads the file by its name must not be given the user's version.
+            let command = command.replace("%f", "\"$LOOPDEX_FILES\"/%f");
+            path::to_os(&format!(
+                "{key}=LOOPDEX_FILES=$PWD; cd '{folder}' && export GIT_WORK_TREE=\"$PWD\" && {command}"
+            ))
+            .into()
+        };
+        self.filters().map(anchor).collect()
+    }
+
     /// Whether git would run a hook at this event: that in `file`, or a configured one.
     pub(crate) fn has_hook(&self, event: &str, file: &Path) -> bool {
         file.metadata()
@@ -91,9 +121,10 @@ impl Repo {
         self.config().get("core.hookspath") == Some("/dev/null")
     }
 
-    /// The commands of the hooks that git's configuration defines.
+    /// The commands of the filters and hooks that git's configuration defines.
     pub fn hook_commands(&self) -> Vec<String> {
         let command = |(name, _)| self.config().get(&format!("hook.{name}.command"));
-        self.config().hooks().filter_map(command).map(str::to_owned).collect()
+        let filters = self.config().filters().map(|(_, command)| command);
+        self.config().hooks().filter_map(command).chain(filters).map(str::to_owned).collect()
     }
 }

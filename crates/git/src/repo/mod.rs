@@ -129,6 +129,7 @@ impl Repo {
         };
         let config = Config::read(&site)?;
         site.configured_hooks = config.hooks().map(|(name, _)| name.to_owned()).collect();
+        site.anchored_filters = config.filters_anchored_in(&site.root);
         let own = options.own.iter().flat_map(|file| spellings(&site.root, file)).collect();
         let (prefix, objects) = (prefix_of(&site, &project), Objects::open(&site)?);
         Ok(Repo(Arc::new(Shared { site, project, prefix, config, objects, options, own })))

@@ -134,7 +134,7 @@ impl Scene {
     /// An agent's turn, after which the files are the candidate's.
     #[track_caller]
     fn agent(&self, snapshot: &Snapshot, script: &str) -> Candidate {
-        self.ws().admit_agent(Some(snapshot)).unwrap();
+        self.ws().admit_agent(Some(snapshot), &Masks::default()).unwrap();
         self.run(script);
         let candidate = self.ws().capture(&snapshot.tree).unwrap();
         self.ws().save_checkpoint(snapshot, &candidate, &[]).unwrap();

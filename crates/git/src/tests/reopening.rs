@@ -71,7 +71,7 @@ fn what_an_agent_was_writing_when_the_run_died_is_found_again() {
     scene.pass(1, "echo landed > landed; rm src/b.txt");
     assert_eq!(Area::with_unsaved_work(&scene.area_folder()), NOTHING);
     let started = scene.start(2);
-    scene.ws().admit_agent(Some(&started)).unwrap();
+    scene.ws().admit_agent(Some(&started), &Masks::default()).unwrap();
     scene.run("echo half | tee a.txt old.log > half");
     scene.die();
 

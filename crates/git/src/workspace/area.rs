@@ -5,7 +5,7 @@
 //! job-0/lib          a link to a folder beside the checkout that the project names
 //! .state/ignored/    the checkout's ignored files, as the run found them
 //! .state/job-0/      what loopdex knows of that workspace
-//! .tools/job-0/      what its commands need and it must not contain
+//! tools/job-0/       what its commands need and it must not contain, such as their home
 //! ```
 
 use std::collections::BTreeSet;
@@ -66,6 +66,8 @@ pub struct Area {
     pub(super) neighbours: Neighbours,
     /// Tracked files that a sparse checkout leaves out.
     pub(super) sparse: BTreeSet<String>,
+    /// Where the user's ignored links lead.
+    pub(super) linked: Vec<PathBuf>,
     _lock: File,
 }
 
@@ -87,6 +89,7 @@ impl Area {
             ignored: Ignored::default(),
             neighbours: Neighbours::default(),
             sparse: BTreeSet::new(),
+            linked: Vec::new(),
             _lock: lock,
         })
     }
@@ -95,6 +98,7 @@ impl Area {
     pub fn provide(mut self, tree: &Oid, provision: &Provision) -> Result<Area> {
         let tracked = self.repo.objects().listing(tree)?;
         self.ignored = ignored::refresh(&self.repo, &self.state(), &tracked, provision)?;
+        self.linked = self.find_linked();
         self.neighbours = Neighbours::find(&self.repo, &tracked, &provision.texts)?;
         if self.repo.config().is_on("core.sparsecheckout") {
             let checkout = self.repo.site();
@@ -152,12 +156,5 @@ impl Area {
     /// The checkout's virtualenvs, from the root.
     pub fn virtualenvs(&self) -> impl Iterator<Item = PathBuf> {
         self.ignored.virtualenvs.iter().map(|path| path::to_os(path))
-    }
-
-    /// What the links of a workspace lead to: git's objects, and whatever is too large to copy.
-    pub fn borrowed(&self) -> Vec<PathBuf> {
-        let linked = self.left_out().iter().filter(|left| left.reason == Reason::ReadOnly);
-        let linked = linked.map(|left| self.repo.project().join(path::to_os(&left.path)));
-        linked.chain([self.repo.site().common_dir.join("objects")]).collect()
     }
 }

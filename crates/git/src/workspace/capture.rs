@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::inventory::{Difference, Item};
+use super::masks::is_masked;
 use super::{UNSAVED, Workspace};
 use crate::made_by_tools::ToolFolders;
 use crate::objects::Edits;
@@ -110,9 +111,13 @@ impl Workspace {
         {
             sorted.ignored_edits.insert(top.to_owned());
         } else if is_file(was) && self.record.copied.contains_key(path) {
-            if self.is_guarded(path)
-                && disk::raw_entry(&self.site.file(path)) != disk::raw_entry(&self.spare_of(path))
-            {
+            let shown = self
+                .record
+                .masked
+                .get(path)
+                .cloned()
+                .or_else(|| disk::raw_entry(&self.spare_of(path)));
+            if self.is_guarded(path) && disk::raw_entry(&self.site.file(path)) != shown {
                 sorted.private.insert(path.to_owned());
             }
             sorted.ignored_edits.insert(path.to_owned());
@@ -165,7 +170,10 @@ impl Workspace {
     ) -> Result<()> {
         let repo = self.repo();
         let private = candidate.private.iter().chain(withheld).map(|path| repo.rooted(path));
-        let private: Vec<_> = private.collect::<Result<_>>()?;
+        let mut private: Vec<_> = private.collect::<Result<_>>()?;
+        private.retain(|path| {
+            !(self.record.copied.contains_key(path) && is_masked(&self.site.file(path)))
+        });
         if candidate.tree != snapshot.tree || !private.is_empty() {
             repo.save_checkpoint(snapshot, &candidate.tree, &private, &self.site)?;
         }

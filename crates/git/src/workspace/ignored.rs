@@ -35,6 +35,7 @@ pub(super) struct Ignored {
     /// The caches that can be cloned at no cost.
     pub(super) caches: BTreeSet<String>,
     pub(super) left_out: Vec<LeftOut>,
+    pub(super) submodule_objects: Vec<PathBuf>,
 }
 
 pub(super) fn folder(state: &Path) -> PathBuf {
@@ -50,8 +51,15 @@ pub(super) fn refresh(
 ) -> Result<Ignored> {
     let (checkout, copy) = (repo.site(), repo.site().with_root(&folder(state)));
     disk::make_private_folder(&copy.root)?;
-    let Survey { mut units, asked_for, packages, virtualenvs, mut caches, mut left_out } =
-        Survey::of(repo, tracked, &provision.copy)?;
+    let Survey {
+        mut units,
+        asked_for,
+        packages,
+        virtualenvs,
+        mut caches,
+        mut left_out,
+        submodule_objects,
+    } = Survey::of(repo, tracked, &provision.copy)?;
     let is_free = can_clone(&checkout.git_dir.join("HEAD"), &state.join("clone"));
     caches.retain(|_| is_free);
 
@@ -116,6 +124,7 @@ pub(super) fn refresh(
         packages,
         virtualenvs,
         caches,
+        submodule_objects,
     })
 }
 
@@ -190,7 +199,11 @@ pub(super) fn copy_file(checkout: &Site, path: &str, from: &Path, to: &Path) -> 
     let target = match target.strip_prefix(&checkout.root) {
         Ok(inside) => path::to_os(&path::in_project(folder, &path::from_os(inside))).join("."),
         Err(_) if stays_inside || target.is_absolute() => target,
-        Err(_) => checkout.file(folder).join(target),
+        // Not by way of the checkout, which a sandbox closes.
+        Err(_) => {
+            let target = checkout.file(folder).join(target);
+            target.canonicalize().unwrap_or(target)
+        }
     };
     symlink(target.components().collect::<PathBuf>(), to).doing("create", to)
 }

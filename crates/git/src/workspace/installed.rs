@@ -141,6 +141,9 @@ impl Workspace {
             }
         }
         drop(tools);
+        if installed.by_setup && !has_built {
+            self.drop_agents_home()?;
+        }
         (self.record.made, self.record.installed) = (made, Some(installed));
         (self.record.beside, self.record.has_built) = (self.stamp_beside(), has_built);
         self.accept(|_| true)?;

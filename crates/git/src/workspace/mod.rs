@@ -4,12 +4,14 @@
 //! what `setup` made. Whatever else a step leaves is either captured as a new tree, or discarded.
 
 mod area;
+mod borrowed;
 mod caches;
 mod capture;
 mod hooks;
 mod ignored;
 mod installed;
 mod inventory;
+mod masks;
 mod neighbours;
 mod repository;
 mod reset;
@@ -18,7 +20,7 @@ mod survey;
 mod tidy;
 mod watch;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -28,11 +30,12 @@ use serde::{Deserialize, Serialize};
 use crate::files::Files;
 use crate::made_by_tools::{Made, ToolFolders, folder_kind, is_known_output};
 use crate::site::Site;
-use crate::{Head, Oid, Repo, Result, Snapshot, disk, path};
+use crate::{Entry, Head, Oid, Repo, Result, Snapshot, disk, path};
 pub use area::{Area, LeftOut, Provision, Reason};
 pub use hooks::HookRunner;
 pub use installed::Installed;
 use inventory::{Differences, Inventory};
+pub use masks::Masks;
 
 const RECORD: &str = "workspace.json";
 /// Holds an attempt's snapshot for as long as an agent's work is only in the files.
@@ -51,6 +54,8 @@ struct Record {
     copied: ignored::Copied,
     /// The files and folders that `setup` made, changed or deleted.
     made: BTreeSet<String>,
+    /// The files that an agent has been shown without their secrets, as it was shown them.
+    masked: BTreeMap<String, Entry>,
     installed: Option<Installed>,
     /// Whether some of that is built from the sources.
     has_built: bool,
@@ -111,6 +116,7 @@ impl Workspace {
         }
         disk::remove(&workspace.state.join(UNSAVED))?;
         area.neighbours.link(repo, &root, None)?;
+        workspace.sweep_home()?;
         workspace.record.inventory.watch();
         Ok(workspace)
     }
@@ -134,7 +140,7 @@ impl Workspace {
         Workspace {
             project: site.file(area.repo.prefix()).components().collect(),
             state: area.state().join(name),
-            tools: area.folder().join(".tools").join(name),
+            tools: area.folder().join("tools").join(name),
             area: area.clone(),
             site,
             record,
@@ -185,8 +191,9 @@ impl Workspace {
 
     /// Call it before an agent runs. If it writes for an attempt, give that attempt's snapshot: after
     /// a crash its work is then [found again](Self::abandoned).
-    pub fn admit_agent(&mut self, writing_on: Option<&Snapshot>) -> Result<()> {
+    pub fn admit_agent(&mut self, writing_on: Option<&Snapshot>, masks: &Masks) -> Result<()> {
         self.check_out(&self.tree().clone())?;
+        self.put_on(masks)?;
         self.trusts_new_caches = false;
         self.bring_agents_caches()?;
         writing_on.map_or(Ok(()), |snapshot| disk::save(&self.state.join(UNSAVED), snapshot))

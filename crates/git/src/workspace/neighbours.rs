@@ -65,6 +65,8 @@ fn climbs_in(text: &str) -> impl Iterator<Item = &str> {
 fn search(git: Git, top: &Path, globs: &[String]) -> Result<Vec<(PathBuf, String)>> {
     let git = git.args(["--no-color", "--no-line-number", "--no-column", "-I", "-o", "-z"]);
     let git = git.args(["-E", CLIMB, "--"]).args(globs.iter().map(|glob| format!(":(glob){glob}")));
+    // Prose mentions other projects without depending on them.
+    let git = git.args(["md", "rst", "adoc"].map(|ending| format!(":(exclude,glob)**/*.{ending}")));
     let listed = path::encode(&git.answer()?.unwrap_or_default());
     let found = listed.lines().filter_map(|line| line.split_once('\0'));
     Ok(found

@@ -154,7 +154,10 @@ impl Lender {
             let Some((group, name)) = key.rsplit_once('.') else { continue };
             let is_address = key.starts_with("remote.") && !["fetch", "promisor"].contains(&name)
                 || key.starts_with("submodule.") && name == "url";
-            if is_address || WITHHELD.iter().any(|start| key.starts_with(start)) {
+            let is_login = !key.starts_with("filter.")
+                && name != "signingkey"
+                && loopdex_secrets::is_secret_variable(name, value);
+            if is_address || is_login || WITHHELD.iter().any(|start| key.starts_with(start)) {
                 continue;
             }
             let _ = match group.split_once('.') {

@@ -31,6 +31,7 @@ impl Workspace {
         for (path, difference) in &differences {
             self.plan_for(path, *difference, tree, &mut plan)?;
         }
+        plan.ignored.extend(self.record.masked.keys().cloned());
         self.plan_refresh(&mut plan);
         self.plan_for_sealed(tree, &mut plan)?;
         let is_cache = |difference: &Difference| difference.now == Some(Item::SEALED);
@@ -43,6 +44,7 @@ impl Workspace {
         {
             self.carry_out(&mut plan, tree, &differences)?;
             self.record.tree = tree.clone();
+            self.record.masked.clear();
             self.accept(|_| true)?;
         }
         self.trusts_new_caches = true;

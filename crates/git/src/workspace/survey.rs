@@ -1,6 +1,7 @@
 //! Sorts the checkout's ignored files by what a workspace is to do about each.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::area::Reason;
 use super::ignored::{Copied, MOST_BYTES, MOST_FILES};
@@ -28,6 +29,8 @@ pub(super) struct Survey {
     pub(super) virtualenvs: BTreeSet<String>,
     pub(super) caches: BTreeSet<String>,
     pub(super) left_out: BTreeSet<(Reason, String)>,
+    /// Where the submodules keep their objects, and those of their own submodules.
+    pub(super) submodule_objects: Vec<PathBuf>,
 }
 
 impl Survey {
@@ -42,6 +45,10 @@ impl Survey {
         let submodules = submodules
             .filter_map(|file| Some((&*file.path, Site::at(&checkout.file(&file.path))?)));
         for (prefix, site) in [("", checkout.clone())].into_iter().chain(submodules) {
+            let folders = ["objects", "modules"].map(|name| site.common_dir.join(name));
+            survey
+                .submodule_objects
+                .extend(folders.into_iter().filter(|folder| !prefix.is_empty() && folder.is_dir()));
             for line in site.status(&["--ignored=matching", "--ignore-submodules=all"])? {
                 let top = path::join(prefix, &line.path);
                 match tools.around(&top) {
@@ -81,8 +88,7 @@ impl Survey {
     fn walk(&mut self, repo: &Repo, top: String, sources: &Sources) {
         let mut entries = disk::walk(&repo.site().file(&top));
         let mut unit = Unit { top, ..Unit::default() };
-        let inside =
-            |file: &std::path::Path| path::from_os(file.strip_prefix(repo.root()).unwrap_or(file));
+        let inside = |file: &Path| path::from_os(file.strip_prefix(repo.root()).unwrap_or(file));
         while let Some(entry) = entries.next().filter(|_| unit.items.len() <= MOST_FILES) {
             let Ok(entry) = entry else {
                 self.left_out.insert((Reason::Unreadable, unit.top.clone()));

@@ -52,23 +52,28 @@ pub(super) const TOOLS: &[Tool] = &[
 
 fn cargo(search: &mut Search) {
     let all = if search.mentions("Cargo.toml", "[workspace") { " --workspace" } else { "" };
+    search.install("cargo fetch");
     search.check(format!("cargo test{all}"));
     search.check(format!("cargo clippy{all} --all-targets -- -D warnings"));
 }
 
 fn go(search: &mut Search) {
     let packages = if search.has("go.mod") { "./..." } else { "work" };
+    search.install("go mod download");
     search.check(format!("go test {packages}"));
     search.check(format!("go vet {packages}"));
 }
 
 fn maven(search: &mut Search) {
-    search.check(if search.has("mvnw") { "./mvnw -B test" } else { "mvn -B test" });
+    let program = if search.has("mvnw") { "./mvnw" } else { "mvn" };
+    search.install(format!("{program} -B dependency:go-offline"));
+    search.check(format!("{program} -B test"));
 }
 
 /// A daemon would be ended with its command, and the next start would pay for that.
 fn gradle(search: &mut Search) {
     let program = if search.has("gradlew") { "./gradlew" } else { "gradle" };
+    search.install(format!("{program} --no-daemon testClasses"));
     search.check(format!("{program} --no-daemon test"));
 }
 

@@ -11,7 +11,7 @@ fn commands_follow_the_project_files() {
     for (files, setup, checks) in [
         (
             vec![("Cargo.toml", "[workspace]")],
-            "",
+            "cargo fetch",
             "cargo test --workspace|cargo clippy --workspace --all-targets -- -D warnings",
         ),
         (
@@ -43,8 +43,12 @@ fn commands_follow_the_project_files() {
             "python3 -m pytest -q",
         ),
         (vec![("poetry.lock", ""), ("pytest.ini", "")], "poetry install", "poetry run pytest -q"),
-        (vec![("pom.xml", ""), ("mvnw", "")], "", "./mvnw -B test"),
-        (vec![("build.gradle.kts", "")], "", "gradle --no-daemon test"),
+        (vec![("pom.xml", ""), ("mvnw", "")], "./mvnw -B dependency:go-offline", "./mvnw -B test"),
+        (
+            vec![("build.gradle.kts", "")],
+            "gradle --no-daemon testClasses",
+            "gradle --no-daemon test",
+        ),
         (
             vec![("Gemfile", ""), (".rspec", "")],
             "bundle check || bundle install",
@@ -60,7 +64,7 @@ fn commands_follow_the_project_files() {
         ),
         (
             vec![("go.mod", ""), ("Makefile", "test:\n\t@go test ./...\ncheck := 1\nlint: x\n")],
-            "",
+            "go mod download",
             "go test ./...|go vet ./...|make lint",
         ),
     ] {

@@ -49,14 +49,13 @@ struct Duty<'a> {
 
 /// Returns when the tree is gone, and says whether the runner was there to be told.
 pub(super) fn keep(child: Pid, socket: BorrowedFd<'_>, finishes_if_orphaned: bool) -> bool {
-    let status = ExitStatus::from_raw(libc::SIGKILL);
     let mut duty = Duty {
         socket: Some(socket),
         child: Some(child),
         stage: Stage::Running,
         stage_began: Instant::now(),
         finishes_if_orphaned,
-        report: Report { status, stopped: false, survivors: false },
+        report: Report::of_killed_child(false),
     };
     while duty.reap() {
         let Some(patience) = duty.advance() else {
@@ -70,7 +69,8 @@ pub(super) fn keep(child: Pid, socket: BorrowedFd<'_>, finishes_if_orphaned: boo
     if !cfg!(target_os = "linux") {
         await_group(child);
     }
-    duty.socket.is_some_and(|socket| write(socket, &duty.report.encode()).is_ok())
+    duty.report.footprint = sys::footprint_of_children();
+    duty.socket.is_some_and(|socket| write(socket, duty.report.encode().as_flattened()).is_ok())
 }
 
 /// Without a subreaper, the killed members of the child's group cannot be waited for. This sends

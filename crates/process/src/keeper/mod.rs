@@ -29,6 +29,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::Footprint;
 use crate::adopt::Job;
 pub(crate) use sys::detach;
 
@@ -46,6 +47,8 @@ pub(crate) struct Extras {
     pub(crate) last_rites: Vec<CString>,
     /// Whether the child gets time to finish if the runner dies.
     pub(crate) finishes_if_orphaned: bool,
+    /// The most that each process may take.
+    pub(crate) limits: Option<Footprint>,
 }
 
 /// A message from the runner to the keeper.
@@ -63,17 +66,31 @@ pub(crate) struct Report {
     pub(crate) stopped: bool,
     /// Something outlasted SIGKILL.
     pub(crate) survivors: bool,
+    pub(crate) footprint: Footprint,
 }
 
+/// A report on its way, a word for each field.
+type Message = [[u8; 8]; 5];
+
 impl Report {
-    fn encode(&self) -> [u8; 6] {
-        let [a, b, c, d] = self.status.into_raw().to_ne_bytes();
-        [a, b, c, d, self.stopped.into(), self.survivors.into()]
+    /// Until the child is reaped, it counts as killed.
+    fn of_killed_child(survivors: bool) -> Self {
+        let status = ExitStatus::from_raw(libc::SIGKILL);
+        Self { status, stopped: false, survivors, footprint: Footprint::default() }
     }
 
-    fn decode([a, b, c, d, stopped, survivors]: [u8; 6]) -> Self {
-        let status = ExitStatus::from_raw(i32::from_ne_bytes([a, b, c, d]));
-        Self { status, stopped: stopped != 0, survivors: survivors != 0 }
+    fn encode(&self) -> Message {
+        let (status, Footprint { memory, written }) =
+            (self.status.into_raw().cast_unsigned(), self.footprint);
+        [status.into(), self.stopped.into(), self.survivors.into(), memory, written]
+            .map(u64::to_ne_bytes)
+    }
+
+    fn decode(message: Message) -> Self {
+        let [status, stopped, survivors, memory, written] = message.map(u64::from_ne_bytes);
+        let (status, footprint) =
+            (ExitStatus::from_raw(status as i32), Footprint { memory, written });
+        Self { status, stopped: stopped != 0, survivors: survivors != 0, footprint }
     }
 }
 
@@ -147,15 +164,14 @@ impl Keeper {
     }
 
     pub(crate) fn report(&mut self, job: &Job) -> Report {
-        let mut message = [0; 6];
-        if self.socket.read_exact(&mut message).is_ok() {
+        let mut message = Message::default();
+        if self.socket.read_exact(message.as_flattened_mut()).is_ok() {
             let mut report = Report::decode(message);
             report.survivors |= !cfg!(target_os = "linux") && !self.end_strays(job);
             return report;
         }
         // The keeper was killed, and the child with it. Their orphans still carry the job's marker.
-        let survivors = !self.end_strays(job);
-        Report { status: ExitStatus::from_raw(libc::SIGKILL), stopped: false, survivors }
+        Report::of_killed_child(!self.end_strays(job))
     }
 }
 

@@ -13,9 +13,10 @@ use std::time::Duration;
 use std::{io, mem, ptr};
 
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
-use rustix::process::{Pid, Resource, getpid, getrlimit, setsid};
+use rustix::process::{Pid, Resource, Rlimit, getpid, getrlimit, setrlimit, setsid};
 
 use super::{Extras, duty};
+use crate::Footprint;
 
 /// The keeper moves its two descriptors here, and closes all others.
 const SOCKET: RawFd = 0;
@@ -80,6 +81,15 @@ fn prepare_child(keeper: Pid, extras: &Extras) -> io::Result<()> {
     for fd in &extras.inherit {
         fcntl_setfd(fd, FdFlags::empty())?;
     }
+    if let Some(Footprint { memory, written }) = extras.limits {
+        for (resource, most) in
+            [(Resource::Data, memory), (Resource::Fsize, written), (Resource::Core, 0)]
+        {
+            let most = Some(getrlimit(resource).current.map_or(most, |now| now.min(most)));
+            // macOS refuses a limit on memory.
+            let _ = setrlimit(resource, Rlimit { current: most, maximum: most });
+        }
+    }
     #[cfg(target_os = "linux")]
     {
         use rustix::process::{Signal, getppid, set_parent_process_death_signal};
@@ -122,6 +132,21 @@ fn become_keeper(
     }
     // SAFETY: ends the process without running the runner's exit handlers.
     unsafe { libc::_exit(0) }
+}
+
+/// Of all that this process has reaped, and that they have.
+pub(super) fn footprint_of_children() -> Footprint {
+    const BLOCK: u64 = 512;
+    const MEMORY_UNIT: u64 = if cfg!(target_os = "macos") { 1 } else { 1024 };
+    // SAFETY: all zeros is a valid `rusage`, and the call writes only to it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &raw mut usage);
+        usage
+    };
+    let [memory, blocks] =
+        [usage.ru_maxrss, usage.ru_oublock].map(|count| u64::try_from(count).unwrap_or(0));
+    Footprint { memory: memory * MEMORY_UNIT, written: blocks * BLOCK }
 }
 
 /// Replaces this process by a short command, whose output is dropped. Returns if there is none.

@@ -30,7 +30,7 @@ pub(super) fn launch(
     args.extend((!network).then(|| "--unshare-net".into()));
     args.extend(capabilities());
     let mut covers = Vec::new();
-    for (path, mode) in view {
+    for (path, mode) in &view.modes {
         let (option, source) = match mode {
             Mode::Write if path.starts_with("/dev") => ("--dev-bind-try", Some(path.as_path())),
             Mode::Write => ("--bind-try", Some(path.as_path())),
@@ -44,6 +44,13 @@ pub(super) fn launch(
         };
         args.push(option.into());
         args.extend(source.into_iter().chain([path.as_path()]).map(Into::into));
+    }
+    for link in &view.links {
+        args.extend(
+            link.read_link()
+                .into_iter()
+                .flat_map(|target| ["--symlink".into(), target.into(), link.into()]),
+        );
     }
     // Last, since what is uncovered inside a hidden folder needs a mount point there.
     args.extend(covers);

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::Door;
+use crate::Footprint;
+
 /// The `sandbox` setting.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {
@@ -14,6 +17,8 @@ pub enum Backend {
     Landlock,
     /// Bubblewrap.
     Bwrap,
+    /// macOS's `sandbox-exec`.
+    Seatbelt,
     /// Docker for verify and set-up commands; agents get the native backend.
     Docker,
     /// Podman, likewise.
@@ -28,6 +33,7 @@ impl Backend {
             Self::Off => "off",
             Self::Landlock => "landlock",
             Self::Bwrap => "bwrap",
+            Self::Seatbelt => "seatbelt",
             Self::Docker => "docker",
             Self::Podman => "podman",
         }
@@ -45,7 +51,7 @@ pub struct SandboxConfig {
     pub image: Option<String>,
     /// More paths that may be written. `~` is the home folder; relative paths start at the workspace.
     pub writable: Vec<PathBuf>,
-    /// Hidden paths that may be read after all.
+    /// Closed paths that may be read after all.
     pub readable: Vec<PathBuf>,
 }
 
@@ -59,6 +65,8 @@ pub enum Native {
     Bwrap,
     /// Landlock.
     Landlock,
+    /// macOS's.
+    Seatbelt,
 }
 
 /// What a confined command is for.
@@ -69,11 +77,15 @@ pub enum Kind {
     /// A verify command or a check.
     #[default]
     Verify,
-    /// A set-up command, which always has the network.
+    /// One that has no network unless the user has said so: a probe, or a check that `init` tries.
+    Trial,
+    /// A set-up command, which always has the network, and the logins for fetching packages.
     Setup,
+    /// A hook, which has the network so that it can fetch its tools.
+    Hook,
 }
 
-/// What one command may touch, beyond temporary folders and caches.
+/// What one command may touch, beyond temporary folders and toolchains.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Access {
     /// What the command is for.
@@ -82,10 +94,24 @@ pub struct Access {
     pub workspace: PathBuf,
     /// Whether the workspace may be written.
     pub write_workspace: bool,
+    /// The folder that stands in for the user's home.
+    pub home: Option<PathBuf>,
     /// The checkout, its git folders and the other workspaces, even where they lie in a temporary folder.
-    pub read_only: Vec<PathBuf>,
-    /// What the workspace borrows, which a container would not have otherwise.
+    pub closed: Vec<PathBuf>,
+    /// What the workspace borrows from those, which a container gets too.
     pub borrowed: Vec<PathBuf>,
+    /// More to read on the host, unless it is a store of credentials.
+    pub needed: Vec<PathBuf>,
+    /// The same for programs and scripts, each with what it needs in order to run.
+    pub programs: Vec<PathBuf>,
     /// The agent's own state.
     pub writable: Vec<PathBuf>,
+    /// The user's settings in that state.
+    pub read_only: Vec<PathBuf>,
+    /// What it gets though others do not.
+    pub opened: Vec<Door>,
+    /// The text of the project's own settings for package managers, which may name secret variables.
+    pub package_settings: String,
+    /// The most memory that each of its processes may take, and the largest file that it may write.
+    pub limits: Option<Footprint>,
 }

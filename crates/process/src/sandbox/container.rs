@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use rustix::process::{getegid, geteuid};
 
 use super::engine::Engine;
+use super::host::{Host, create_folder};
 use super::launch::{Launch, Wrapper, complaint};
-use super::places::{Host, create_folder};
 use super::view::{Mode, View};
 use crate::adopt::Job;
 use crate::command::Invocation;
 use crate::keeper::Extras;
-use crate::{Backend, Error, Output, is_root};
+use crate::{Backend, Error, Footprint, Output, is_root};
 
 /// In a run's folder, holds a file for each container that may exist: `NAME.ENGINE`.
 const RECORDS: &str = "containers";
@@ -53,6 +53,7 @@ impl Image {
         what: &Invocation,
         view: &View,
         network: bool,
+        limits: Option<Footprint>,
         job: &Job,
     ) -> Result<Launch, Error> {
         let cwd = what.real_cwd()?;
@@ -77,7 +78,11 @@ impl Image {
             args.push("--userns=keep-id".into());
         }
         args.extend((!network).then(|| "--network=none".into()));
-        args.extend(view.iter().map(|(path, mode)| mount(path, *mode)));
+        let limits = limits
+            .into_iter()
+            .flat_map(|limits| [("data", limits.memory), ("fsize", limits.written)]);
+        args.extend(limits.map(|(name, bytes)| format!("--ulimit={name}={bytes}:{bytes}").into()));
+        args.extend(view.modes.iter().map(|(path, mode)| mount(path, *mode)));
         let mut env = what.env.clone();
         env.retain(|name, value| {
             let Some(value) = value else { return true };

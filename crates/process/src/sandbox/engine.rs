@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::places::Host;
+use super::host::Host;
 use crate::{Backend, Error, keeper};
 
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -14,6 +14,7 @@ use landlock::{
 };
 use rustix::fs::{OFlags, open};
 
+use super::Reach;
 use super::launch::Launch;
 use super::places::Places;
 use super::view::{Mode, View};
@@ -53,9 +54,18 @@ pub(super) fn gaps(places: &Places, offline: bool) -> Vec<String> {
         };
         gaps.push(format!("Landlock cannot fully cut off the network: {extent}; bubblewrap can"));
     }
-    let guarded = places.own.iter().chain(places.hidden.iter().filter(|path| path.exists()));
+    if !places.sockets.is_empty() && !can_close_sockets() {
+        gaps.push("before Linux 7.1, Landlock cannot close the sockets of key agents and container engines; bubblewrap can".into());
+    }
+    // Where the whole home is exposed, naming it says all.
+    let is_open =
+        |path: &Path| places.temp.iter().chain(&places.writable).any(|open| path.starts_with(open));
+    let exposed_home = places.home.iter().find(|home| is_open(home));
+    let is_outside_home = |path: &&PathBuf| exposed_home.is_none_or(|home| !path.starts_with(home));
+    let guarded =
+        places.own.iter().chain(&places.credentials).filter(is_outside_home).chain(exposed_home);
     let exposed = guarded.filter_map(|path| {
-        let mut open = places.temp.iter().chain(&places.caches).chain(&places.writable);
+        let mut open = places.temp.iter().chain(&places.writable);
         let above = open.find(|above| path != *above && path.starts_with(above))?;
         Some(format!(
             "Landlock cannot protect {}, inside the writable {}",
@@ -67,12 +77,22 @@ pub(super) fn gaps(places: &Places, offline: bool) -> Vec<String> {
     gaps
 }
 
-pub(super) fn launch(what: &Invocation, view: &View, network: bool) -> Result<Launch, Error> {
-    let ruleset = ruleset(view, network)
+pub(super) fn launch(what: &Invocation, view: &View, reach: Reach) -> Result<Launch, Error> {
+    let ruleset = ruleset(view, reach)
         .map_err(|reason| Error::sandbox(Backend::Landlock, reason.to_string(), REMEDY))?;
     let mut launch = Launch::plain(what);
     launch.extras.ruleset = Some(ruleset);
     Ok(launch)
+}
+
+/// Adds to another backend a ban on the abstract sockets of other processes, if the kernel has one.
+pub(super) fn close_nameless_sockets(launch: &mut Launch) {
+    let ruleset = strict().scope(Scope::AbstractUnixSocket).and_then(Ruleset::create);
+    launch.extras.ruleset = ruleset.ok().and_then(Option::from);
+}
+
+fn can_close_sockets() -> bool {
+    strict().handle_access(AccessFs::ResolveUnix).is_ok()
 }
 
 fn strict() -> Ruleset {
@@ -80,21 +100,29 @@ fn strict() -> Ruleset {
 }
 
 /// Built for each command: a grant sticks to a file, so a kept one would miss a file saved since.
-fn ruleset(view: &View, network: bool) -> Fallible<OwnedFd> {
-    let handled = AccessFs::from_write(ABI::V3) | READ;
-    let write = handled & !(AccessFs::MakeChar | AccessFs::MakeBlock);
-    let mut ruleset = Ruleset::default().handle_access(handled)?.scope(Scope::Signal)?;
-    if !network {
+fn ruleset(view: &View, reach: Reach) -> Fallible<OwnedFd> {
+    // The kernel always lets a command connect to a socket that it has made itself.
+    let connect = if can_close_sockets() { AccessFs::ResolveUnix.into() } else { BitFlags::EMPTY };
+    let files = AccessFs::from_write(ABI::V3) | READ;
+    let write = files & !(AccessFs::MakeChar | AccessFs::MakeBlock);
+    let mut ruleset = Ruleset::default().handle_access(files | connect)?.scope(Scope::Signal)?;
+    if !reach.network {
         ruleset = ruleset.handle_access(AccessNet::from_all(ABI::V10))?;
     }
+    if !reach.has_bus {
+        ruleset = ruleset.scope(Scope::AbstractUnixSocket)?;
+    }
     let mut grants = Grants(ruleset.create()?);
-    let with = |wanted| view.iter().filter(move |(_, mode)| **mode == wanted).map(|(path, _)| path);
+    let with =
+        |wanted| view.modes.iter().filter(move |(_, mode)| **mode == wanted).map(|(path, _)| path);
     let hidden: Vec<&PathBuf> = with(Mode::Hidden).collect();
     for path in with(Mode::Write).map(PathBuf::as_path).chain(DEVICES.iter().map(Path::new)) {
         grants.add(path, write)?;
     }
-    for path in with(Mode::Read).map(PathBuf::as_path).chain([Path::new("/")]) {
-        grants.add_around(path, &hidden)?;
+    let is_in_hidden = |path: &&PathBuf| hidden.iter().any(|folder| path.starts_with(folder));
+    let uncovered = with(Mode::Read).chain(with(Mode::Write).filter(is_in_hidden));
+    for path in uncovered.map(PathBuf::as_path).chain([Path::new("/")]) {
+        grants.add_around(path, READ | connect, &hidden)?;
     }
     Ok(Option::from(grants.0).ok_or("the kernel made no ruleset")?)
 }
@@ -111,15 +139,20 @@ impl Grants {
         Ok(())
     }
 
-    /// Grants reading of `path`, but for what is hidden beneath it.
-    fn add_around(&mut self, path: &Path, hidden: &[&PathBuf]) -> Fallible<()> {
+    /// Grants `access` to `path`, but for what is hidden beneath it.
+    fn add_around(
+        &mut self,
+        path: &Path,
+        access: BitFlags<AccessFs>,
+        hidden: &[&PathBuf],
+    ) -> Fallible<()> {
         let mut ways: Vec<_> = hidden
             .iter()
             .filter_map(|secret| secret.strip_prefix(path).ok())
             .map(|rest| rest.iter().next())
             .collect();
         if ways.is_empty() {
-            return self.add(path, READ);
+            return self.add(path, access);
         }
         if ways.contains(&None) {
             return Ok(());
@@ -127,10 +160,12 @@ impl Grants {
         ways.dedup();
         for entry in fs::read_dir(path).into_iter().flatten().flatten() {
             if !ways.contains(&Some(&entry.file_name())) {
-                self.add(&entry.path(), READ)?;
+                self.add(&entry.path(), access)?;
             }
         }
         // By name, since a folder on the way may be one that cannot be listed.
-        ways.into_iter().flatten().try_for_each(|name| self.add_around(&path.join(name), hidden))
+        ways.into_iter()
+            .flatten()
+            .try_for_each(|name| self.add_around(&path.join(name), access, hidden))
     }
 }

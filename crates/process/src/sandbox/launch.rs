@@ -2,8 +2,8 @@
 
 use std::io::PipeReader;
 
-use super::bwrap;
 use super::container::Container;
+use super::{bwrap, seatbelt};
 use crate::command::Invocation;
 use crate::keeper::Extras;
 use crate::{Error, Output};
@@ -18,6 +18,7 @@ pub(crate) struct Launch {
 pub(super) enum Wrapper {
     None,
     Bwrap { status: PipeReader },
+    Seatbelt,
     Container(Container),
 }
 
@@ -26,11 +27,16 @@ impl Launch {
         Self { invocation: invocation.clone(), extras: Extras::default(), wrapper: Wrapper::None }
     }
 
+    pub(super) fn is_in_container(&self) -> bool {
+        matches!(self.wrapper, Wrapper::Container(_))
+    }
+
     /// Cleans up, and fails if the command never ran: that must not pass for a failing test.
     pub(crate) fn finish(self, what: &Invocation, output: &Output) -> Result<(), Error> {
         match self.wrapper {
             Wrapper::None => Ok(()),
             Wrapper::Bwrap { status } => bwrap::check_started(status, what, output),
+            Wrapper::Seatbelt => seatbelt::check_started(what, output),
             Wrapper::Container(container) => container.finish(output),
         }
     }

@@ -13,7 +13,6 @@ fn runner() -> (Runner, TempDir) {
         project: folder.path().to_owned(),
         timeout: Duration::from_secs(60),
         env: Vec::new(),
-        keep_env: Vec::new(),
         secrets: Secrets::default(),
         cancel: Cancel::new(),
     };
@@ -72,15 +71,6 @@ fn a_listed_command_runs_without_a_shell() {
     assert_eq!(run(&runner, commands[0]).output, "* a  b $HOME\n");
     assert_eq!(run(&runner, commands[1]).result, Verdict::Failed(Some(127)));
     assert_eq!(run(&runner, commands[2]).result, Verdict::Failed(Some(126)));
-}
-
-#[test]
-fn provider_keys_are_withheld_unless_kept() {
-    let (mut runner, _folder) = runner();
-    runner.env =
-        ["OPENAI_API_KEY", "GEMINI_API_KEY"].map(|key| (key.to_owned(), "x".to_owned())).into();
-    runner.keep_env = vec!["GEMINI_API_KEY".to_owned()];
-    assert_eq!(run(&runner, "echo \"[$OPENAI_API_KEY][$GEMINI_API_KEY]\"").output, "[][x]\n");
 }
 
 #[test]

@@ -78,7 +78,12 @@ impl Rig {
 
         machine.access.write_workspace = false;
         let refusal = machine.run(&sandbox, "touch other");
-        assert!(sandbox.explain(&refusal.stdout.text()).unwrap().contains("`sandbox.writable`"));
+        assert!(
+            sandbox
+                .explain(&machine.access, &refusal.stdout.text())
+                .unwrap()
+                .contains("`sandbox.writable`")
+        );
         let run = |command: Command| {
             command.cwd(&machine.access.workspace).confine(&sandbox, &machine.access).run()
         };

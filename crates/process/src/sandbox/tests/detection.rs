@@ -34,8 +34,8 @@ fn off_confines_nothing_and_says_that_the_network_stays() {
     assert_eq!((sandbox.native(), &*sandbox.describe()), (Native::None, "off"));
     assert!(sandbox.warnings()[0].contains("keep the network"));
     assert!(!sandbox.protects(&machine.access.workspace));
-    assert_eq!(sandbox.explain("Read-only file system"), None);
-    machine.succeeds(&sandbox, "echo > ~/anything");
+    assert_eq!(sandbox.explain(&machine.access, "Read-only file system"), None);
+    machine.succeeds(&sandbox, "echo > $ROOT/home/anything");
     machine.check_writes(&sandbox, &["home/.profile"], &[]);
 }
 
@@ -80,7 +80,6 @@ fn auto_says_so_when_nothing_works() {
         assert_eq!(sandbox.warnings()[0].contains(about_linux), cfg!(target_os = "linux"));
     }
     assert!(sandbox.found_none() && !Sandbox::off().found_none());
-    sandbox.create_caches();
     assert_eq!(sandbox.build_folders(), [machine.root.join("home/.npm")]);
     machine.check_writes(&sandbox, &["home/.profile"], &[]);
 }

@@ -5,6 +5,7 @@ mod containers;
 mod detection;
 #[cfg(target_os = "linux")]
 mod native;
+mod seatbelt;
 #[cfg(target_os = "linux")]
 mod toolchains;
 
@@ -12,7 +13,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-use super::places::Host;
+use super::host::Host;
 use super::{Access, Backend, Sandbox, SandboxConfig, detect};
 use crate::testing::sh;
 #[cfg(target_os = "linux")]
@@ -42,6 +43,7 @@ impl Machine {
             config: SandboxConfig { backend, ..SandboxConfig::default() },
             access: Access {
                 read_only: vec![workspace.join(".git"), workspace.join(".loop-agent")],
+                home: Some(root.join("own")),
                 write_workspace: true,
                 workspace,
                 ..Access::default()
@@ -92,9 +94,8 @@ impl Machine {
 
     fn run(&self, sandbox: &Sandbox, script: &str) -> Output {
         let command = sh(script).cwd(&self.access.workspace).merge_stderr();
-        let command =
-            command.env("HOME", self.root.join("home")).env("TMPDIR", self.root.join("tmp"));
         command
+            .env("TMPDIR", self.root.join("tmp"))
             .env("ROOT", &self.root)
             .env("LC_ALL", "C")
             .confine(sandbox, &self.access)

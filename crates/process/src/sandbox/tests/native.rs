@@ -10,9 +10,10 @@ use crate::{Cancel, Command, Ending, Flow, Kind, is_root};
 
 #[test]
 fn only_the_listed_places_can_be_written() {
-    let allowed = [
-        "home/project/file",
-        "tmp/file",
+    let allowed =
+        ["home/project/file", "tmp/file", "own/file", "home/.agent/file", "home/.agent.json"];
+    let refused = [
+        "home/.bashrc",
         "home/.cache/file",
         "home/.npm/file",
         "home/.rustup/file",
@@ -25,11 +26,6 @@ fn only_the_listed_places_can_be_written() {
         "home/.m2/file",
         "home/.gradle/file",
         "home/venv/pyvenv.cfg",
-        "home/.agent/file",
-        "home/.agent.json",
-    ];
-    let refused = [
-        "home/.bashrc",
         "home/.local/bin/file",
         "home/.cargo/bin/file",
         "home/.cargo/config.toml",
@@ -85,7 +81,10 @@ fn credentials_are_hidden_unless_made_readable() {
         for hidden in
             [".ssh/key", "alias/key", ".netrc", ".config/gh/hosts.yml", ".gnupg/key", "keys/key"]
         {
-            assert!(!machine.run(&sandbox, &format!("cat ~/{hidden}")).success(), "{hidden}");
+            assert!(
+                !machine.run(&sandbox, &format!("cat $ROOT/home/{hidden}")).success(),
+                "{hidden}"
+            );
         }
         let read =
             "cd; cat .ssh/known_hosts .aws/credentials .config/git/config .gitconfig /dev/null";
@@ -109,21 +108,6 @@ fn a_reviewer_cannot_write_anywhere_in_the_workspace() {
 }
 
 #[test]
-fn a_worktree_is_writable_inside_its_read_only_checkout() {
-    with(NATIVE, |mut machine| {
-        let file = "home/project/.loop-agent/worktrees/1/file";
-        machine.add(&[file]);
-        machine.access.read_only.push(machine.access.workspace.clone());
-        let sandbox = machine.detect().unwrap();
-        machine.check_writes(&sandbox, &["home/project/file"], &[]);
-        machine.access.workspace.push(".loop-agent/worktrees/1");
-        let refused =
-            ["home/project/file", "home/project/.git/config", "home/project/.loop-agent/log"];
-        machine.check_writes(&sandbox, &[file], &refused);
-    });
-}
-
-#[test]
 fn bubblewrap_protects_paths_inside_writable_folders() {
     with(&[Backend::Bwrap], |mut machine| {
         machine.config.writable = vec!["~".into(), "~/.config/loopdex".into()];
@@ -135,7 +119,11 @@ fn bubblewrap_protects_paths_inside_writable_folders() {
             "home/.local/state/loopdex/new",
         ];
         machine.check_writes(&sandbox, &["home/.profile", "home/.config/new"], &refused);
-        for script in ["mv .git moved", "mv ~/.config ~/moved", "mv ~/project ~/moved"] {
+        for script in [
+            "mv .git moved",
+            "mv $ROOT/home/.config $ROOT/home/moved",
+            "mv $ROOT/home/project $ROOT/home/moved",
+        ] {
             assert!(!machine.run(&sandbox, script).success(), "{script}");
         }
         let status = machine.succeeds(&sandbox, "grep CapEff /proc/self/status");
@@ -197,7 +185,10 @@ fn a_grant_does_not_follow_a_link_made_later() {
         machine.set("VIRTUAL_ENV", "home/project/.venv");
         machine.config.writable = vec!["out".into(), "../sibling".into()];
         let sandbox = machine.detect().unwrap();
-        machine.succeeds(&sandbox, "rm -r .venv; ln -s ~/.local/bin .venv; ln -s ~/.local/bin out");
+        machine.succeeds(
+            &sandbox,
+            "rm -r .venv; ln -s $ROOT/home/.local/bin .venv; ln -s $ROOT/home/.local/bin out",
+        );
         machine.check_writes(&sandbox, &["home/sibling/new"], &["home/.local/bin/file"]);
     });
 }
@@ -218,7 +209,10 @@ fn only_verify_commands_of_a_named_backend_lose_the_network() {
         let refused = machine.run(&strict, &connect);
         assert!(!refused.success());
         assert!(
-            strict.explain(&refused.stdout.text()).unwrap().contains("`sandbox.network: true`")
+            strict
+                .explain(&machine.access, &refused.stdout.text())
+                .unwrap()
+                .contains("`sandbox.network: true`")
         );
         machine.config.network = Some(true);
         machine.succeeds(&machine.detect().unwrap(), &connect);
@@ -236,13 +230,10 @@ fn a_refusal_is_explained_and_an_ordinary_failure_is_not() {
     with(NATIVE, |machine| {
         machine.add(&["home/.aws/credentials"]);
         let sandbox = machine.detect().unwrap();
-        let explain = |script| sandbox.explain(&machine.run(&sandbox, script).stdout.text());
-        assert!(explain("touch ~/new").unwrap().contains("`sandbox.writable`"));
-        assert!(
-            explain("cat ~/.aws/credentials")
-                .unwrap()
-                .ends_with(".aws: add it to `sandbox.readable`")
-        );
+        let explain =
+            |script| sandbox.explain(&machine.access, &machine.run(&sandbox, script).stdout.text());
+        assert!(explain("touch $ROOT/new").unwrap().contains("`sandbox.writable`"));
+        assert!(explain("cat ~/.aws/credentials").unwrap().ends_with(".aws/credentials']}`"));
         assert_eq!(explain("cat missing"), None);
     });
 }

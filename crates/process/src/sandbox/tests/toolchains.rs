@@ -44,7 +44,7 @@ fn cargo_fetches_a_dependency_and_tests() {
                      git -c user.name=t -c user.email=t@example.com commit -qm two)
                     echo "two.git = 'file://$TMPDIR/two'" >> Cargo.toml
                     cargo test"#;
-    check(&["cargo", "git"], &files, script, "1 passed", "home/.cargo/git");
+    check(&["cargo", "git"], &files, script, "1 passed", "own/.cargo/git");
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn npm_installs_a_package_and_tests() {
     ];
     let script = r#"export npm_config_offline=true npm_config_audit=false npm_config_update_notifier=false
                     npm pack "$TMPDIR/two"; npm install ./two-1.0.0.tgz; npm test"#;
-    check(&["npm"], &files, script, "# pass 1", "home/.npm/_cacache");
+    check(&["npm"], &files, script, "# pass 1", "own/.npm/_cacache");
 }
 
 #[test]
@@ -94,9 +94,8 @@ def test_work(tmp_path: pathlib.Path) -> None:
 #[test]
 fn a_pnpm_project_is_told_of_a_store_that_it_can_write() {
     with(NATIVE, |machine| {
-        machine.add(&["home/project/pnpm-lock.yaml", "home/.local/share/pnpm/store/file"]);
-        machine.succeeds(&machine.detect().unwrap(), "echo new > \"$npm_config_store_dir/file\"");
-        let file = machine.root.join("home/.local/share/pnpm/store/file");
-        assert_eq!(fs::read_to_string(file).unwrap(), "new\n");
+        machine.add(&["home/project/pnpm-lock.yaml"]);
+        machine.succeeds(&machine.detect().unwrap(), "mkdir -p \"$npm_config_store_dir\"");
+        assert!(machine.root.join("own/.local/share/pnpm/store").is_dir());
     });
 }
