@@ -1,6 +1,6 @@
 //! What commands, agents and the user do beside the diff must neither pass a task nor be lost.
 
-use crate::support::{NOTHING, Scene, contains, skip};
+use crate::support::{NOTHING, Scene, skip};
 
 const ONE_TRY: &str = "max_attempts: 1\nrepair_rounds: 0\n";
 
@@ -116,7 +116,7 @@ fn an_editors_files_are_neither_committed_nor_removed() {
 fn a_log_of_the_run_may_lie_in_the_project() {
     let scene = Scene::with_tasks(&["a", "b"]);
     scene.sh("\"$LOOPDEX\" run >night.log 2>&1");
-    contains(&scene.read("night.log"), "2 landed");
+    crate::support::contains(&scene.read("night.log"), "2 landed");
     assert_eq!(scene.changed_in("HEAD"), ["b.txt", "backlog.yaml"]);
 }
 

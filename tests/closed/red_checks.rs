@@ -90,3 +90,12 @@ fn what_was_withheld_is_listed_beside_tests_that_skip() {
         .settings("checks: echo '=== 3 passed, 2 skipped in 0.1s ==='");
     scene.run("").exits(0).says("skipped 2 tests").says("STRIPE_SECRET");
 }
+
+#[test]
+fn looking_for_a_door_costs_the_commands_none_of_their_downloads() {
+    let Some(scene) = Scene::outside_temp("bwrap", &["a"]) else { return };
+    let setup = "setup: mkdir ~/.tool && touch ~/.tool/fetched";
+    scene.write("../home/.tool/users", "").settings(&format!("{setup}\nchecks: 'false'"));
+    scene.run("").exits(3);
+    scene.settings(&format!("{setup}\nchecks: test -f ~/.tool/fetched")).run("").exits(0);
+}

@@ -88,12 +88,17 @@ impl Project {
         }
         // What earlier releases installed for their worktrees.
         let _ = self.data_folder().map(|folder| fs::remove_dir_all(folder.join("tools")));
-        cleaned.kept.extend(repo.remove_released_copies(force)?.map(|folder| {
-            format!(
+        match repo.released_copies() {
+            Some((folder, true)) if !force => cleaned.kept.push(format!(
                 "{}: it may hold your files as they were before a crash, so it needs `--force`",
                 self.relative(&folder)
-            )
-        }));
+            )),
+            Some((folder, _)) => {
+                repo.remove_released_copies()?;
+                cleaned.removed.push(self.relative(&folder));
+            }
+            None => {}
+        }
         Ok(())
     }
 }

@@ -88,12 +88,15 @@ impl Repo {
         Ok(notes)
     }
 
-    /// Removes the copies of the user's files that earlier releases kept. Those of a dead attempt
-    /// need `force`, and their folder is returned if they stay.
-    pub fn remove_released_copies(&self, force: bool) -> Result<Option<PathBuf>> {
-        if self.dead_attempt_in_checkout().is_some() && !force {
-            return Ok(Some(self.released_records()));
-        }
-        disk::remove(&self.released_records()).map(|()| None)
+    /// The folder of the copies of the user's files that earlier releases kept, and whether those
+    /// are a dead attempt's.
+    pub fn released_copies(&self) -> Option<(PathBuf, bool)> {
+        let folder = self.released_records();
+        folder.exists().then(|| (folder, self.dead_attempt_in_checkout().is_some()))
+    }
+
+    /// Deletes that folder.
+    pub fn remove_released_copies(&self) -> Result<()> {
+        disk::remove(&self.released_records())
     }
 }

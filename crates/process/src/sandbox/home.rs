@@ -3,28 +3,23 @@
 //! The home gets links to what is open, and copies of the package managers' settings. The command
 //! may have put anything anywhere in it, so no link is ever followed on the way to a write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use super::host::{Host, children};
-use super::known::{CARGO_INDEX, DOWNLOADS, Downloads, EACH_FILE, FOUND_FROM_BELOW, MOVABLE};
+use super::host::{Host, children, join};
+use super::known::{FOUND_FROM_BELOW, MOVABLE};
 use super::places::Places;
 use super::{Access, Kind};
 use crate::command::Invocation;
 
-/// Lists the links that the last command was given, so that the next can do without them.
-const LINK_LIST: &str = ".loopdex-links";
 /// The ending of what had to make way for a link, and comes back after it.
 const DISPLACED: &str = "displaced";
 /// A login shell, as agents start, would otherwise have the system's `PATH` and none of the user's tools.
 const PROFILES: [&str; 3] = [".profile", ".bash_profile", ".zprofile"];
 const PROFILE: &str = "export PATH=\"$LOOPDEX_PATH\"\n";
-/// Files among downloads that their tool writes to again.
-const REWRITTEN: &[&str] =
-    &[".lock", "list", ".xml", ".properties", ".repositories", ".lastUpdated", ".json"];
 
 enum Item {
     Link(PathBuf),
@@ -44,71 +39,70 @@ impl Home<'_> {
     /// Makes its links and settings those that this command may have.
     pub(super) fn furnish(&self, access: &Access) -> io::Result<()> {
         self.make_folder(self.folder)?;
-        let (wanted, list) = (self.wanted(access), self.folder.join(LINK_LIST));
-        let is_link = |path: &&PathBuf| matches!(wanted.get(*path), Some(Item::Link(_)));
-        let before =
-            if list.is_symlink() || !list.is_file() { Vec::new() } else { fs::read(&list)? };
-        for old in String::from_utf8_lossy(&before)
-            .lines()
-            .map(|line| super::host::join(self.folder, Path::new(line)))
-        {
-            if !is_link(&&old) && old.is_symlink() && self.reaches(&old) {
-                fs::remove_file(&old)?;
-                let _ = fs::rename(old.with_added_extension(DISPLACED), &old);
+        let wanted = self.wanted(access);
+        self.retire_links(&links_among(&wanted))?;
+        wanted.iter().try_for_each(|(path, item)| self.put(path, item))
+    }
+
+    /// Removes the links that an earlier command was given, but for those that are still `wanted`.
+    fn retire_links(&self, wanted: &BTreeSet<PathBuf>) -> io::Result<()> {
+        // Beside the home, since the agents' home and the commands' take turns in its place.
+        let list = self.folder.with_extension("links");
+        let is_plain = list.symlink_metadata().is_ok_and(|found| found.is_file());
+        let before = if is_plain { fs::read(&list)? } else { Vec::new() };
+        let before = String::from_utf8_lossy(&before);
+        let ever: BTreeSet<_> =
+            before.lines().map(|line| join(self.folder, Path::new(line))).collect();
+        for old in ever.difference(wanted).filter(|old| self.reaches(old)) {
+            if old.is_symlink() {
+                fs::remove_file(old)?;
+            }
+            if !old.exists() {
+                let _ = fs::rename(old.with_added_extension(DISPLACED), old);
             }
         }
-        for (path, item) in &wanted {
-            self.put(path, item)?;
+        if wanted.is_subset(&ever) {
+            return Ok(());
         }
-        let links =
-            wanted.keys().filter(is_link).filter_map(|path| path.strip_prefix(self.folder).ok());
-        let links: Vec<_> = links.map(Path::to_string_lossy).collect();
-        self.put(&list, &Item::Text(links.join("\n")))
+        let all: Vec<_> = ever.union(wanted).map(|path| path.to_string_lossy()).collect();
+        remove(&list).and_then(|()| fs::write(&list, all.join("\n")))
     }
 
     fn wanted(&self, access: &Access) -> BTreeMap<PathBuf, Item> {
-        let (places, host) = (self.places, &self.places.host);
+        let places = self.places;
         let profiles = PROFILES.map(|name| (self.folder.join(name), Item::Text(PROFILE.into())));
-        let mut wanted = BTreeMap::from(profiles);
-        for file in &places.settings {
-            let text = if access.kind == Kind::Setup { &file.whole } else { &file.plain };
-            let [users, own] = [host.home.as_deref(), Some(self.folder)]
-                .map(|home| format!("{}/", home.unwrap_or(self.folder).display()));
-            wanted.extend(
-                self.twin(&file.path).map(|twin| (twin, Item::Text(rehomed(text, &users, &own)))),
-            );
+        let mut wanted: BTreeMap<_, _> =
+            profiles.into_iter().chain(self.settings(access.kind)).collect();
+
+        let mut readable = places.opened_for(access);
+        readable.extend(places.toolchains.iter().chain(&access.programs).cloned());
+        readable.extend(places.host.existing(FOUND_FROM_BELOW));
+        for path in readable.iter().filter(|path| path.exists()) {
+            self.want_readable(path, &mut wanted);
         }
-        let harmless = places
-            .toolchains
-            .iter()
-            .chain(&access.programs)
-            .cloned()
-            .chain(host.existing(FOUND_FROM_BELOW));
-        for path in harmless.chain(places.opened_for(access)).filter(|path| path.exists()) {
-            self.want_readable(&path, &mut wanted);
+        for path in places.writable.iter().chain(&access.writable) {
+            let is_own = self.folder.starts_with(path) || access.workspace.starts_with(path);
+            // A missing folder is about to be made.
+            let is_there = path.exists() || path.extension().is_none();
+            if let Some(twin) =
+                self.twin(path).filter(|twin| !is_own && is_there && twin != self.folder)
+            {
+                wanted.insert(twin, Item::Link(path.clone()));
+            }
         }
-        let written =
-            places.writable.iter().chain(&access.writable).filter(|path| {
-                !self.folder.starts_with(path) && !access.workspace.starts_with(path)
-            });
-        for path in written
-            .filter(|path| path.is_absolute() && (path.exists() || path.extension().is_none()))
-        {
-            wanted.extend(
-                self.twin(path)
-                    .filter(|twin| twin != self.folder)
-                    .map(|twin| (twin, Item::Link(path.clone()))),
-            );
-        }
-        let links: Vec<_> = wanted
-            .iter()
-            .filter(|(_, item)| matches!(item, Item::Link(_)))
-            .map(|(path, _)| path.clone())
-            .collect();
-        wanted.retain(|path, _| {
-            !path.ancestors().skip(1).any(|above| links.iter().any(|link| link == above))
-        });
+        // What lies below a link is the user's own.
+        let links = links_among(&wanted);
+        wanted.retain(|path, _| !path.ancestors().skip(1).any(|above| links.contains(above)));
         wanted
+    }
+
+    fn settings(&self, kind: Kind) -> impl Iterator<Item = (PathBuf, Item)> {
+        let users_home = self.places.host.home.as_deref().unwrap_or(self.folder);
+        let [users, own] = [users_home, self.folder].map(|home| format!("{}/", home.display()));
+        self.places.settings.iter().filter_map(move |file| {
+            let text = if kind == Kind::Setup { &file.whole } else { &file.plain };
+            Some((self.twin(&file.path)?, Item::Text(rehomed(text, &users, &own))))
+        })
     }
 
     /// A folder in which tools keep their caches must stay the command's own, so what is in it is linked.
@@ -130,9 +124,7 @@ impl Home<'_> {
 
     fn put(&self, path: &Path, item: &Item) -> io::Result<()> {
         path.parent().map_or(Ok(()), |folder| self.make_folder(folder))?;
-        let is_plain = |found: fs::Metadata| {
-            found.is_file() && std::os::unix::fs::MetadataExt::nlink(&found) == 1
-        };
+        let is_plain = |found: fs::Metadata| found.is_file() && found.nlink() == 1;
         match item {
             Item::Link(target) if path.read_link().is_ok_and(|found| found == *target) => Ok(()),
             Item::Link(target) => {
@@ -158,66 +150,11 @@ impl Home<'_> {
         path.starts_with(self.folder) && above.all(is_folder)
     }
 
-    fn make_folder(&self, folder: &Path) -> io::Result<()> {
+    pub(super) fn make_folder(&self, folder: &Path) -> io::Result<()> {
         let on_the_way: Vec<_> =
             folder.ancestors().take_while(|above| above.starts_with(self.folder)).collect();
         for folder in on_the_way.into_iter().rev().filter(|folder| !is_folder(folder)) {
             remove(folder).and_then(|()| fs::create_dir_all(folder))?;
-        }
-        Ok(())
-    }
-
-    /// Links to what the user has downloaded for a project like the one in `project`. What fails
-    /// here is downloaded again.
-    pub(super) fn link_downloads(&self, project: &Path, workspace: &Path) {
-        let is_used = |downloads: &&Downloads| {
-            [project, workspace].iter().any(|folder| folder.join(downloads.manifest).exists())
-        };
-        for downloads in DOWNLOADS.iter().filter(is_used) {
-            let (users, own) = (
-                self.places.host.expand(downloads.pattern),
-                Host::plain(self.folder).expand(downloads.pattern),
-            );
-            let is_shared = |own: &PathBuf| {
-                own.ancestors().take_while(|above| *above != self.folder).any(Path::is_symlink)
-            };
-            if let Some((users, own)) = users.zip(own.filter(|own| !is_shared(own))) {
-                let _ = self.link_pieces(
-                    &users,
-                    &own,
-                    downloads.depth,
-                    downloads.pattern == CARGO_INDEX,
-                );
-            }
-        }
-    }
-
-    fn link_pieces(&self, users: &Path, own: &Path, depth: usize, copies: bool) -> io::Result<()> {
-        let gone = children(own).into_iter().filter(|piece| piece.is_symlink() && !piece.exists());
-        gone.into_iter().try_for_each(fs::remove_file)?;
-        let pieces = children(users);
-        if !pieces.is_empty() {
-            self.make_folder(own)?;
-        }
-        for piece in pieces {
-            let name = piece.file_name().unwrap_or_default().to_string_lossy();
-            let twin = own.join(&*name);
-            let is_rewritten =
-                copies || piece.is_file() && REWRITTEN.iter().any(|ending| name.ends_with(ending));
-            if name == ".git" || name.starts_with('.') && depth != EACH_FILE || twin.is_symlink() {
-            } else if depth > 1 && is_folder(&piece) {
-                self.link_pieces(
-                    &piece,
-                    &twin,
-                    if depth == EACH_FILE { depth } else { depth - 1 },
-                    copies,
-                )?;
-            } else if twin.exists() {
-            } else if is_rewritten {
-                fs::copy(&piece, twin)?;
-            } else {
-                symlink(&piece, twin)?;
-            }
         }
         Ok(())
     }
@@ -263,6 +200,11 @@ impl Home<'_> {
     }
 }
 
+fn links_among(items: &BTreeMap<PathBuf, Item>) -> BTreeSet<PathBuf> {
+    let links = items.iter().filter(|(_, item)| matches!(item, Item::Link(_)));
+    links.map(|(path, _)| path.clone()).collect()
+}
+
 /// A text whose paths in the user's home lead into this one. The middle of an address is no path.
 fn rehomed(text: &str, users: &str, own: &str) -> String {
     let mut parts = text.split(users);
@@ -281,7 +223,7 @@ fn usual_folders(home: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Whether it is, or lies above, the usual folder of a tool.
-pub(super) fn holds_cache(folder: &Path, home: &Path) -> bool {
+fn holds_cache(folder: &Path, home: &Path) -> bool {
     usual_folders(home).chain([home.join(".m2/repository")]).any(|usual| usual.starts_with(folder))
 }
 
@@ -294,7 +236,7 @@ fn is_cache(folder: &Path, home: &Path) -> bool {
     !is_shared && holds_cache(folder, home)
 }
 
-fn is_folder(path: &Path) -> bool {
+pub(super) fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 

@@ -8,6 +8,7 @@ mod config;
 mod container;
 mod detect;
 mod doors;
+mod downloads;
 mod engine;
 mod explain;
 mod home;
