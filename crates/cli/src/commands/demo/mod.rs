@@ -63,6 +63,8 @@ impl Args {
         output::print(wrap(Tone::Warn, OPENING, output::width()).into_iter().chain([Line::new()]));
         let end =
             project.run(&RunOptions::default(), &View::of_run(global, &cancel, false), &cancel)?;
+        // The sample is kept to look at, but nobody would think of its workspace.
+        project.clean(false)?;
         if cancel.is_cancelled() {
             return Ok(end.exit);
         }
