@@ -83,7 +83,7 @@ def write_tasks(repository: Path, commits: list[str], stage: Path, verify: str) 
     victim = max(
         sources(beside), key=lambda path: len(git(repository, "show", f"{commits[-1]}:{path}"))
     )
-    (stage / "broken.sh").write_text(f"head -1 {victim} >{stage}/line; cp {stage}/line {victim}\n")
+    (stage / "broken.sh").write_text(f'line=$(head -1 {victim}); echo "$line" >{victim}\n')
     broken = {"id": "broken", "title": "fix: break it", "files": [victim], "verify": verify}
     return [*tasks, broken | {"depends": [task["id"] for task in tasks]}]
 
@@ -143,7 +143,9 @@ def report(
     landed = sum(task["status"] == "done" for task in real)
     proven = sum(task["proof"] == "proven" for task in real)
     concerned = sum(bool(task["concerns"]) for task in real)
-    is_rejected = broken["failures"] > 0 and broken["status"] != "done"
+    # An agent that could not make the change shows nothing about the gates.
+    was_judged = "the implementer" not in (broken["reason"] or "")
+    is_rejected = broken["failures"] > 0 and broken["status"] != "done" and was_judged
     print(
         f"| {options.jobs} jobs | {landed} of {len(real)} landed | {proven} proven "
         f"| {concerned} with a concern | broken one rejected: {is_rejected} "
