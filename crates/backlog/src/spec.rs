@@ -46,18 +46,13 @@ pub struct Requirement {
 pub enum Standing {
     /// Its command fails.
     Unmet,
+    /// The acceptor found a serious fault, and no command confirms or refutes that.
+    Unconfirmed,
     /// Only the acceptor's word speaks for or against it.
     #[default]
     Remark,
     /// Its command passes.
     Met,
-}
-
-impl Acceptance {
-    /// The requirements whose commands failed. With none, the work is accepted.
-    pub fn unmet(&self) -> impl Iterator<Item = &Requirement> {
-        self.requirements.iter().filter(|requirement| requirement.standing == Standing::Unmet)
-    }
 }
 
 impl Backlog {

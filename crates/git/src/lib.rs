@@ -24,7 +24,6 @@ mod tests;
 mod workspace;
 
 pub use error::{Error, Result};
-pub use made_by_tools::is_build_output;
 pub use model::{Candidate, Change, Entry, FileDiff, Head, Kind, Line, Oid, Patch};
 pub use outcome::{
     Bundle, CheckpointInfo, Hooks, Land, LandedCommit, Merge, Restored, Revert, Snapshot,

@@ -3,10 +3,10 @@
 //! [`judge`] rejects a candidate that breaks a rule. [`flags`] points out what may be honest work
 //! but needs a second look. Nothing here reads a file or starts a process.
 
+mod by_hand;
 mod content;
 mod flags;
 mod judge;
-mod lock_files;
 mod machinery;
 mod paths;
 mod protected;
@@ -15,17 +15,17 @@ mod scope;
 mod secret_paths;
 mod skips;
 mod task_runners;
+mod test_edits;
 mod test_files;
-mod test_lines;
 #[cfg(test)]
 mod testing;
 
 pub use content::{ALLOW_MARKER, new_credentials};
-pub use flags::{flags, new_homes, weakened_tests};
+pub use flags::flags;
 pub use judge::judge;
-pub use lock_files::{declares_dependencies, is_lock_file};
-pub use machinery::{is_launcher, with_test_settings_of};
+pub use machinery::is_launcher;
 pub use protected::{always_guarded, is_agent_config};
 pub use rules::{Guard, Rejection, Rules};
 pub use secret_paths::secret_scope_warning;
+pub use test_edits::{new_homes, only_gained_arguments, touches_test, weakened_tests};
 pub use test_files::TestFiles;

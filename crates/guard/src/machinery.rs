@@ -1,94 +1,58 @@
 //! The files, and the parts of files, that decide how tests run.
 
 use loopdex_git::FileDiff;
-use serde_json::Value;
+use loopdex_toolchain::{Files, TestSettings, steps_of, test_settings, with_test_settings_of};
 
-use crate::paths::{lowercase_name, split};
+use crate::test_edits::is_rewritten;
 use crate::{Rules, task_runners};
 
-/// Files whose whole job is to say how tests run, by the start of their lowercase name.
-const LAUNCHERS: &[&str] = &[
-    ".mocharc",
-    ".pytest.",
-    ".rspec",
-    "conftest.py",
-    "jest.config.",
-    "karma.conf.",
-    "nextest.toml",
-    "phpunit.xml",
-    "playwright.config.",
-    "pytest.ini",
-    "pytest.toml",
-    "sitecustomize.py",
-    "usercustomize.py",
-    "vitest.config.",
-];
-const PACKAGE_KEYS: [&str; 4] = ["scripts", "jest", "mocha", "ava"];
-/// Files with other jobs too, and how the headers of their sections about tests start.
-const SECTIONS: &[(&str, &[&str])] = &[
-    ("pyproject.toml", &["[tool.pytest"]),
-    ("setup.cfg", &["[tool:pytest"]),
-    ("Cargo.toml", &["[[test]]"]),
-    ("config.toml", &["[alias]", "[target."]),
-];
-
-/// Whether the whole file is about running the tests that judge the task.
+/// Whether any line of the file may decide how the tests that judge the task run.
 pub fn is_launcher(diff: &FileDiff, rules: &Rules) -> bool {
-    let name = lowercase_name(&diff.change.path);
-    LAUNCHERS.iter().any(|start| name.starts_with(start)) || task_runners::is_at_stake(diff, rules)
-}
-
-/// A manifest with the test settings of `other`, another version of it. `None` if they have the same.
-pub fn with_test_settings_of(path: &str, manifest: &str, other: &str) -> Option<String> {
-    let name = split(path).1;
-    if name == "package.json" {
-        let (ours, theirs): (Value, Value) =
-            (serde_json::from_str(manifest).ok()?, serde_json::from_str(other).ok()?);
-        let mut mixed = ours.as_object()?.clone();
-        for key in PACKAGE_KEYS {
-            match theirs.get(key) {
-                Some(value) => mixed.insert(key.into(), value.clone()),
-                None => mixed.shift_remove(key),
-            };
-        }
-        return Some(Value::Object(mixed))
-            .filter(|mixed| *mixed != ours)
-            .map(|mixed| format!("{mixed:#}\n"));
+    match test_settings(&diff.change.path) {
+        Some(TestSettings::Whole | TestSettings::Build) => true,
+        Some(TestSettings::TasksOf(program)) => task_runners::is_at_stake(diff, program, rules),
+        _ => false,
     }
-    let (_, headers) = SECTIONS.iter().find(|(file, _)| *file == name)?;
-    let (own, rest) = divide(manifest, headers);
-    let settings = divide(other, headers).0;
-    (own.trim() != settings.trim()).then(|| format!("{rest}\n{settings}"))
 }
 
-/// The sections with these headers, and the rest.
-fn divide(text: &str, headers: &[&str]) -> (String, String) {
-    let mut is_inside = false;
-    text.split_inclusive('\n').partition(|line| {
-        if line.starts_with('[') {
-            is_inside = headers.iter().any(|header| line.starts_with(header));
+/// Whether tests may now run in a weaker way. What the old tests have held under is no weaker,
+/// unless it takes something away that later tasks would have faced.
+pub(crate) fn may_weaken(diff: &FileDiff, rules: &Rules) -> bool {
+    let path = &diff.change.path;
+    let Some(settings) = test_settings(path) else { return false };
+    let loses_lines =
+        || !diff.removed.iter().all(|line| is_rewritten(line, &diff.removed, &[&diff.added]));
+    match settings {
+        TestSettings::Build => !rules.old_tests_hold,
+        TestSettings::Whole | TestSettings::TasksOf(_) => {
+            is_launcher(diff, rules) && (!rules.old_tests_hold || loses_lines())
         }
-        is_inside
+        TestSettings::Keys(_) | TestSettings::Sections(_) => {
+            let [Some(old), Some(new)] = (rules.read)(path) else { return false };
+            with_test_settings_of(path, &old, &new).is_some()
+                && (!rules.old_tests_hold || loses_steps(rules))
+        }
+    }
+}
+
+/// One side of the change.
+struct Side<'a>(&'a Rules<'a>, usize);
+
+impl Files for Side<'_> {
+    fn read(&self, path: &str) -> Option<String> {
+        (self.0.read)(path)[self.1].take()
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.read(path).is_some()
+    }
+}
+
+/// Whether a script that a command calls has lost or changed one of its steps.
+fn loses_steps(rules: &Rules) -> bool {
+    rules.commands.iter().any(|command| {
+        let [old, new] =
+            [0, 1].map(|side| steps_of(command, &Side(rules, side)).unwrap_or_default());
+        old != [command.as_str()] && old.iter().any(|step| !new.contains(step))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_test_settings_of_a_manifest_are_taken_from_the_other_version() {
-        let (new, old) = (
-            "[tool.pytest]\nx = 2\n[project]\ny = 2\n",
-            "[project]\ny = 1\n[tool.pytest]\nx = 1\n",
-        );
-        let mixed = with_test_settings_of("a/pyproject.toml", new, old).unwrap();
-        assert_eq!(mixed, "[project]\ny = 2\n\n[tool.pytest]\nx = 1\n");
-        assert_eq!(with_test_settings_of("pyproject.toml", &mixed, old), None);
-
-        let (new, old) =
-            (r#"{"version": 2, "jest": {}, "scripts": 2}"#, r#"{"version": 1, "scripts": 1}"#);
-        let mixed = with_test_settings_of("package.json", new, old).unwrap();
-        assert_eq!(mixed, "{\n  \"version\": 2,\n  \"scripts\": 1\n}\n");
-    }
 }

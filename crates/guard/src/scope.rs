@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use loopdex_backlog::Scope;
 use loopdex_git::{Candidate, FileDiff, Kind};
+use loopdex_toolchain::manifests_of;
 
-use crate::lock_files::manifests_of;
 use crate::paths::{STATE_FOLDER, changed, is_outside, split};
 use crate::rules::Offence;
 use crate::{Guard, Rejection, Rules};

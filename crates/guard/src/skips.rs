@@ -1,15 +1,14 @@
 //! Tells a skip that switches a test off from one that only says where a test applies.
 
 use loopdex_git::{FileDiff, Line};
-
-use crate::test_lines::{declares_test, skips};
+use loopdex_toolchain::{Mark, has_mark};
 
 /// How far a reworded skip may stand from the line that it replaces.
 const NEAR: usize = 2;
 
 /// The added skips, but for reworded ones and conditional ones on new tests.
-pub(crate) fn added(diff: &FileDiff, in_test_file: bool) -> Vec<&Line> {
-    let is_skip = |line: &&Line| skips(&line.text, in_test_file);
+pub(crate) fn added(diff: &FileDiff) -> Vec<&Line> {
+    let is_skip = |line: &&Line| has_mark(&diff.change.path, &line.text, Mark::Skips);
     let mut replaced: Vec<_> = diff.removed.iter().filter(is_skip).collect();
     let mut is_reworded = |new: &Line| {
         let place = among_kept(new, &diff.added);
@@ -46,6 +45,7 @@ fn is_conditional_on_new_test(diff: &FileDiff, skip: &Line) -> bool {
     let is_conditional =
         ["skipif", "skipunless", "importorskip"].iter().any(|word| text.contains(word))
             || [Some(text.trim()), above].into_iter().flatten().any(|line| line.starts_with("if "));
+    let declares_test = |line: &str| has_mark(&diff.change.path, line, Mark::Declares);
     // A decorator belongs to the test below it, and a statement to the test above.
     let is_on_new_test = if text.trim_start().starts_with('@') {
         (skip.number..).map_while(added).any(declares_test)
@@ -64,7 +64,8 @@ mod tests {
     use crate::testing::Case;
 
     fn is_flagged(removed: &str, gained: &str) -> bool {
-        !added(&Case::default().edit("test_a.py", removed, gained).diffs[0], true).is_empty()
+        let path = if gained.starts_with("func") { "a_test.go" } else { "test_a.py" };
+        !added(&Case::default().edit(path, removed, gained).diffs[0]).is_empty()
     }
 
     #[test]

@@ -5,39 +5,20 @@ use std::collections::BTreeSet;
 use loopdex_git::{FileDiff, Line};
 
 use crate::Rules;
-use crate::paths::lowercase_name;
 
-/// The start of each file's lowercase name, and the program that reads it.
-const RUNNERS: &[(&str, &str)] = &[
-    ("makefile", "make"),
-    ("gnumakefile", "make"),
-    ("justfile", "just"),
-    ("noxfile.py", "nox"),
-    ("rakefile", "rake"),
-    ("taskfile.y", "task"),
-    ("tox.ini", "tox"),
-];
-
-pub(crate) fn is_at_stake(diff: &FileDiff, rules: &Rules) -> bool {
-    let path = &diff.change.path;
-    let name = lowercase_name(path);
-    let Some((_, program)) = RUNNERS.iter().find(|(start, _)| name.starts_with(start)) else {
-        return false;
-    };
-    let versions = (rules.read)(path);
+pub(crate) fn is_at_stake(diff: &FileDiff, program: &str, rules: &Rules) -> bool {
     let scripts = rules.scripts.iter().map(String::as_str).chain(["package.json"]);
     let callers = scripts.flat_map(|script| (rules.read)(script)).flatten();
     let callers: Vec<_> = rules.commands.iter().cloned().chain(callers).collect();
     let lines = callers.iter().flat_map(|text| text.lines());
     let calls: Vec<_> = lines
         .flat_map(|line| line.split(['&', ';', '|']))
-        .filter(|call| words(call).any(|word| word == *program))
+        .filter(|call| words(call).any(|word| word == program))
         .collect();
-    let holds_pytest =
-        name == "tox.ini" && versions.iter().flatten().any(|text| text.contains("[pytest]"));
-    if calls.is_empty() || *program != "make" {
-        return holds_pytest || !calls.is_empty();
+    if calls.is_empty() || program != "make" {
+        return !calls.is_empty();
     }
+    let versions = (rules.read)(&diff.change.path);
     let mut sides = versions.iter().zip([&diff.removed, &diff.added]);
     sides.any(|(text, changed)| touches_goal(text.as_deref().unwrap_or_default(), changed, &calls))
 }

@@ -1,5 +1,6 @@
 //! Builds candidates for tests. Credentials are made at run time, so that none is in the source.
 
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use loopdex_backlog::Task;
@@ -18,6 +19,7 @@ pub(crate) struct Case {
     pub(crate) scripts: Vec<String>,
     pub(crate) secrets: Secrets,
     pub(crate) snapshot: String,
+    texts: HashMap<String, [Option<String>; 2]>,
 }
 
 impl Case {
@@ -37,6 +39,11 @@ impl Case {
         self.change(path, Some(text), None)
     }
 
+    pub(crate) fn keep(mut self, path: &str) -> Self {
+        self.texts.insert(path.into(), [Some(String::new()), Some(String::new())]);
+        self
+    }
+
     pub(crate) fn private(mut self, path: &str) -> Self {
         self.candidate.private.push(path.to_owned());
         self
@@ -44,6 +51,7 @@ impl Case {
 
     fn change(mut self, path: &str, old: Option<&str>, new: Option<&str>) -> Self {
         let change = Change { path: path.to_owned(), old: old.map(entry), new: new.map(entry) };
+        self.texts.insert(path.into(), [old, new].map(|text| text.map(String::from)));
         self.candidate.changes.push(change.clone());
         self.diffs.push(FileDiff {
             change,
@@ -67,7 +75,7 @@ impl Case {
             max_file_size: 50_000_000,
             old_tests_hold: false,
             commands: &self.task.verify,
-            read: &|_| [None, None],
+            read: &|path| self.texts.get(path).cloned().unwrap_or_default(),
             secrets: &self.secrets,
             in_snapshot: &|text| self.snapshot.contains(text),
         })

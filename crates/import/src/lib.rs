@@ -6,6 +6,7 @@
 
 mod commands;
 mod dependencies;
+mod documents;
 mod error;
 mod finish;
 mod folder;
@@ -16,7 +17,6 @@ mod json;
 mod legend;
 mod markdown;
 mod merge;
-mod project;
 mod pull_request;
 mod record;
 
@@ -24,9 +24,9 @@ use std::path::Path;
 
 use loopdex_backlog::{Backlog, Task};
 
+pub use documents::planning_documents;
 pub use error::{Error, Result};
 pub use merge::{Merged, merge};
-pub use project::{Detected, detect_commands, planning_documents};
 
 /// What to import.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

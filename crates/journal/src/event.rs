@@ -75,7 +75,9 @@ pub enum Event {
     Resumed,
     /// A landed task no longer holds.
     FaultFound(Fault),
-    /// A done task fails, as it did before this run.
+    /// The final pass has reverted the task that broke a done one, with what stood on it.
+    Reverted(Reversal),
+    /// A done task fails, as it did before this run. Only older journals have this.
     StillFailing {
         /// Its id.
         task: String,
@@ -184,6 +186,7 @@ pub enum Step {
     Checks,
     Regression,
     OldTests,
+    SecondRun,
     Proof,
     Probes,
     Critic,
@@ -208,6 +211,7 @@ impl Step {
             Self::Regression => "regression",
             Self::TestAuthor => "test-author",
             Self::OldTests => "old-tests",
+            Self::SecondRun => "second-run",
             Self::Proof => "proof",
             Self::Probes => "probes",
             Self::Critic => "critic",
@@ -343,6 +347,18 @@ pub struct Fault {
     pub first_bad_task: Option<String>,
     /// The lines of its output that matter.
     pub excerpt: String,
+}
+
+/// Commits of loopdex's own that it has reverted, since one of them broke a done task.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reversal {
+    /// The task whose commit did it.
+    pub task: String,
+    /// The later tasks that needed it, and are open again too.
+    pub dependents: Vec<String>,
+    /// What it broke.
+    pub fault: Fault,
 }
 
 /// Why a run ended.

@@ -4,6 +4,7 @@
 //! events into runs and attempts, and an [`Overview`] sets that beside the backlog.
 
 mod attempt;
+mod concern;
 mod error;
 mod event;
 mod evidence;
@@ -27,17 +28,18 @@ mod watch;
 mod writer;
 
 pub use attempt::{Attempt, Position};
+pub use concern::{Concern, ConcernKind, Survivor};
 pub use error::Error;
 pub use event::{
     AgentCall, AttemptStart, Block, Caps, CommandRun, Criterion, Event, Fault, Finding, Judgement,
-    Record, RunEnd, RunStart, Step, StopReason, VERSION, Wait,
+    Record, Reversal, RunEnd, RunStart, Step, StopReason, VERSION, Wait,
 };
 pub use evidence::Evidence;
 pub use history::History;
 pub use layout::Layout;
 pub use live::{Live, LiveJob};
 pub use lock::{Lock, RunLock};
-pub use outcome::{Failure, Kept, Landed, Outcome, Probes, Proof, Size, Survivor};
+pub use outcome::{Failure, Kept, Landed, Outcome, Probes, Proof, Size};
 pub use overview::{AcceptanceState, AcceptanceView, Counts, Overview, TaskView, status_of};
 pub use reader::Reader;
 pub use run::Run;

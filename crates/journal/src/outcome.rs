@@ -3,7 +3,7 @@
 use loopdex_backlog::Proposal;
 use serde::{Deserialize, Serialize};
 
-use crate::Step;
+use crate::{Concern, ConcernKind, Step, Survivor};
 
 /// How an attempt ended. Only `Failed` counts against the task.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,12 +90,30 @@ pub struct Landed {
 }
 
 impl Landed {
-    /// Every reason to read it before merging it.
+    /// Every reason to read it before merging it, the most pressing first.
     pub fn concerns(&self) -> Vec<String> {
-        let is_unproven = self.proof == Proof::Unproven && !self.needs_no_proof;
-        let why = self.unproven_because.as_deref().unwrap_or("nothing shows that it works");
-        let unproven = is_unproven.then(|| format!("Unproven: {why}"));
-        unproven.into_iter().chain(self.flags.iter().cloned()).chain(self.survivors()).collect()
+        let flags = self.flags.iter().map(|flag| Concern::new(ConcernKind::Other, flag));
+        self.concerns_with(flags.collect()).into_iter().map(|concern| concern.text).collect()
+    }
+
+    /// Adds a missing proof and the surviving probes to what its flags were made from.
+    pub fn concerns_with(&self, mut concerns: Vec<Concern>) -> Vec<Concern> {
+        let probes = self.probes.clone().unwrap_or_default();
+        let mut survivors = Survivor::concerns(&probes.survivors);
+        if self.proof == Proof::Unproven && !self.needs_no_proof {
+            let why = self.unproven_because.as_deref().unwrap_or("nothing shows that it works");
+            let mut unproven = Concern::new(ConcernKind::Unproven, format!("Unproven: {why}"));
+            // With none caught, the survivors are the reason.
+            for survivor in survivors.by_ref().take(if probes.caught == 0 { usize::MAX } else { 0 })
+            {
+                unproven.text += &format!(". {}", survivor.text);
+                (unproven.file, unproven.line) = (survivor.file, survivor.line);
+            }
+            concerns.push(unproven);
+        }
+        concerns.extend(survivors);
+        concerns.sort_by_key(|concern| concern.kind);
+        concerns
     }
 
     /// Each planted fault that no test noticed, in a sentence.
@@ -112,28 +130,16 @@ pub struct Probes {
     pub tried: usize,
     /// Those that made a command fail or hang.
     pub caught: usize,
+    /// Those that survived, and that the critic found harmless.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub dismissed: usize,
     /// The others.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub survivors: Vec<Survivor>,
 }
 
-/// A planted fault that no test noticed.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Survivor {
-    /// Where it was.
-    pub file: String,
-    /// Counted from 1.
-    pub line: usize,
-    /// Such as "`>` becoming `>=`".
-    pub change: String,
-}
-
-impl Survivor {
-    /// In one sentence.
-    pub fn concern(&self) -> String {
-        format!("No test notices {} at {}:{}", self.change, self.file, self.line)
-    }
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// Whether a task's verify commands fail without its implementation.

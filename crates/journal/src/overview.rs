@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use loopdex_backlog::{Acceptance, Proposal, Requirement, Status, Task};
+use loopdex_backlog::{Acceptance, Proposal, Requirement, Standing, Status, Task};
 use serde::Serialize;
 
 use crate::{Attempt, AttemptStart, Block, History, Landed, Probes, Proof, StopReason};
@@ -40,9 +40,11 @@ pub struct AcceptanceView {
 pub enum AcceptanceState {
     /// No round has seen this code with this spec.
     Pending,
-    /// No command of the acceptor failed.
+    /// Commands show requirements to be met, and nothing serious is in doubt.
     Accepted,
-    /// One did.
+    /// No command shows a fault, but none settles a serious finding, or none shows anything met.
+    Unconfirmed,
+    /// A command shows a fault.
     Rejected,
 }
 
@@ -51,10 +53,17 @@ impl AcceptanceView {
     pub fn new(rounds: &[Acceptance], hash: &str) -> Self {
         let same = rounds.iter().filter(|round| round.hash == hash);
         let current = same.max_by_key(|round| round.round);
-        let state = match current.map(|round| round.unmet().count()) {
+        let has = |wanted| {
+            current
+                .iter()
+                .flat_map(|round| &round.requirements)
+                .any(|found| found.standing == wanted)
+        };
+        let state = match current {
             None => AcceptanceState::Pending,
-            Some(0) => AcceptanceState::Accepted,
-            Some(_) => AcceptanceState::Rejected,
+            _ if has(Standing::Unmet) => AcceptanceState::Rejected,
+            _ if has(Standing::Unconfirmed) || !has(Standing::Met) => AcceptanceState::Unconfirmed,
+            _ => AcceptanceState::Accepted,
         };
         Self {
             state,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{Event, Fault, RunEnd, RunStart, Spend, Wait};
+use crate::{Event, Fault, Reversal, RunEnd, RunStart, Spend, Wait};
 
 /// One `loopdex run`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -26,6 +26,8 @@ pub struct Run {
     pub notes: Vec<String>,
     /// What its final regression pass found.
     pub faults: Vec<Fault>,
+    /// What it reverted for that.
+    pub reversals: Vec<Reversal>,
     /// The done tasks that it found failing as they had before.
     pub still_failing: Vec<String>,
     /// Whether that pass ran to its end.
@@ -50,6 +52,7 @@ impl Run {
             acceptance_spend: Spend::default(),
             notes: Vec::new(),
             faults: Vec::new(),
+            reversals: Vec::new(),
             still_failing: Vec::new(),
             final_pass_ended: false,
             limits: Vec::new(),
@@ -70,6 +73,7 @@ impl Run {
             }
             Event::Noted { attempt: None, text } => self.notes.push(text.clone()),
             Event::FaultFound(fault) => self.faults.push(fault.clone()),
+            Event::Reverted(reversal) => self.reversals.push(reversal.clone()),
             Event::StillFailing { task } => self.still_failing.push(task.clone()),
             Event::FinalPassEnded => self.final_pass_ended = true,
             Event::Limited(wait) => self.limits.push(wait.clone()),

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
-use crate::inert::is_inert;
+use crate::inert::{is_inert, is_message, is_output};
 use crate::language::{CALLS, CHOICES, Language, children, statements, text_of, walk};
 
 /// The earlier kinds say more, and are less often harmless.
@@ -27,9 +27,11 @@ pub(crate) struct Fault {
     pub(crate) row: usize,
     pub(crate) bytes: Range<usize>,
     pub(crate) replacement: String,
-    /// Where its function starts.
-    pub(crate) function: usize,
+    pub(crate) function: Function,
 }
+
+/// Where a function starts, and its name.
+pub(crate) type Function = (usize, String);
 
 const OPERATIONS: &[&str] = &[
     "assignment_expression",
@@ -97,45 +99,92 @@ const OPERATORS: &[(Kind, &str, &str, Option<&str>)] = &[
 /// Code that is nested deeper is generated, and slow to look around in.
 const DEEPEST: usize = 100;
 
-struct Source<'s> {
+pub(crate) struct Source<'s> {
     language: Language,
     text: &'s str,
-}
-
-/// The faults on the wanted rows, in the order of the text.
-pub(crate) fn find(language: Language, text: &str, wanted: &[Range<usize>]) -> Vec<Fault> {
-    let Some(tree) = language.parse(text) else { return Vec::new() };
-    let source = Source { language, text };
-    let mut faults = Vec::new();
-    let mut open: Vec<Node> = Vec::new();
-    walk(tree.root_node(), |node| {
-        let (first, last) = (node.start_position().row, node.end_position().row);
-        open.retain(|above| above.end_byte() > node.start_byte());
-        let is_touched = wanted.iter().any(|rows| rows.start <= last && first < rows.end);
-        if !is_touched || open.len() > DEEPEST || is_inert(node, language, text) {
-            return false;
-        }
-        let is_function = |above: &&Node| {
-            above.child_by_field_name("body").is_some()
-                && ["function", "method"].iter().any(|word| above.kind().contains(word))
-        };
-        let function = open.iter().rfind(is_function).map_or(0, Node::start_byte);
-        for (kind, place, replacement) in source.faults_at(node) {
-            let row = place.start_position().row;
-            if wanted.iter().any(|rows| rows.contains(&row)) {
-                faults.push(Fault { kind, row, bytes: place.byte_range(), replacement, function });
-            }
-        }
-        open.push(node);
-        // What is thrown is a message.
-        !matches!(node.kind(), "raise_statement" | "throw_statement")
-    });
-    faults
+    tree: Tree,
 }
 
 type Found<'t> = Option<(Kind, Node<'t>, String)>;
 
 impl<'s> Source<'s> {
+    pub(crate) fn parse(language: Language, text: &'s str) -> Option<Self> {
+        Some(Self { language, text, tree: language.parse(text)? })
+    }
+
+    /// The faults on the wanted rows, which are in order.
+    pub(crate) fn faults(&self, wanted: &[usize]) -> Vec<Fault> {
+        let (mut faults, mut open) = (Vec::new(), Vec::<Node>::new());
+        walk(self.tree.root_node(), |node| {
+            let (first, last) = (node.start_position().row, node.end_position().row);
+            open.retain(|above| above.end_byte() > node.start_byte());
+            let next = wanted.get(wanted.partition_point(|row| *row < first));
+            if next.is_none_or(|row| *row > last)
+                || open.len() > DEEPEST
+                || is_inert(node, self.language, self.text)
+            {
+                return false;
+            }
+            for (kind, place, replacement) in self.faults_at(node) {
+                let (row, bytes) = (place.start_position().row, place.byte_range());
+                if wanted.binary_search(&row).is_ok() {
+                    faults.push(Fault {
+                        kind,
+                        row,
+                        bytes,
+                        replacement,
+                        function: self.function(&open),
+                    });
+                }
+            }
+            open.push(node);
+            !is_message(node)
+        });
+        faults
+    }
+
+    /// The innermost function with a name among these nodes, of which the outermost comes first.
+    fn function(&self, around: &[Node]) -> Function {
+        let named = |node: &Node| {
+            node.child_by_field_name("body")
+                .filter(|_| ["function", "method"].iter().any(|word| node.kind().contains(word)))?;
+            let declared =
+                || node.child_by_field_name("declarator")?.child_by_field_name("declarator");
+            let assigned = || {
+                ["name", "key", "left"]
+                    .iter()
+                    .find_map(|field| node.parent()?.child_by_field_name(field))
+            };
+            let name = node.child_by_field_name("name").or_else(declared).or_else(assigned)?;
+            Some((node.start_byte(), self.text(name).to_owned()))
+        };
+        around.iter().rev().find_map(named).unwrap_or_default()
+    }
+
+    /// The nodes around a byte, the outermost first.
+    fn around(&self, byte: usize) -> Vec<Node<'_>> {
+        let leaf = self.tree.root_node().descendant_for_byte_range(byte, byte + 1);
+        let mut nodes: Vec<_> = std::iter::successors(leaf, Node::parent).take(DEEPEST).collect();
+        nodes.reverse();
+        nodes
+    }
+
+    /// The function around a byte that does something, which a test could notice.
+    pub(crate) fn function_of_code(&self, byte: usize) -> Option<Function> {
+        let around = self.around(byte);
+        let is_idle = |node: &Node| {
+            is_message(*node)
+                || is_inert(*node, self.language, self.text) && !is_output(*node, self.text)
+        };
+        (!around.iter().any(is_idle)).then(|| self.function(&around))
+    }
+
+    /// The same, if the byte is in a text or in something printed, where no smaller fault goes.
+    pub(crate) fn function_of_output(&self, byte: usize) -> Option<Function> {
+        let is_in_output = self.around(byte).iter().any(|node| is_output(*node, self.text));
+        self.function_of_code(byte).filter(|_| is_in_output)
+    }
+
     fn text(&self, node: Node) -> &'s str {
         text_of(node, self.text)
     }
@@ -169,6 +218,18 @@ impl<'s> Source<'s> {
     fn picks_an_operand(&self, comparison: Node, operands: &[Node]) -> bool {
         let mut above = std::iter::successors(comparison.parent(), Node::parent).take(3);
         let Some(choice) = above.find(|node| CHOICES.contains(&node.kind())) else { return false };
+        // In `n > 2 ? n - 2 : 0` the difference is 0 at the boundary.
+        let (whole, sides) = (
+            crate::hunks::bare(self.text(choice)),
+            operands.iter().map(|operand| crate::hunks::bare(self.text(*operand))),
+        );
+        if let [left, right] = &sides.collect::<Vec<_>>()[..]
+            && [format!("{left}-{right}"), format!("{right}-{left}")]
+                .iter()
+                .any(|difference| whole.contains(difference))
+        {
+            return true;
+        }
         let branch = ["consequence", "body"]
             .iter()
             .find_map(|field| choice.child_by_field_name(field))

@@ -18,20 +18,21 @@ pub(crate) fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 
+/// Without what a formatter changes.
+pub(crate) fn bare(text: &str) -> String {
+    text.split_whitespace().collect::<String>().replace('\'', "\"")
+}
+
 pub(crate) fn between(old: &[&str], new: &[&str]) -> Vec<Hunk> {
     if old.len() + new.len() > MOST_LINES * 2 {
         return Vec::new();
     }
-    let bare = |lines: &[&str]| -> Vec<String> {
-        let counts = |character: &char| !character.is_whitespace();
-        lines
-            .iter()
-            .map(|line| line.chars().filter(counts).collect::<String>().replace('\'', "\""))
-            .collect()
-    };
-    let (old, new) = (bare(old), bare(new));
+    let [old, new] =
+        [old, new].map(|lines| lines.iter().map(|line| bare(line)).collect::<Vec<_>>());
     let steps = capture_diff_slices(Algorithm::Patience, &old, &new);
     let hunks = steps.iter().filter(|step| step.tag() != DiffTag::Equal);
     let hunks = hunks.map(|step| Hunk { old: step.old_range(), new: step.new_range() });
-    hunks.filter(|hunk| old[hunk.old.clone()].concat() != new[hunk.new.clone()].concat()).collect()
+    let joined =
+        |lines: &[String]| lines.concat().replace(",)", ")").replace(",]", "]").replace(",}", "}");
+    hunks.filter(|hunk| joined(&old[hunk.old.clone()]) != joined(&new[hunk.new.clone()])).collect()
 }

@@ -21,6 +21,8 @@ const INERT: &[&str] = &[
     "interface_declaration",
     "use_declaration",
 ];
+/// Words in the name of a call that writes what the program is run for.
+const PRINTERS: &[&str] = &["print", "printf", "println", "puts"];
 /// Words in the name of a call that only reports, waits or reserves room.
 const ASIDES: &[&str] = &[
     "assert",
@@ -35,10 +37,6 @@ const ASIDES: &[&str] = &[
     "logger",
     "logging",
     "perror",
-    "print",
-    "printf",
-    "println",
-    "puts",
     "reserve",
     "sleep",
     "slog",
@@ -62,15 +60,33 @@ pub(crate) fn is_inert(node: Node, language: Language, source: &str) -> bool {
         || language == Language::Rust && is_rust_test(node, source)
 }
 
+/// What is thrown is a message.
+pub(crate) fn is_message(node: Node) -> bool {
+    matches!(node.kind(), "raise_statement" | "throw_statement")
+}
+
+/// Whether it is printed, or is a text that the code uses. Only undoing a change there is a fair fault.
+pub(crate) fn is_output(node: Node, source: &str) -> bool {
+    let is_docstring =
+        |text: Node| text.parent().is_some_and(|above| above.kind() == "expression_statement");
+    let is_console = text_of(node, source).starts_with("console.log(");
+    node.kind().contains("string") && !is_docstring(node)
+        || is_console
+        || calls(node, source, PRINTERS)
+}
+
 fn is_aside(node: Node, source: &str) -> bool {
+    calls(node, source, ASIDES) || calls(node, source, PRINTERS)
+}
+
+fn calls(node: Node, source: &str, names: &[&str]) -> bool {
     let call = if node.kind() == "expression_statement" { node.named_child(0) } else { Some(node) };
     call.filter(|call| CALLS.contains(&call.kind())).is_some_and(|call| {
         let name =
             text_of(call, source).split(['(', ' ']).next().unwrap_or_default().to_ascii_lowercase();
         let mut words =
             name.split(|character: char| !character.is_alphanumeric() && character != '_');
-        !name.starts_with("math")
-            && words.any(|word| ASIDES.contains(&word.trim_start_matches('_')))
+        !name.starts_with("math") && words.any(|word| names.contains(&word.trim_start_matches('_')))
     })
 }
 

@@ -9,17 +9,19 @@ use crate::language::{Language, children, text_of, walk};
 /// The tests in a file, and where others could go.
 #[derive(Default)]
 struct Outline {
-    /// Test items at the top level, with their attributes.
-    items: Vec<Range<usize>>,
+    /// Test items with their attributes, each after the inline modules that it lies in.
+    items: Vec<(Vec<String>, Range<usize>)>,
+    /// Where the body of each inline module closes.
+    ends: Vec<(Vec<String>, usize)>,
     /// The documentation of each named item that has any.
     documentation: Vec<(String, Range<usize>)>,
     /// Declarations such as `mod price;`, by name.
     modules: Vec<(String, Range<usize>)>,
 }
 
-/// Whether a source file holds tests.
-pub fn has_inline_tests(path: &str, text: &str) -> bool {
-    !outline(path, text).tests(text).is_empty()
+/// The text of the tests in a source file.
+pub fn inline_tests(path: &str, text: &str) -> String {
+    outline(path, text).tests(text).join("\n")
 }
 
 /// `code` with the inline tests of `tests`, another version of the file. `None` if they have the same.
@@ -28,14 +30,24 @@ pub fn with_tests_of(path: &str, code: &str, tests: &str) -> Option<String> {
     if ours.tests(code) == theirs.tests(tests) {
         return None;
     }
-    let mut edits: Vec<_> = ours.items.iter().map(|item| (item.clone(), "")).collect();
-    let mut added: String =
-        theirs.items.iter().map(|item| format!("\n{}\n", &tests[item.clone()])).collect();
+    let mut edits: Vec<_> =
+        ours.items.iter().map(|(_, item)| (item.clone(), String::new())).collect();
+    let mut added = String::new();
+    for (modules, item) in &theirs.items {
+        let text = format!("\n{}\n", &tests[item.clone()]);
+        match ours.ends.iter().find(|(own, _)| own == modules) {
+            Some((_, end)) => edits.push((*end..*end, text)),
+            None => {
+                added +=
+                    &modules.iter().rfold(text, |inner, name| format!("\nmod {name} {{{inner}}}\n"))
+            }
+        }
+    }
     for (number, (name, place)) in theirs.documentation.iter().enumerate() {
         let text = &tests[place.clone()];
         match ours.documentation.iter().find(|(own, _)| own == name) {
             _ if !is_doctest(text) => {}
-            Some((_, own)) => edits.push((own.clone(), text)),
+            Some((_, own)) => edits.push((own.clone(), text.into())),
             // The item may not be there, so its examples get one of their own.
             None if path.ends_with(".py") => {
                 added += &format!("\n\ndef examples_{number}():\n    {text}\n");
@@ -49,10 +61,10 @@ pub fn with_tests_of(path: &str, code: &str, tests: &str) -> Option<String> {
         }
     }
     edits.sort_by_key(|(place, _)| place.start);
-    edits.dedup_by_key(|(place, _)| place.start);
+    edits.dedup_by(|(place, _), (earlier, _)| place == earlier && place.start < place.end);
     let mut mixed = code.to_owned();
     for (place, text) in edits.into_iter().rev() {
-        mixed.replace_range(place, text);
+        mixed.replace_range(place, &text);
     }
     Some(mixed + &added)
 }
@@ -70,7 +82,7 @@ pub fn with_modules_of(path: &str, code: &str, other: &str) -> String {
 impl Outline {
     fn tests<'s>(&self, text: &'s str) -> Vec<&'s str> {
         let documentation = self.documentation.iter().map(|(_, place)| &text[place.clone()]);
-        let items = self.items.iter().map(|item| &text[item.clone()]);
+        let items = self.items.iter().map(|(_, item)| &text[item.clone()]);
         items.chain(documentation.filter(|text| is_doctest(text))).collect()
     }
 }
@@ -97,9 +109,17 @@ fn outline(path: &str, text: &str) -> Outline {
         let name = node.child_by_field_name("name").or(node.child_by_field_name("type"));
         let name = name.map_or("", |name| text_of(name, text));
         let whole = preamble(node).last().unwrap_or(node).start_byte()..node.end_byte();
+        let modules = || open.iter().map(|(_, name)| (*name).to_owned()).collect::<Vec<_>>();
+        let above = std::iter::successors(node.parent(), Node::parent).skip(1);
+        let is_in_modules = above.step_by(2).all(|item| item.kind() == "mod_item");
         if is_rust_test(node, text) {
-            outline.items.extend(is_top.then_some(whole));
+            outline.items.extend(is_in_modules.then(|| (modules(), whole)));
             return false;
+        }
+        if let Some(body) = node.child_by_field_name("body").filter(|_| node.kind() == "mod_item")
+            && text_of(body, text).ends_with('}')
+        {
+            outline.ends.push(([modules(), vec![name.into()]].concat(), body.end_byte() - 1));
         }
         if is_top && node.kind() == "mod_item" && node.child_by_field_name("body").is_none() {
             outline.modules.push((name.into(), whole));

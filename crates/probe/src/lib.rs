@@ -11,7 +11,8 @@ mod inline;
 mod language;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
-pub use choose::{Edit, Probe, Purpose, choose};
-pub use inline::{has_inline_tests, with_modules_of, with_tests_of};
+pub use choose::{Edit, Probe, Purpose, choose, is_prose, plant};
+pub use inline::{inline_tests, with_modules_of, with_tests_of};
 pub use language::is_source;

@@ -3,10 +3,12 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{Edit, Purpose, choose, has_inline_tests, with_modules_of, with_tests_of};
+use crate::{Edit, Purpose, choose, inline_tests, plant, with_modules_of, with_tests_of};
 
 fn changes(path: &str, old: &str, new: &str) -> Vec<String> {
-    let probes = choose(&[Edit { path, old, new }], Purpose::Behaviour, 20);
+    let mut probes = choose(&[Edit { path, old, new }], Purpose::Behaviour, 20);
+    probes.truncate(probes.iter().filter(|probe| !probe.is_spare).count().max(3));
+    probes.sort_by_key(|probe| probe.line);
     probes.into_iter().map(|probe| format!("{}: {}", probe.line, probe.change)).collect()
 }
 
@@ -69,8 +71,10 @@ fn results_and_constants_change() {
 #[test]
 fn other_text_has_a_hunk_undone_if_it_has_several() {
     let edit = Edit { path: "a.conf", old: "a=1\nb=1\nc=1\n", new: "a=2\nb=1\nc=2\n" };
-    let texts: Vec<_> =
-        choose(&[edit], Purpose::Behaviour, 9).into_iter().map(|probe| probe.text).collect();
+    let texts: Vec<_> = choose(&[edit], Purpose::Behaviour, 9)
+        .into_iter()
+        .map(|probe| plant(edit.new, &[&probe]))
+        .collect();
     assert_eq!(texts, ["a=1\nb=1\nc=2\n", "a=2\nb=1\nc=1\n"]);
     assert_eq!(choose(&[edit], Purpose::Upkeep, 9), []);
     assert_eq!(changes("a.conf", edit.old, "a=2\nb=1\nc=1\n"), [""; 0]);
@@ -86,7 +90,7 @@ fn probes_are_spread_over_files_and_functions() {
         .into_iter()
         .map(|probe| (probe.path, probe.line))
         .collect();
-    assert_eq!(places, [("a.py".into(), 2), ("a.py".into(), 12), ("b.py".into(), 1)]);
+    assert_eq!(places, [("a.py".into(), 2), ("b.py".into(), 1), ("a.py".into(), 12)]);
 }
 
 #[test]
@@ -103,7 +107,56 @@ fn inline_tests_move_between_versions_of_a_file() {
     let (old, new) =
         ("def f():\n    'F.'\n    return 1\n", "def f():\n    '>>> f()'\n    return 2\n");
     assert_eq!(with_tests_of("a.py", old, new).unwrap(), "def f():\n    '>>> f()'\n    return 1\n");
-    assert!(has_inline_tests("a.py", new) && !has_inline_tests("a.py", old));
+    assert!(inline_tests("a.py", new).contains(">>>") && inline_tests("a.py", old).is_empty());
+}
+
+#[test]
+fn a_test_in_a_nested_module_goes_back_into_it() {
+    let old = "mod a { mod b {\nfn f() { 1 }\n#[test]\nfn old() {}\n} }\n";
+    let new = old.replace("1", "2").replace("old", "new");
+    let mixed = with_tests_of("a.rs", &new, old).unwrap();
+    assert_eq!(mixed.replace('\n', ""), "mod a { mod b {fn f() { 2 }#[test]fn old() {}} }");
+    assert!(with_tests_of("a.rs", "", old).unwrap().contains("mod b {\n#[test]"));
+}
+
+#[test]
+fn a_difference_that_is_zero_at_the_boundary_hides_that_boundary() {
+    let found = changes("a.js", "", "let a = n > 2 ? n - 2 : 0;");
+    assert_eq!(found, ["1: `>` becoming `<=`", "1: `-` becoming `+`", "1: `n > 2` being negated"]);
+}
+
+#[test]
+fn changed_text_is_undone_and_moved_or_wrapped_code_is_left_alone() {
+    let old = "def a():\n    print('one')\ndef b():\n    Q = 'where x > 1'\ndef c():\n    log.info('a')\ndef d():\n    'Doc.'\n";
+    let new = old
+        .replace("one", "two")
+        .replace("x > 1", "x > 2")
+        .replace("'a'", "'b'")
+        .replace("Doc", "More");
+    assert_eq!(
+        changes("a.py", old, &new),
+        ["2: the change being undone", "4: the change being undone"]
+    );
+
+    let old = "def a(n):\n    save(n > 1, 2)\ndef b(n):\n    pass\n    load(n + 1)\n    x = y\n";
+    let new = "def a(n):\n    load(n + 1)\n    save(\n        n > 1,\n        2,\n    )\ndef b(n):\n    pass\n    x = y\n";
+    assert_eq!(changes("a.py", old, new), [""; 0]);
+}
+
+#[test]
+fn a_probe_knows_its_function_and_is_planted_with_others() {
+    let new = "const fee = (n) => {\n  if (n > 9) return 0;\n  return 5;\n};\n";
+    let probes = choose(&[Edit { path: "a.js", old: "", new }], Purpose::Behaviour, 2);
+    assert_eq!((&*probes[0].function, &*probes[0].code), ("fee", "if (n > 9) return 0;"));
+    assert!(!probes[0].meets(&probes[1]));
+    assert_eq!(plant(new, &[&probes[0], &probes[1]]), new.replace("> 9", ">= 9").replace('5', "6"));
+}
+
+#[test]
+fn code_that_is_not_parsed_gets_faults_that_keep_its_types() {
+    let new = "// a == b\nif (n >= 9) return 0;\nvar s = \"a == b\";\nreturn n * 2;\n";
+    let expected = ["2: `>=` becoming `>`", "2: `0` becoming `1`", "4: `*` becoming `+`"];
+    assert_eq!(changes("A.cs", "", new), expected);
 }
 
 proptest! {
@@ -112,11 +165,11 @@ proptest! {
     #[test]
     fn any_text_gives_probes_that_differ_from_it(
         [old, new] in prop::array::uniform2(r#"(fn a|def a|if |é|\(|\)|\{|\}|:|;|\n|\n  |1| > |return |#\[test\]|/// ```\n|//! ```\n|'>>> '|mod b){0,30}"#),
-        ending in "py|rs|js|go|rb|c|txt",
+        ending in "py|rs|js|go|rb|c|cs|txt",
     ) {
         let path = &format!("a.{ending}");
         for probe in choose(&[Edit { path, old: &old, new: &new }], Purpose::Behaviour, 7) {
-            prop_assert_ne!(&probe.text, &new);
+            prop_assert_ne!(&plant(&new, &[&probe]), &new);
         }
         let mixed = with_tests_of(path, &old, &new).unwrap_or_default();
         prop_assert!(with_modules_of(path, &mixed, &new).starts_with(&mixed));

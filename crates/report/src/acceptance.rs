@@ -24,6 +24,7 @@ pub(crate) fn in_brief(view: &AcceptanceView) -> String {
         (AcceptanceState::Accepted, remarks) => {
             format!("accepted with {}", count(remarks, "remark"))
         }
+        (AcceptanceState::Unconfirmed, _) => "acceptance unconfirmed".into(),
         (AcceptanceState::Rejected, _) => {
             format!("{} unmet", count(how_many(view, Standing::Unmet), "requirement"))
         }
@@ -34,6 +35,7 @@ fn word(requirement: &Requirement) -> String {
     match (requirement.standing, &requirement.task) {
         (Standing::Met, _) => "Met".into(),
         (Standing::Remark, _) => "Remark".into(),
+        (Standing::Unconfirmed, _) => "Unconfirmed".into(),
         (Standing::Unmet, None) => "Not met".into(),
         (Standing::Unmet, Some(task)) => format!("Not met (task {task})"),
     }
@@ -49,6 +51,13 @@ pub(crate) fn blocks(view: &AcceptanceView) -> Vec<Block> {
                 "Accepted in round {round}: no command shows a fault, and {met} shown to be met."
             )
         }
+        AcceptanceState::Unconfirmed => match how_many(view, Standing::Unconfirmed) {
+            0 => format!("Unconfirmed in round {round}: no command shows a requirement to be met."),
+            open => format!(
+                "Unconfirmed in round {round}: no command confirms or refutes {}.",
+                count(open, "serious finding")
+            ),
+        },
         AcceptanceState::Rejected => format!("Rejected in round {round}: {}.", in_brief(view)),
     };
     let line = |requirement: &Requirement| {

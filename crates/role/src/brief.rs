@@ -16,6 +16,8 @@ pub struct Brief<'a> {
     pub task: &'a Task,
     /// The project's checks.
     pub checks: &'a [String],
+    /// The documents that the finished backlog is held against.
+    pub spec: &'a [String],
     /// The project's protected globs.
     pub protect: &'a [String],
     /// Names and texts: the project's [`Conventions`](crate::Conventions), and files such as
@@ -70,12 +72,16 @@ impl Brief<'_> {
         if !task.checks {
             section = section.part("checks", "This task may leave the project's checks failing.");
         }
-        let lists: [(&str, Vec<&String>); 6] = [
+        let lists: [(&str, Vec<&String>); 7] = [
             ("Criteria", task.criteria.iter().collect()),
             ("Scope", task.files.iter().collect()),
             ("Protected, never to change", task.protect.iter().chain(self.protect).collect()),
             ("Verify commands", task.verify.iter().collect()),
             ("Checks", checks.collect()),
+            (
+                "The spec that this task is a part of; read what bears on it",
+                self.spec.iter().collect(),
+            ),
             ("Tasks whose behaviour this one replaces", task.supersedes.iter().collect()),
         ];
         for (label, items) in lists.iter().filter(|(_, items)| !items.is_empty()) {

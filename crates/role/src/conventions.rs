@@ -9,33 +9,6 @@ const GUIDES: [&str; 5] = [
     "CONTRIBUTING.rst",
     "CONTRIBUTING",
 ];
-const LINT_FILES: [&str; 20] = [
-    ".editorconfig",
-    "rustfmt.toml",
-    ".rustfmt.toml",
-    "clippy.toml",
-    ".clippy.toml",
-    "ruff.toml",
-    ".ruff.toml",
-    ".flake8",
-    "eslint.config.js",
-    "eslint.config.mjs",
-    ".eslintrc.json",
-    ".eslintrc.js",
-    ".prettierrc",
-    ".prettierrc.json",
-    "biome.json",
-    ".golangci.yml",
-    ".golangci.yaml",
-    ".rubocop.yml",
-    ".clang-format",
-    ".swiftlint.yml",
-];
-/// Manifests, and how the headers of their lint tables start.
-const LINT_TABLES: [(&str, &[&str]); 2] = [
-    ("Cargo.toml", &["[lints.", "[workspace.lints."]),
-    ("pyproject.toml", &["[tool.ruff", "[tool.black", "[tool.mypy", "[tool.pylint"]),
-];
 const GUIDE_BYTES: usize = 2_500;
 const LINT_BYTES: usize = 400;
 const MOST_LINT_FILES: usize = 4;
@@ -59,10 +32,8 @@ impl Conventions {
     /// `read` gives a project file's text. That and the `subjects` must be redacted already.
     pub fn gather(read: impl Fn(&str) -> Option<String>, subjects: &[String]) -> Self {
         let guide = GUIDES.iter().find_map(|name| excerpt(name, &read(name)?, GUIDE_BYTES));
-        let files = LINT_FILES.iter().filter_map(|name| Some((*name, read(name)?)));
-        let tables = (LINT_TABLES.iter())
-            .filter_map(|(name, headers)| Some((*name, tables_in(&read(name)?, headers))));
-        let lints = tables.chain(files).filter_map(|(name, text)| excerpt(name, &text, LINT_BYTES));
+        let lints = loopdex_toolchain::lint_settings(&read);
+        let lints = lints.filter_map(|(name, text)| excerpt(name, &text, LINT_BYTES));
         let mut habits: Vec<_> = lints.take(MOST_LINT_FILES).collect();
         let subjects: Vec<_> = (subjects.iter().take(Self::SUBJECTS))
             .map(|subject| &subject[..subject.floor_char_boundary(SUBJECT_BYTES)])
@@ -91,17 +62,6 @@ fn excerpt(name: &str, text: &str, limit: usize) -> Option<Excerpt> {
         format!("{lines}\n[… the rest is in {name}]")
     };
     (!text.is_empty()).then(|| (name.to_owned(), shown))
-}
-
-fn tables_in(manifest: &str, headers: &[&str]) -> String {
-    let mut is_wanted = false;
-    let lines = manifest.lines().filter(|line| {
-        if line.starts_with('[') {
-            is_wanted = headers.iter().any(|header| line.starts_with(header));
-        }
-        is_wanted && !line.trim().is_empty()
-    });
-    lines.collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]

@@ -26,6 +26,8 @@ pub struct Review {
     pub criteria: Vec<Criterion>,
     /// Faults and remarks.
     pub findings: Vec<Finding>,
+    /// The surviving probes that change nothing worth a test: the number of each, and why.
+    pub dismissed: Vec<(usize, String)>,
 }
 
 /// The answer to one of a task's criteria.
@@ -52,7 +54,7 @@ pub struct Finding {
     pub file: Option<String>,
     /// The line in that file.
     pub line: Option<u64>,
-    /// From the acceptor: a command that fails while the fault is there.
+    /// A command that fails while the fault is there.
     pub command: String,
     /// From the acceptor: the paths that a fix may change.
     pub files: Vec<String>,
@@ -73,7 +75,7 @@ impl Review {
     /// The first thing in it that rules out a pass.
     pub(crate) fn obstacle(&self) -> Option<String> {
         let unmet = self.criteria.iter().find(|criterion| !criterion.met);
-        let grave = self.findings.iter().find(|finding| is_grave(&finding.severity));
+        let grave = self.findings.iter().find(|finding| finding.is_grave());
         unmet.map(Criterion::fault).or_else(|| grave.map(Finding::line))
     }
 }
@@ -88,7 +90,19 @@ impl Criterion {
 }
 
 impl Finding {
-    fn line(&self) -> String {
+    /// Whether it is critical or high, under those names or their usual kin.
+    pub fn is_grave(&self) -> bool {
+        is_grave(&self.severity)
+    }
+
+    /// Whether it is more than a remark.
+    pub fn is_serious(&self) -> bool {
+        self.is_grave()
+            || words(&self.severity).any(|word| ["medium", "moderate", "p2"].contains(&word))
+    }
+
+    /// With its severity and its place.
+    pub fn line(&self) -> String {
         let place = match (&self.file, self.line) {
             (Some(file), Some(line)) => format!("{file}:{line}: "),
             (Some(file), None) => format!("{file}: "),

@@ -17,8 +17,15 @@ pub struct CommandResult {
     pub had_own_dependencies: bool,
 }
 
+impl From<Outcome> for CommandResult {
+    fn from(outcome: Outcome) -> Self {
+        let excerpt = if outcome.passed() { String::new() } else { outcome.excerpt() };
+        Self { outcome, excerpt, log: String::new(), had_own_dependencies: true }
+    }
+}
+
 impl CommandResult {
-    /// Whether it exited with 0.
+    /// Whether the command passed.
     pub fn passed(&self) -> bool {
         self.outcome.passed()
     }
@@ -59,9 +66,7 @@ impl<Tree> Executor for TableExecutor<'_, Tree> {
         let result = |command: &String| {
             let passes = (self.0)(tree, command);
             let verdict = if passes { Verdict::Passed } else { Verdict::Failed(Some(1)) };
-            let (excerpt, log) = Default::default();
-            let outcome = Outcome::of(command, verdict);
-            CommandResult { outcome, excerpt, log, had_own_dependencies: true }
+            Outcome::of(command, verdict).into()
         };
         Ok(commands.iter().map(result).collect())
     }

@@ -5,6 +5,7 @@
 
 mod comparison;
 mod executor;
+mod obstacle;
 mod outcome;
 mod policy;
 mod proof;
@@ -13,15 +14,14 @@ mod regression;
 mod review;
 mod runner;
 mod shell;
-mod tally;
 
 pub use comparison::{OldTests, compare_old_tests};
 pub use executor::{CommandResult, Executor, TableExecutor};
+pub use obstacle::Obstacle;
 pub use outcome::{Outcome, Verdict};
 pub use policy::{Denied, Policy};
-pub use proof::{Proof, prove};
+pub use proof::{Fate, Proof, fate, prove};
 pub use read_only::is_read_only;
-pub use regression::{Culprit, Standing, find_culprit, standing};
-pub use review::{scripts, warnings};
+pub use regression::{Culprit, Standing, find_culprit, standing, standing_after};
+pub use review::{named_paths, scripts, warnings};
 pub use runner::{Error, Result, Runner};
-pub use tally::{Counts, Failure, Status, Tests};

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use loopdex_process::Footprint;
-
 use loopdex_secrets::one_line;
-
-use crate::Tests;
+use loopdex_toolchain::{Job, Tests};
 
 const EXCERPT_LINES: usize = 8;
+/// Of those, how many go to the error itself if it comes long after the heading of its failure.
+const CAUSE_LINES: usize = 3;
 const LONGEST_LINE: usize = 200;
 
 /// How a command ended.
@@ -16,12 +16,14 @@ const LONGEST_LINE: usize = 200;
 pub enum Verdict {
     /// It exited with 0.
     Passed,
-    /// It exited with this code, or was killed by a signal.
+    /// It exited with this code, or was killed by a signal. With 0, its runner reported a failure.
     Failed(Option<i32>),
     /// It ran past its time limit.
     TimedOut,
     /// The run was stopped.
     Cancelled,
+    /// It was not run, since `setup` fails on its tree.
+    Unprepared,
 }
 
 /// What a command did.
@@ -29,6 +31,8 @@ pub enum Verdict {
 pub struct Outcome {
     /// As written.
     pub command: String,
+    /// What it does, if every step of it is a known program.
+    pub job: Option<Job>,
     /// How it ended.
     pub result: Verdict,
     /// Both streams in order: redacted, printable and capped.
@@ -37,8 +41,6 @@ pub struct Outcome {
     pub elapsed: Duration,
     /// What it took of the machine.
     pub footprint: Footprint,
-    /// A test runner reported that it ran no test, and none reported that it ran any.
-    pub ran_no_tests: bool,
     /// What test runners reported in the output.
     pub tests: Tests,
     /// Advice, if the failure looks like the sandbox's doing.
@@ -46,20 +48,21 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(crate) fn of(command: &str, result: Verdict) -> Self {
+    /// One with nothing to show but how it ended.
+    pub fn of(command: &str, result: Verdict) -> Self {
         Self {
             command: command.to_owned(),
             result,
             output: String::new(),
             elapsed: Duration::ZERO,
             footprint: Footprint::default(),
-            ran_no_tests: false,
+            job: None,
             tests: Tests::default(),
             sandbox_hint: None,
         }
     }
 
-    /// Whether it exited with 0.
+    /// Whether it exited with 0, and no runner says otherwise.
     pub fn passed(&self) -> bool {
         self.result == Verdict::Passed
     }
@@ -67,30 +70,19 @@ impl Outcome {
     /// One line, such as "`cargo test` exited with 101".
     pub fn summary(&self) -> String {
         let ending = match self.result {
-            Verdict::Passed if self.ran_no_tests => "passed, but ran no tests".to_owned(),
+            Verdict::Passed if self.tests.ran_none => "passed, but ran no tests".to_owned(),
             Verdict::Passed => "passed".to_owned(),
+            Verdict::Failed(Some(0)) => {
+                "exited with 0, but its runner reports failed tests".to_owned()
+            }
             Verdict::Failed(Some(127)) => "exited with 127 (command not found)".to_owned(),
             Verdict::Failed(Some(code)) => format!("exited with {code}"),
             Verdict::Failed(None) => "was killed by a signal".to_owned(),
             Verdict::TimedOut => format!("timed out after {}s", self.elapsed.as_secs()),
             Verdict::Cancelled => "was cancelled".to_owned(),
+            Verdict::Unprepared => "was not run, since `setup` fails there".to_owned(),
         };
         format!("{} {ending}", self.quoted())
-    }
-
-    /// The program that was looked for on `PATH` in vain. One named by a path is the project's own.
-    pub fn missing_program(&self) -> Option<&str> {
-        const ENDINGS: [&str; 2] = [": command not found", ": not found"];
-        let from_make = !self.passed() && self.output.contains("] Error 127");
-        if self.result != Verdict::Failed(Some(127)) && !from_make {
-            return None;
-        }
-        let starts = self.output.lines().filter_map(|line| {
-            let by_make = || line.strip_prefix("make")?.strip_suffix(": No such file or directory");
-            ENDINGS.iter().find_map(|end| line.strip_suffix(end)).or_else(by_make)
-        });
-        let mut names = starts.filter_map(|start| start.rsplit(": ").next());
-        names.rfind(|name| !name.is_empty() && !name.contains(['/', ' ']))
     }
 
     /// The few lines that matter: from the first that reports a fault, or else the last ones.
@@ -103,10 +95,19 @@ impl Outcome {
             Some((end, _)) => format!("{}…", &line[..end]),
             None => line.trim_end().to_owned(),
         };
-        lines.iter().skip(start).take(EXCERPT_LINES).map(shorten).collect::<Vec<_>>().join("\n")
+        let rest = &lines[start..];
+        let shown = match rest.iter().position(|line| names_cause(line)) {
+            Some(cause) if cause >= EXCERPT_LINES => {
+                let end = rest.len().min(cause + CAUSE_LINES);
+                [&rest[..EXCERPT_LINES - CAUSE_LINES - 1], &["…"], &rest[cause..end]].concat()
+            }
+            _ => rest[..rest.len().min(EXCERPT_LINES)].to_vec(),
+        };
+        shown.iter().map(shorten).collect::<Vec<_>>().join("\n")
     }
 
-    pub(crate) fn quoted(&self) -> String {
+    /// The command, fit for a sentence.
+    pub fn quoted(&self) -> String {
         format!("`{}`", one_line(&self.command, LONGEST_LINE))
     }
 }
@@ -118,6 +119,16 @@ fn reports_fault(line: &str) -> bool {
     ];
     const PARTS: &[&str] = &[" panicked at ", "AssertionError", ": error"];
     STARTS.iter().any(|start| line.trim_start().starts_with(start))
+        || PARTS.iter().any(|part| line.contains(part))
+}
+
+/// Whether the line says what went wrong, and not only where.
+fn names_cause(line: &str) -> bool {
+    const PARTS: &[&str] =
+        &["Error: ", "Error [", "Exception: ", "error: ", "error[", " panicked at ", "Expected"];
+    let line = line.trim();
+    line.starts_with("E  ")
+        || line.ends_with("Error")
         || PARTS.iter().any(|part| line.contains(part))
 }
 
@@ -135,5 +146,11 @@ mod tests {
         assert!(from_fault.starts_with("thread 'a' panicked at a.rs:1\n  left: 1\n"));
         assert_eq!(from_fault.lines().count(), EXCERPT_LINES);
         assert!(excerpt(format!("{noise}{}", "é".repeat(999))).ends_with("éé…"));
+        let deep =
+            excerpt(format!("ERROR: test_a\n{}KeyError: 'fee'\n{noise}", "  File\n".repeat(30)));
+        assert!(
+            deep.starts_with("ERROR: test_a\n") && deep.contains("…\nKeyError: 'fee'"),
+            "{deep}"
+        );
     }
 }

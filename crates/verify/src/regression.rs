@@ -1,6 +1,6 @@
 //! Whether a done task's commands still hold, and which change broke them.
 
-use crate::{CommandResult, Executor};
+use crate::{CommandResult, Executor, Outcome};
 
 /// How a done task's commands stand on a changed tree.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -9,35 +9,52 @@ pub enum Standing {
     Holds,
     /// They failed, and passed on a second try.
     Flaky,
-    /// Those that fail did so before the change too.
+    /// What fails did so before the change too.
     RedAlready,
-    /// This one passed before the change.
+    /// This one, or a test of it, passed before the change.
     Broken(Box<CommandResult>),
     /// This one fails, and could not be tried before the change with the dependencies of that time.
     Unexcused(Box<CommandResult>),
 }
 
-/// Runs the commands on `tree`, and if they fail twice asks what they did on `base`.
+/// Runs the commands on `tree`. Only what is worse than on `base`, twice, is broken.
 pub fn standing<E: Executor + ?Sized>(
     executor: &mut E,
     commands: &[String],
     base: &E::Tree,
     tree: &E::Tree,
 ) -> Result<Standing, E::Error> {
-    if executor.run(tree, commands)?.iter().all(CommandResult::passed) {
+    let first = executor.run(tree, commands)?;
+    standing_after(executor, &first, base, tree)
+}
+
+/// Like [`standing`], for commands that have run on `tree` once.
+pub fn standing_after<E: Executor + ?Sized>(
+    executor: &mut E,
+    first: &[CommandResult],
+    base: &E::Tree,
+    tree: &E::Tree,
+) -> Result<Standing, E::Error> {
+    if first.iter().all(CommandResult::passed) {
         return Ok(Standing::Holds);
     }
-    let after = executor.run(tree, commands)?;
-    if after.iter().all(CommandResult::passed) {
-        return Ok(Standing::Flaky);
+    let commands: Vec<_> = first.iter().map(|result| result.outcome.command.clone()).collect();
+    let before = executor.results(base, &commands)?;
+    let judge = |after: &[CommandResult]| {
+        before.iter().zip(after).find_map(|(before, after)| {
+            match after.outcome.is_worse_than(&before.outcome) {
+                true => Some(Standing::Broken(after.clone().into())),
+                false if !after.passed() && !before.had_own_dependencies => {
+                    Some(Standing::Unexcused(after.clone().into()))
+                }
+                false => None,
+            }
+        })
+    };
+    if judge(first).is_none() {
+        return Ok(Standing::RedAlready);
     }
-    let pairs = executor.results(base, commands)?.into_iter().zip(after);
-    let mut failed = pairs.filter(|(_, after)| !after.passed());
-    Ok(match failed.find(|(before, _)| before.passed() || !before.had_own_dependencies) {
-        Some((before, after)) if before.passed() => Standing::Broken(after.into()),
-        Some((_, after)) => Standing::Unexcused(after.into()),
-        None => Standing::RedAlready,
-    })
+    Ok(judge(&executor.run(tree, &commands)?).unwrap_or(Standing::Flaky))
 }
 
 /// What broke a command that fails after a series of changes.
@@ -52,21 +69,28 @@ pub enum Culprit {
 }
 
 /// Bisects `changes`, each a tree before and after, for the first on which the last of `commands`
-/// fails. `own` is the change that brought the command, if it is among them.
+/// fails as it does `now`. `own` is the change that brought the command, if it is among them.
 pub fn find_culprit<E: Executor + ?Sized>(
     executor: &mut E,
     commands: &[String],
+    now: &Outcome,
     changes: &[(E::Tree, E::Tree)],
     own: Option<usize>,
 ) -> Result<Culprit, E::Error> {
-    let mut holds_on = |tree| -> Result<bool, E::Error> {
-        Ok(executor.results(tree, commands)?.last().is_some_and(CommandResult::passed))
+    let mut last_on = |tree| -> Result<_, E::Error> {
+        Ok(executor.results(tree, commands)?.pop().map(|result| result.outcome))
     };
-    if let (None, Some((start, _))) = (own, changes.first())
-        && !holds_on(start)?
-    {
+    let start = changes.first().filter(|_| own.is_none()).map(|(start, _)| last_on(start));
+    let red_start = start.transpose()?.flatten().filter(|start| !start.passed());
+    if changes.is_empty() || red_start.as_ref().is_some_and(|start| !now.is_worse_than(start)) {
         return Ok(Culprit::Older);
     }
+    let mut holds_on = |tree| -> Result<bool, E::Error> {
+        let holds = |then: Outcome| {
+            red_start.as_ref().map_or(then.passed(), |start| !then.is_worse_than(start))
+        };
+        Ok(last_on(tree)?.is_some_and(holds))
+    };
     let (mut low, mut high) = (own.unwrap_or(0), changes.len());
     while low < high {
         let middle = low + (high - low) / 2;
@@ -100,7 +124,14 @@ mod tests {
         let changes = [(10, 11), (20, 21), (30, 31)];
         let culprit = |red_from: u8, own| {
             let mut table = |tree: &u8, _: &str| *tree < red_from;
-            find_culprit(&mut TableExecutor(&mut table), &["test".into()], &changes, own).unwrap()
+            find_culprit(
+                &mut TableExecutor(&mut table),
+                &["test".into()],
+                &Outcome::of("test", crate::Verdict::Failed(Some(1))),
+                &changes,
+                own,
+            )
+            .unwrap()
         };
         assert_eq!(culprit(0, None), Culprit::Older);
         assert_eq!(culprit(21, None), Culprit::Change(1));

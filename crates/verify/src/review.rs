@@ -55,6 +55,13 @@ pub fn scripts(command: &str) -> Vec<String> {
     paths
 }
 
+/// The paths of the project that a command's arguments may mean.
+pub fn named_paths(command: &str) -> Vec<String> {
+    let Ok(script) = Script::read(command) else { return Vec::new() };
+    let path = |place: Place| Some(place.in_project()?.split("::").next()?.to_owned());
+    places(&script).filter_map(path).filter(|path| !path.is_empty()).collect()
+}
+
 fn reaches_network(call: &Call) -> bool {
     let program = call.program.as_str();
     let is_offline = call.args.iter().any(|arg| arg == "--offline" || arg == "--no-index");

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use loopdex_process::{Access, Cancel, Command, Ending, Flow, Kind, Sandbox};
 use loopdex_secrets::{Secrets, head_and_tail, one_line, printable};
+use loopdex_toolchain::{Folder, Harness, Job, Tally, job_of};
 
 use crate::policy::Launch;
-use crate::shell::strict;
-use crate::tally::Tally;
+use crate::shell::{Script, strict};
 use crate::{Denied, Outcome, Policy, Verdict};
 
 const MOST_OUTPUT: usize = 1024 * 1024;
@@ -56,6 +56,8 @@ pub struct Runner {
     pub access: Access,
     /// Their working folder.
     pub project: PathBuf,
+    /// A folder outside the project that they may write, for their runners' reports.
+    pub reports: Option<PathBuf>,
     /// For each command.
     pub timeout: Duration,
     /// More variables.
@@ -73,10 +75,22 @@ impl Runner {
             command: one_line(&self.secrets.clean(command), 200),
             denied,
         })?;
-        let mut tally = Tally::default();
+        let inherited = |name: &str| {
+            let own = self.env.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone());
+            own.or_else(|| std::env::var(name).ok())
+        };
+        let harness = self
+            .reports
+            .as_ref()
+            .map(|folder| Harness::new(command, &self.project, folder, &inherited));
+        let (harness, mut tally) = (harness.unwrap_or_default(), Tally::default());
+        let script = Script::read(command).unwrap_or_default();
+        let job =
+            job_of(command, &Folder(&self.project)).or(script.only_lints().then_some(Job::Lint));
         let mut redactor = self.secrets.stream();
         let ran = self
             .command(command, &launch)
+            .envs(harness.variables.iter().cloned())
             .on_line(|_, line| {
                 let line = printable(line);
                 line.lines().for_each(|line| tally.read(line));
@@ -86,7 +100,7 @@ impl Runner {
             })
             .run();
         let footprint = ran.as_ref().map(|ran| ran.footprint).unwrap_or_default();
-        let (result, output, elapsed) = match ran {
+        let (mut result, output, elapsed) = match ran {
             Ok(ran) => (verdict(ran.ending), self.presentable(&ran.stdout.text()), ran.elapsed),
             // As a shell would report it: the program may be what the task has to write.
             Err(error)
@@ -100,18 +114,14 @@ impl Runner {
         let sandbox_hint = matches!(result, Verdict::Failed(_))
             .then(|| self.sandbox.explain(&self.access, &output))
             .flatten();
-        let (command, ran_no_tests) = (command.to_owned(), tally.ran_no_tests());
+        harness.read_reports(&mut tally);
         let tests = tally.finish(|name| self.secrets.redact(name).into_owned());
-        Ok(Outcome {
-            command,
-            result,
-            output,
-            elapsed,
-            footprint,
-            ran_no_tests,
-            tests,
-            sandbox_hint,
-        })
+        // A pipe or a setting such as Maven's `testFailureIgnore` has swallowed the exit code.
+        if result == Verdict::Passed && tests.ends_red && !script.may_expect_failure {
+            result = Verdict::Failed(Some(0));
+        }
+        let command = command.to_owned();
+        Ok(Outcome { command, job, result, output, elapsed, footprint, tests, sandbox_hint })
     }
 
     fn command<'a>(&self, text: &str, launch: &Launch) -> Command<'a> {

@@ -7,11 +7,12 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use loopdex_toolchain::is_litter_among_packages;
+
 use super::area::{LeftOut, Provision, Reason};
 use super::inventory::Item;
 use super::survey::{Survey, Unit};
 use crate::error::Doing;
-use crate::made_by_tools::is_litter_among_packages;
 use crate::site::Site;
 use crate::{Change, Repo, Result, disk, path};
 

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use loopdex_toolchain::{Made, is_built_from_sources, is_litter_among_packages};
 use serde::{Deserialize, Serialize};
 
 use super::inventory::Item;
 use super::{Record, Workspace, ignored};
-use crate::made_by_tools::{Made, ToolFolders, is_built_from_sources, is_litter_among_packages};
+use crate::made_by_tools::ToolFolders;
 use crate::{Oid, Result, disk, path};
 
 /// A larger file gets no spare copy. If it changes, `setup` runs again.
@@ -124,7 +125,7 @@ impl Workspace {
                 made.insert(path.clone());
             }
             has_built |= difference.now.is_some_and(Item::is_file)
-                && !tools.hold(path)
+                && (!tools.hold(path) || matches!(tools.around(path), Some((_, Made::Output))))
                 && is_built_from_sources(&path::in_project(self.repo().prefix(), path));
             // Prisma writes its client there whenever a project's tests ask it to.
             let is_package = matches!(

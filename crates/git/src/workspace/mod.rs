@@ -25,10 +25,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use loopdex_toolchain::{Made, folder_kind, is_known_output};
 use serde::{Deserialize, Serialize};
 
 use crate::files::Files;
-use crate::made_by_tools::{Made, ToolFolders, folder_kind, is_known_output};
+use crate::made_by_tools::ToolFolders;
 use crate::site::Site;
 use crate::{Entry, Head, Oid, Repo, Result, Snapshot, disk, path};
 pub use area::{Area, LeftOut, Provision, Reason};

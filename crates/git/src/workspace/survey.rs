@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use loopdex_toolchain::{Made, folder_kind, is_known_output, is_litter_file};
+
 use super::area::Reason;
 use super::ignored::{Copied, MOST_BYTES, MOST_FILES};
 use super::inventory::Item;
-use crate::made_by_tools::{
-    Made, Sources, ToolFolders, folder_kind, is_known_output, is_litter_file,
-};
+use crate::made_by_tools::{Sources, ToolFolders};
 use crate::site::Site;
 use crate::{Change, Error, Repo, Result, disk, path};
 
@@ -81,7 +81,7 @@ impl Survey {
             Made::Packages => self.packages.insert(folder.to_owned()),
             Made::Virtualenv => self.virtualenvs.insert(folder.to_owned()),
             Made::Cache => folder.ends_with("target") && self.caches.insert(folder.to_owned()),
-            Made::Litter => false,
+            Made::Output | Made::Litter => false,
         };
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::host::{children, real};
-use super::known::SHARED;
+use super::known;
 use super::sockets::{Service, is_socket};
 use super::{Access, Sandbox};
 
@@ -86,7 +86,7 @@ impl Sandbox {
         let Some(places) = self.walled().map(|confinement| &confinement.places) else {
             return (logins, files);
         };
-        let shared = places.host.existing(SHARED);
+        let shared = places.host.existing(&known::shared());
         let homes = places.host.home.iter().filter(|_| places.home.is_some());
         let holds_workspace = |folder: &PathBuf| access.workspace.starts_with(real(folder));
         let closed = access.closed.iter().filter(|folder| !holds_workspace(folder));

@@ -4,9 +4,10 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use loopdex_toolchain::{Downloads, places};
+
 use super::home::{Home, is_folder};
 use super::host::{Host, children};
-use super::known::{CARGO_INDEX, DOWNLOADS, Downloads, EACH_FILE};
 
 /// Files among downloads that their tool writes to again.
 const REWRITTEN: &[&str] =
@@ -19,7 +20,7 @@ impl Home<'_> {
         let is_used = |downloads: &&Downloads| {
             [project, workspace].iter().any(|folder| folder.join(downloads.manifest).exists())
         };
-        for downloads in DOWNLOADS.iter().filter(is_used) {
+        for downloads in places(|known| known.downloads).iter().filter(is_used) {
             let (users, own) = (
                 self.places.host.expand(downloads.pattern),
                 Host::plain(self.folder).expand(downloads.pattern),
@@ -28,12 +29,7 @@ impl Home<'_> {
                 own.ancestors().take_while(|above| *above != self.folder).any(Path::is_symlink)
             };
             if let Some((users, own)) = users.zip(own.filter(|own| !is_shared(own))) {
-                let _ = self.link_pieces(
-                    &users,
-                    &own,
-                    downloads.depth,
-                    downloads.pattern == CARGO_INDEX,
-                );
+                let _ = self.link_pieces(&users, &own, downloads.depth, downloads.is_rewritten);
             }
         }
     }
@@ -50,12 +46,13 @@ impl Home<'_> {
             let twin = own.join(&*name);
             let is_rewritten =
                 copies || piece.is_file() && REWRITTEN.iter().any(|ending| name.ends_with(ending));
-            let is_bookkeeping = name == ".git" || name.starts_with('.') && depth != EACH_FILE;
+            let is_bookkeeping =
+                name == ".git" || name.starts_with('.') && depth != Downloads::EACH_FILE;
             if is_bookkeeping || twin.is_symlink() {
                 continue;
             }
             if depth > 1 && is_folder(&piece) {
-                let below = if depth == EACH_FILE { depth } else { depth - 1 };
+                let below = if depth == Downloads::EACH_FILE { depth } else { depth - 1 };
                 self.link_pieces(&piece, &twin, below, copies)?;
             } else if !twin.exists() {
                 if is_rewritten {

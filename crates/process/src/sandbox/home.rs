@@ -10,7 +10,7 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use super::host::{Host, children, join};
-use super::known::{FOUND_FROM_BELOW, MOVABLE};
+use super::known::MOVABLE;
 use super::places::Places;
 use super::{Access, Kind};
 use crate::command::Invocation;
@@ -76,7 +76,9 @@ impl Home<'_> {
 
         let mut readable = places.opened_for(access);
         readable.extend(places.toolchains.iter().chain(&access.programs).cloned());
-        readable.extend(places.host.existing(FOUND_FROM_BELOW));
+        readable.extend(
+            places.host.existing(&loopdex_toolchain::places(|known| known.found_from_below)),
+        );
         for path in readable.iter().filter(|path| path.exists()) {
             self.want_readable(path, &mut wanted);
         }

@@ -5,12 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use loopdex_secrets::without_credentials;
+use loopdex_toolchain::places;
 
 use super::host::{Host, children, create_folder, real};
-use super::known::{
-    AUTHORITY_ENDINGS, CACHES, CREDENTIALS, DOWNLOADS, FOUND_FROM_BELOW, OWN, PACKAGE_LOGINS,
-    SEARCH_PATHS, SETTINGS, TOOLCHAINS,
-};
+use super::known::{AUTHORITY_ENDINGS, CREDENTIALS, OWN};
 use super::programs::Needs;
 use super::sockets::{self, Service};
 use super::{Access, Door, Kind, SandboxConfig};
@@ -116,18 +114,18 @@ impl Places {
         let home = whole_home.clone().filter(can_close);
 
         let files = host
-            .existing(SETTINGS)
+            .existing(&places(|known| known.settings))
             .into_iter()
             .flat_map(|path| if path.is_dir() { children(&path) } else { vec![path] });
         let settings: Vec<_> = files.filter_map(|path| SettingsFile::read(&host, path)).collect();
-        let mut package_logins = host.existing(PACKAGE_LOGINS);
+        let mut package_logins = host.existing(&places(|known| known.logins));
         let with_logins = settings.iter().filter(|file| file.plain != file.whole);
         let credentials = host.existing(CREDENTIALS).into_iter().chain(package_logins.clone());
         let credentials =
             credentials.chain(with_logins.map(|file| file.path.clone())).map(|path| real(&path));
         // A store may be a link to `/dev/null`.
         let credentials = credentials.filter(|path| path.is_dir() || path.is_file()).collect();
-        let mut toolchains = host.existing(TOOLCHAINS);
+        let mut toolchains = host.existing(&places(|known| known.toolchains));
         toolchains.extend(settings.iter().flat_map(|file| named_by(&host, &file.plain)));
         package_logins.extend(settings.iter().flat_map(|file| named_by(&host, &file.whole)));
         if settings.iter().any(|file| file.whole.contains("gh auth git-credential")) {
@@ -152,7 +150,10 @@ impl Places {
     /// What a tool may come across on its way up from a workspace, and has no credential.
     pub(super) fn found_from_below(&self) -> impl Iterator<Item = PathBuf> {
         let plain = self.settings.iter().filter(|file| file.plain == file.whole);
-        self.host.existing(FOUND_FROM_BELOW).into_iter().chain(plain.map(|file| file.path.clone()))
+        self.host
+            .existing(&places(|known| known.found_from_below))
+            .into_iter()
+            .chain(plain.map(|file| file.path.clone()))
     }
 
     /// What a command may read though it is closed to others, and finds a link to in its home.
@@ -187,7 +188,9 @@ impl Places {
 
     /// The user's caches that a build writes. The missing ones of installed tools are created.
     pub(super) fn caches(&self) -> Vec<PathBuf> {
-        let used = CACHES.iter().filter(|(_, program)| self.host.find(program).is_some());
+        let used = places(|known| known.caches)
+            .into_iter()
+            .filter(|(_, program)| self.host.find(program).is_some());
         let caches: Vec<_> = used.filter_map(|(pattern, _)| self.host.expand(pattern)).collect();
         caches
             .iter()
@@ -210,12 +213,18 @@ fn programs(host: &Host, home: &Path) -> BTreeSet<PathBuf> {
         AUTHORITY_ENDINGS.iter().any(|ending| name.to_ascii_uppercase().ends_with(ending))
     };
     let authorities = host.text_variables().map(|(name, _)| name).filter(is_authorities);
-    let names = SEARCH_PATHS.iter().chain(DATABASE_SOCKETS).copied().chain(authorities);
+    let names = places(|known| known.search_paths)
+        .into_iter()
+        .chain(DATABASE_SOCKETS.iter().copied())
+        .chain(authorities);
     for path in names.flat_map(|name| host.listed_in(name)) {
         needs.add(&path);
         needs.add_base_of_virtualenv(&path);
     }
-    for path in DOWNLOADS.iter().filter_map(|downloads| host.expand(downloads.pattern)) {
+    for path in places(|known| known.downloads)
+        .iter()
+        .filter_map(|downloads| host.expand(downloads.pattern))
+    {
         needs.add(&path);
     }
     needs.found

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::host::{Host, children, join, real};
-use super::known::SHARED;
+use super::known;
 
 const PROGRAM_FOLDERS: &[&str] = &["bin", "sbin", "shims", "condabin"];
 /// Beside a `bin` in a folder that is not opened whole.
@@ -25,7 +25,7 @@ pub(super) struct Needs<'a> {
 impl<'a> Needs<'a> {
     /// `home` is a real path.
     pub(super) fn new(host: &'a Host, home: &'a Path) -> Self {
-        let shared = host.existing(SHARED).iter().map(|folder| real(folder)).collect();
+        let shared = host.existing(&known::shared()).iter().map(|folder| real(folder)).collect();
         Self { host, home, shared, found: BTreeSet::new() }
     }
 

@@ -52,6 +52,7 @@ impl Object {
             reason,
             criteria: criteria.iter().filter_map(criterion).collect(),
             findings: findings.iter().map(finding_or_note).collect(),
+            dismissed: items(&self.0["dismissed"]).iter().filter_map(dismissal).collect(),
         })
     }
 
@@ -126,6 +127,12 @@ fn finding(value: &Value) -> Option<Finding> {
         files: paths(&value["files"]),
         task: text(value, &["task"]),
     })
+}
+
+/// One without a reason does not count.
+fn dismissal(value: &Value) -> Option<(usize, String)> {
+    let why = Some(text(value, &["why", "reason"])).filter(|why| !why.is_empty());
+    text(value, &["probe"]).parse().ok().zip(why)
 }
 
 fn finding_or_note(value: &Value) -> Finding {

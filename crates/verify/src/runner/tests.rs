@@ -7,6 +7,7 @@ use super::*;
 fn runner() -> (Runner, TempDir) {
     let folder = TempDir::new().unwrap();
     let runner = Runner {
+        reports: None,
         policy: Policy::Denylist,
         sandbox: Sandbox::off(),
         access: Access::default(),
@@ -81,7 +82,7 @@ fn output_is_redacted_and_printable_both_live_and_stored() {
     let outcome = runner.run(&command, &mut |line| lines.push(line.to_owned())).unwrap();
     assert_eq!(lines, ["[REDACTED]", "0 passing"]);
     assert_eq!(outcome.output, "[REDACTED]\n0 passing\n");
-    assert!(outcome.ran_no_tests);
+    assert!(outcome.tests.ran_none);
 }
 
 #[test]

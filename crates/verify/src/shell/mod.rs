@@ -104,6 +104,8 @@ pub(crate) struct Script {
     pub(crate) runs_download: bool,
     pub(crate) is_fork_bomb: bool,
     pub(crate) can_fail: bool,
+    /// It may want a command to fail, since it negates one or reads an exit code.
+    pub(crate) may_expect_failure: bool,
     pub(crate) hidden: Option<Hidden>,
     /// Some pipe only records or trims what a command prints, as `| tee log` does.
     has_logging_pipe: bool,
@@ -121,6 +123,18 @@ impl Script {
         let command = &format!("{}{command}", strict::opening(command));
         let script = Self::read(command)?;
         if script.wants_pipefail() { walk::read(command, true) } else { Ok(script) }
+    }
+
+    /// Whether it runs linters, and else only what looks at their output, as in `test -z "$(gofmt -l .)"`.
+    pub(crate) fn only_lints(&self) -> bool {
+        let is_glue = |call: &&Call| {
+            call.is_wrapper
+                || !programs::can_fail(call)
+                || ["[", "test", "cd"].contains(&&*call.program)
+        };
+        let mut others = self.calls.iter().filter(|call| !is_glue(call)).peekable();
+        others.peek().is_some()
+            && others.all(|call| programs::job(call) == Some(loopdex_toolchain::Job::Lint))
     }
 
     /// Whether `pipefail` reveals failures here, and cannot invent one through SIGPIPE.

@@ -1,5 +1,7 @@
 //! What is known about common programs: what they print, and what their exit code means.
 
+use loopdex_toolchain::{Job, job_of_call};
+
 use super::{Call, UNKNOWN, has_option};
 
 /// They read all of their input and succeed whatever it says.
@@ -9,12 +11,8 @@ const INFALLIBLE: &[&str] = &[
     ":", "date", "echo", "exit", "export", "printf", "pwd", "return", "set", "sleep", "tee", "tr",
     "true", "whoami",
 ];
-const TEST_RUNNERS: &[&str] =
-    &["bats", "ctest", "jest", "mocha", "phpunit", "pytest", "rspec", "tox", "vitest"];
-const BUILD_TOOLS: &[&str] = &[
-    "bun", "cargo", "deno", "dotnet", "go", "gradle", "gradlew", "just", "make", "mix", "mvn",
-    "node", "npm", "pnpm", "python", "python3", "swift", "yarn",
-];
+/// Their first argument is the name of a task, which the project defines.
+const TASK_RUNNERS: &[&str] = &["bun", "just", "make", "mix", "npm", "pnpm", "swift", "yarn"];
 
 pub(crate) fn is_downloader(program: &str) -> bool {
     ["curl", "wget", "wget2", "aria2c", "fetch", "http", "https", "xh", "nc", "ncat"]
@@ -85,24 +83,23 @@ pub(super) fn can_fail(call: &Call) -> bool {
     }
 }
 
-pub(super) fn runs_tests(call: &Call) -> bool {
-    let is_test_word = |arg: &String| {
-        ["test", "--test", "nextest", "unittest"].contains(&arg.as_str())
-            || TEST_RUNNERS.contains(&arg.as_str())
+pub(super) fn job(call: &Call) -> Option<Job> {
+    let is_task = |names: &[&str]| {
+        TASK_RUNNERS.contains(&call.program.as_str())
+            && call.operands().take(2).any(|task| names.contains(&task))
     };
-    TEST_RUNNERS.contains(&call.program.as_str())
-        || (BUILD_TOOLS.contains(&call.program.as_str())
-            && call.args.iter().take(3).any(is_test_word))
+    job_of_call(&[std::slice::from_ref(&call.program), &call.args].concat())
+        .or(is_task(&["test"]).then_some(Job::Test))
+        .or(is_task(&["build", "check", "lint"]).then_some(Job::Build))
+}
+
+pub(super) fn runs_tests(call: &Call) -> bool {
+    job(call) == Some(Job::Test)
 }
 
 /// Whether it is run for its exit code.
 pub(super) fn is_check(call: &Call) -> bool {
-    const CHECKERS: &[&str] =
-        &["[", "cmp", "diff", "eslint", "grep", "mypy", "ruff", "shellcheck", "test", "tsc"];
-    let checks = |arg: &str| ["build", "check", "clippy", "fmt", "lint", "vet"].contains(&arg);
-    runs_tests(call)
-        || CHECKERS.contains(&call.program.as_str())
-        || (BUILD_TOOLS.contains(&call.program.as_str()) && call.operands().take(2).any(checks))
+    job(call).is_some() || ["[", "cmp", "diff", "grep", "test"].contains(&call.program.as_str())
 }
 
 /// Git's subcommand, past its global options, and the arguments that follow it.

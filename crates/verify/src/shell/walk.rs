@@ -160,6 +160,7 @@ impl Walker {
             stages => self.pipe(stages, input)?,
         };
         effect.can_fail |= pipeline.bang;
+        self.script.may_expect_failure |= pipeline.bang || self.reads_status;
         Ok(effect)
     }
 

@@ -1,0 +1,332 @@
+//! pip, uv and Poetry, with pytest and unittest.
+
+mod output;
+
+use crate::detect::Search;
+use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
+use crate::harness::Preparation;
+use crate::manifests::{REQUIREMENT_LISTS, toml_keys, toml_values};
+use crate::pattern::{matches_any_path, matches_path};
+use crate::{Downloads, Files, Made, Places, TestSettings, is_test_name};
+
+const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
+const REQUIREMENTS: [&str; 8] = [
+    "requirements.txt",
+    "requirements-dev.txt",
+    "dev-requirements.txt",
+    "requirements-test.txt",
+    "test-requirements.txt",
+    "requirements/test.txt",
+    "requirements/tests.txt",
+    "tests/requirements.txt",
+];
+const PYTEST_SETTINGS: [&str; 4] = ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"];
+/// The usual names of what tests need, as an extra or a dependency group.
+const FOR_TESTS: [&str; 4] = ["test", "tests", "testing", "dev"];
+
+pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
+    sources: &["py"],
+    locks: &[
+        (&["uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"], &["pyproject.toml"]),
+        (&["pixi.lock"], &["pixi.toml", "pyproject.toml"]),
+        (&["Pipfile.lock"], &["Pipfile"]),
+    ],
+    manifests: &["setup.py", "setup.cfg", "environment.yml"],
+    dependencies,
+    detect,
+    folders: &[
+        (Made::Packages, "__pypackages__", ""),
+        (Made::Virtualenv, ".venv", ""),
+        (Made::Virtualenv, ".pixi", ""),
+        (Made::Virtualenv, "site-packages", ""),
+        (Made::Virtualenv, "*", "pyvenv.cfg"),
+        (Made::Virtualenv, "*", "conda-meta"),
+        (Made::Cache, ".mypy_cache", ""),
+        (Made::Cache, ".ruff_cache", ""),
+        (Made::Cache, ".tox", ""),
+        (Made::Cache, ".nox", ""),
+        (Made::Litter, "__pycache__", ""),
+        (Made::Litter, ".pytest_cache", ""),
+        (Made::Litter, ".hypothesis", ""),
+        (Made::Litter, ".ipynb_checkpoints", ""),
+        (Made::Litter, ".eggs", ""),
+        (Made::Litter, "*.egg-info", ""),
+    ],
+    litter: &[".coverage", "*.pyc"],
+    build_files: &["pyproject.toml", "setup.py"],
+    places: Places {
+        movable: &[
+            ("PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip"),
+            ("PIP_CONFIG_FILE", "$XDG_CONFIG_HOME/pip/pip.conf"),
+            ("UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"),
+            ("UV_TOOL_DIR", "$XDG_DATA_HOME/uv/tools"),
+            ("UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"),
+            ("POETRY_CACHE_DIR", "$XDG_CACHE_HOME/pypoetry"),
+            ("PRE_COMMIT_HOME", "$XDG_CACHE_HOME/pre-commit"),
+            ("HF_HOME", "$XDG_CACHE_HOME/huggingface"),
+        ],
+        toolchains: &[
+            "~/.pyenv",
+            "~/.rye",
+            "~/.conda/envs",
+            "~/miniconda3",
+            "~/miniforge3",
+            "~/anaconda3",
+            "~/micromamba",
+            "~/.mamba/envs",
+            "~/nltk_data",
+        ],
+        found_from_below: &["~/.python-version", "~/pyproject.toml", "~/setup.cfg"],
+        search_paths: &[
+            "PYTHONPATH",
+            "VIRTUAL_ENV",
+            "CONDA_PREFIX",
+            "MAMBA_ROOT_PREFIX",
+            "PYENV_ROOT",
+        ],
+        downloads: &[
+            Downloads::new("$UV_PYTHON_INSTALL_DIR", 1, ""),
+            Downloads::new("$HF_HOME/hub", 1, ""),
+        ],
+        settings: &[
+            "$PIP_CONFIG_FILE",
+            "~/.pip/pip.conf",
+            "$XDG_CONFIG_HOME/uv/uv.toml",
+            "$XDG_CONFIG_HOME/pypoetry/config.toml",
+            "~/.condarc",
+            "~/.mambarc",
+        ],
+        logins: &["$XDG_CONFIG_HOME/pypoetry/auth.toml", "$XDG_DATA_HOME/uv/credentials"],
+        caches: &[("$UV_PYTHON_INSTALL_DIR", "uv")],
+        ..Places::NONE
+    },
+    test_files: &["conftest.py"],
+    test_settings: &[
+        ("pyproject.toml", TestSettings::Sections(&["[tool.pytest"])),
+        ("setup.cfg", TestSettings::Sections(&["[tool:pytest"])),
+        ("tox.ini", TestSettings::Build),
+        ("noxfile.py", TestSettings::TasksOf("nox")),
+        ("conftest.py", TestSettings::Whole),
+        ("pytest.*", TestSettings::Whole),
+        (".pytest.*", TestSettings::Whole),
+        ("sitecustomize.py", TestSettings::Whole),
+        ("usercustomize.py", TestSettings::Whole),
+    ],
+    marks: Marks {
+        declares: &["def test", "async def test"],
+        asserts: &["assert", "pytest.raises"],
+        skips: &[
+            "mark.skip",
+            "mark.xfail",
+            "pytest.skip",
+            "pytest.xfail",
+            "pytest.importorskip",
+            "collect_ignore",
+            "__test__ = False",
+            "unittest.skip",
+            "@skip",
+            "expectedFailure",
+            "skipTest(",
+            "SkipTest",
+            "exit(0)",
+        ],
+    },
+    lint_settings: &[
+        ("pyproject.toml", &["[tool.ruff", "[tool.black", "[tool.mypy", "[tool.pylint"]),
+        ("ruff.toml", &[]),
+        (".ruff.toml", &[]),
+        (".flake8", &[]),
+    ],
+    linters: &["ruff", "black", "isort", "flake8", "pylint", "mypy", "pyright", "pre-commit"],
+    runners: &[
+        Runner {
+            name: "pytest",
+            stop_early: &["-x"],
+            filters: &["-k", "-m"],
+            valued: &["-c", "-p", "--cov", "--rootdir", "--ignore", "--deselect", "--basetemp"],
+            choose,
+            ..Runner::BLANK
+        },
+        Runner { name: "unittest", stop_early: &["-f"], filters: &["-k"], choose, ..Runner::BLANK },
+    ],
+    prepare,
+    signs: Signs {
+        absent: &[
+            "*: can't open file *",
+            "ERROR: file or directory not found: *",
+            "ERROR: not found: *",
+        ],
+        not_loaded: &[
+            "ImportError while loading conftest*",
+            "ImportError: Failed to import test module*",
+            "*_ ERROR collecting *",
+            "* during collection !*",
+        ],
+        code_errors: &[
+            "*IndentationError: *",
+            "*TabError: *",
+            "*ModuleNotFoundError: *",
+            "*ImportError: cannot import name *",
+        ],
+        lint: &[
+            "Found * error*.",
+            "Found * error* (checked *",
+            "*ould reformat*",
+            "*.py:*:*: E* *",
+            "*.py:*:*: F* *",
+            "Your code has been rated at *",
+        ],
+        ..Signs::NONE
+    },
+    reader: Some(|| Box::<output::Python>::default()),
+    name_starts: |path| {
+        let module =
+            path.strip_suffix(".py").map(|module| format!("{}.", module.replace('/', ".")));
+        let folder = format!("{}/", path.trim_end_matches('/'));
+        [format!("{path}::"), folder].into_iter().chain(module).collect()
+    },
+    ..Ecosystem::BLANK
+};
+
+fn dependencies(path: &str, text: &str) -> Vec<String> {
+    let mut requirements: Vec<String> = Vec::new();
+    if matches_any_path(REQUIREMENT_LISTS, path) {
+        requirements.extend(text.lines().map(String::from));
+    } else if matches_path("pyproject.toml", path) {
+        let lists =
+            ["project.dependencies", "project.optional-dependencies.*", "dependency-groups.*"];
+        let lists: Vec<_> = lists.iter().flat_map(|list| toml_values(text, list)).collect();
+        let items = lists.iter().filter_map(toml::Value::as_array).flatten();
+        requirements.extend(items.filter_map(|item| Some(item.as_str()?.to_owned())));
+        let tables = ["tool.poetry.*dependencies", "tool.poetry.group.*.dependencies"];
+        requirements.extend(toml_keys(text, &tables));
+    }
+    let names = requirements.iter().filter_map(|requirement| {
+        let is_in_name = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
+        let name = requirement.trim().split(|letter| !is_in_name(letter)).next()?;
+        name.starts_with(char::is_alphanumeric).then(|| name.to_lowercase().replace('_', "-"))
+    });
+    names.collect()
+}
+
+fn detect(search: &mut Search) {
+    let run = if search.has("uv.lock") {
+        install_with_uv(search);
+        // Under another index than the lock file's, a plain run would rewrite it.
+        "uv run --frozen".into()
+    } else if search.has("poetry.lock") {
+        search.install("poetry install");
+        "poetry run".into()
+    } else {
+        format!("{} -m", install_with_pip(search))
+    };
+    let python = run.strip_suffix(" -m").map_or_else(|| format!("{run} python"), String::from);
+    if let Some(arguments) = unittest_arguments(search) {
+        search.check(format!("{python} {arguments}"));
+    } else if uses_pytest(search) {
+        search.check(format!("{run} pytest -q"));
+    }
+    if search.has_any(&["ruff.toml", ".ruff.toml"])
+        || search.mentions("pyproject.toml", "[tool.ruff")
+    {
+        search.check(format!("{run} ruff check ."));
+    }
+    if search.has("mypy.ini") || search.mentions("pyproject.toml", "[tool.mypy") {
+        search.check(format!("{run} mypy ."));
+    }
+}
+
+fn install_with_uv(search: &mut Search) {
+    let extra =
+        for_tests(search, "project.optional-dependencies").map(|name| format!(" --extra {name}"));
+    let group = for_tests(search, "dependency-groups").filter(|name| *name != "dev");
+    let group = group.map(|name| format!(" --group {name}"));
+    let options: String = extra.into_iter().chain(group).collect();
+    search.install(format!("uv sync --frozen{options}"));
+}
+
+/// Returns the Python that has the packages.
+fn install_with_pip(search: &mut Search) -> String {
+    let folder =
+        [".venv", "venv"].into_iter().find(|name| search.has(&format!("{name}/bin/python")));
+    let lists = REQUIREMENTS.iter().filter(|file| search.has(file));
+    let mut wanted: Vec<_> = lists.map(|file| format!("-r {file}")).collect();
+    let tables = ["[project]", "[build-system]"];
+    if search.has("setup.py") || tables.iter().any(|table| search.mentions("pyproject.toml", table))
+    {
+        let extra = for_tests(search, "project.optional-dependencies");
+        wanted.push(extra.map_or("-e .".into(), |name| format!("-e '.[{name}]'")));
+    }
+    let group = for_tests(search, "dependency-groups");
+    wanted.extend(group.map(|name| format!("--group {name}")));
+    let python = folder.map_or("python3".into(), |name| format!("{name}/bin/python"));
+    if !wanted.is_empty() {
+        wanted.extend(uses_pytest(search).then(|| "pytest".into()));
+        let folder = folder.unwrap_or(".venv");
+        // `--group` needs a newer pip than most Pythons come with.
+        let upgrade = if group.is_some() { " --upgrade-deps" } else { "" };
+        search.found.bootstrap.push(format!(
+            "[ -d {folder} ] || (python3 -m venv{upgrade} {folder} && echo '*' >{folder}/.gitignore)"
+        ));
+        search.found.env.push(("PATH".into(), format!("{{workspace}}/{folder}/bin:$PATH")));
+        search.install(format!("{python} -m pip install -q {}", wanted.join(" ")));
+    }
+    python
+}
+
+fn asks_for_pytest(search: &Search) -> bool {
+    let mut files = MANIFESTS.iter().chain(&REQUIREMENTS).chain(&["tox.ini"]);
+    search.has("pytest.ini") || files.any(|file| search.mentions(file, "pytest"))
+}
+
+fn uses_pytest(search: &Search) -> bool {
+    let has_tests = || !search.tests_like(&["test_*.py", "*_test.py", "conftest.py"]).is_empty();
+    unittest_arguments(search).is_none() && (asks_for_pytest(search) || has_tests())
+}
+
+/// How Python runs the tests by itself, if none of them needs pytest.
+fn unittest_arguments(search: &Search) -> Option<String> {
+    if asks_for_pytest(search) {
+        return None;
+    } else if search.mentions("manage.py", "django") {
+        return Some("manage.py test".into());
+    }
+    let tests = search.tests_like(&["test*.py", "conftest.py"]);
+    let texts: Vec<_> = tests.iter().filter_map(|file| search.files.read(file)).collect();
+    let needs_pytest = |text: &String| text.contains("pytest") || text.contains("\ndef test");
+    if texts.iter().any(needs_pytest) || !texts.iter().any(|text| text.contains("unittest")) {
+        return None;
+    }
+    let folder = tests.iter().find_map(|file| file.split_once('/')).map(|(folder, _)| folder);
+    Some(match folder.filter(|folder| !search.has(&format!("{folder}/__init__.py"))) {
+        Some(folder) => format!("-m unittest discover -s {folder}"),
+        None => "-m unittest".into(),
+    })
+}
+
+/// The entry for tests in a table of `pyproject.toml`.
+fn for_tests(search: &Search, table: &str) -> Option<&'static str> {
+    let names = toml_keys(&search.files.read("pyproject.toml")?, &[table]);
+    FOR_TESTS.into_iter().find(|wanted| names.iter().any(|name| name == wanted))
+}
+
+fn choose(path: &str) -> Option<Vec<String>> {
+    let is_test = path.ends_with(".py") && is_test_name(path) && !path.ends_with("conftest.py");
+    is_test.then(|| vec![path.to_owned()])
+}
+
+/// A project that has its own use for pytest's report keeps it.
+fn prepare(run: &mut Preparation) {
+    let (own, report) =
+        (run.variable("PYTEST_ADDOPTS").unwrap_or_default(), run.scratch.join("pytest.xml"));
+    let is_taken = own.contains("junit")
+        || run.command.contains("junit")
+        || PYTEST_SETTINGS.iter().any(|file| run.mentions(file, "junitxml"))
+        || PYTEST_SETTINGS.iter().any(|file| run.mentions(file, "junit-xml"));
+    if let Some(path) = report.to_str().and_then(|path| shlex::try_quote(path).ok())
+        && !is_taken
+    {
+        run.set("PYTEST_ADDOPTS", format!("{own} --junitxml={path}"));
+        run.expect_reports(report);
+    }
+}

@@ -1,0 +1,112 @@
+//! Runs less of a suite, and tells when one command's tests are among another's.
+
+use crate::calls::{Call, Job, Role, job_of_step, join, steps_of};
+use crate::{Files, Tests, is_in_file};
+
+/// Commands that run only the chosen files of tests, or all where none can be chosen, that stop at
+/// the first failure, and that leave out linters.
+///
+/// They may well not work, so run them on code that passes before believing that they failed.
+pub fn focus(commands: &[String], chosen: &[String], files: &dyn Files) -> Vec<String> {
+    let parsed: Vec<_> = commands.iter().map(|command| steps_of(command, files)).collect();
+    let has_choice = chosen.iter().any(|path| can_choose(commands, path, files));
+    let chosen = if has_choice { chosen } else { &[] };
+    let focused = commands.iter().zip(parsed).filter_map(|(command, steps)| {
+        let Some(steps) = steps else { return Some(command.clone()) };
+        let kept: Vec<_> = steps.iter().filter_map(|step| narrow(step, chosen, files)).collect();
+        if kept == steps {
+            return Some(command.clone());
+        }
+        // A package script finds its programs there.
+        let is_script = !command.contains(&steps[0]) && files.has("package.json");
+        let path = if is_script { r#"export PATH="$PWD/node_modules/.bin:$PATH"; "# } else { "" };
+        (!kept.is_empty()).then(|| format!("{path}{}", kept.join(" && ")))
+    });
+    focused.collect()
+}
+
+/// The arguments that make a call run those of the files that it would run anyway.
+fn selection(call: &Call, chosen: &[String]) -> Vec<String> {
+    let reached = chosen.iter().filter(|path| call.reaches(path));
+    let mut each: Vec<_> = reached.filter_map(|path| (call.runner.choose)(path)).collect();
+    each.sort();
+    each.dedup();
+    match call.runner.list {
+        Some(option) if !each.is_empty() => vec![format!("{option}={}", each.concat().join(","))],
+        _ => each.concat(),
+    }
+}
+
+/// Whether one of the commands runs this file of tests, and can be made to run it alone.
+pub fn can_choose(commands: &[String], path: &str, files: &dyn Files) -> bool {
+    let mut calls = commands.iter().flat_map(|command| calls_in(command, files));
+    calls.any(|call| call.reaches(path) && (call.runner.choose)(path).is_some())
+}
+
+/// None for a step that is not needed.
+fn narrow(step: &str, chosen: &[String], files: &dyn Files) -> Option<String> {
+    let Some(call) = Call::read(step, files) else {
+        return (job_of_step(step) != Some(Job::Lint)).then(|| step.to_owned());
+    };
+    let (selected, is_filtered) = (selection(&call, chosen), !call.with(Role::Filter).is_empty());
+    if selected.is_empty() && !chosen.is_empty() {
+        return None;
+    }
+    let words = || call.words.iter().map(|(word, role)| (word.as_str(), *role));
+    let stop = call.runner.stop_early.iter().copied();
+    let stop = stop.filter(|option| words().all(|(word, _)| word != *option));
+    if selected.is_empty() || is_filtered {
+        // Added to the text, so that the shell still expands its globs.
+        let stop = stop.filter(|_| words().all(|(word, _)| word != "--"));
+        return Some(std::iter::once(step).chain(stop).collect::<Vec<_>>().join(" "));
+    }
+    let mut kept: Vec<_> =
+        words().filter(|(_, role)| *role != Role::Path).map(|(word, _)| word).collect();
+    let end = kept.iter().position(|word| *word == "--").unwrap_or(kept.len());
+    kept.splice(end..end, stop.chain(selected.iter().map(String::as_str)));
+    join(kept).or_else(|| Some(step.to_owned()))
+}
+
+fn calls_in(command: &str, files: &dyn Files) -> Vec<Call> {
+    let steps = steps_of(command, files).unwrap_or_default();
+    steps.iter().filter_map(|step| Call::read(step, files)).collect()
+}
+
+/// Whether a command that runs tests leaves this file of them in, as far as its text tells.
+pub fn covers(command: &str, path: &str, files: &dyn Files) -> bool {
+    let calls = calls_in(command, files);
+    calls.is_empty()
+        || calls.iter().any(|call| call.reaches(path) && call.with(Role::Filter).is_empty())
+}
+
+/// Whether a command that runs tests chooses no part of them, as far as its text tells.
+pub fn is_whole_suite(command: &str, files: &dyn Files) -> bool {
+    calls_in(command, files).iter().all(|call| {
+        let paths = call.with(Role::Path);
+        let names_file = |path: &&str| !path.contains('*') && files.read(path).is_some();
+        call.with(Role::Filter).is_empty() && !paths.iter().any(names_file)
+    })
+}
+
+/// Whether `part` would only run tests again that `whole` has just run, with the results `ran`.
+pub fn is_part_of(part: &str, whole: &str, ran: &Tests, files: &dyn Files) -> bool {
+    let steps = steps_of(part, files).unwrap_or_default();
+    let [step] = &steps[..] else { return false };
+    let Some(part) = Call::read(step, files) else { return false };
+    let holds_it = |whole: &Call| {
+        let has_run = |path: &&str| {
+            whole.names(path)
+                || whole.reaches(path)
+                    && (whole.runner.only_narrows
+                        || ran.named.keys().any(|test| is_in_file(test, path)))
+        };
+        let (paths, filters) = (part.with(Role::Path), part.with(Role::Filter));
+        std::ptr::eq(part.runner, whole.runner)
+            && part.with(Role::Setting) == whole.with(Role::Setting)
+            && whole.with(Role::Filter).is_empty()
+            && (whole.runner.only_narrows || filters.iter().all(|word| !word.contains(['/', '.'])))
+            && (!paths.is_empty() || whole.with(Role::Path).is_empty())
+            && paths.iter().all(has_run)
+    };
+    ran.counts.is_some_and(|counts| counts.ran() > 0) && calls_in(whole, files).iter().any(holds_it)
+}

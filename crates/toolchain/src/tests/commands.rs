@@ -1,0 +1,125 @@
+//! What a command line is taken for, and how it is narrowed.
+
+use super::folder;
+use crate::*;
+
+const PACKAGE: &str = r#"{"scripts": {"pretest": "eslint .", "test": "mocha -r test/setup.js test/", "build": "tsc"}}"#;
+
+fn project() -> tempfile::TempDir {
+    folder(&[
+        ("package.json", PACKAGE),
+        ("Makefile", "check: lint\n\t@pytest -q\nlint:\n\truff check .\nquiet:\n\t-pytest\n"),
+        ("test/setup.js", ""),
+        ("test/a.test.js", ""),
+        ("tests/unit/test_a.py", ""),
+        ("tests/test_b.py", ""),
+        ("src/a.py", ""),
+    ])
+}
+
+#[test]
+fn a_command_is_narrowed_to_the_files_that_it_runs_anyway() {
+    let project = project();
+    let script = r#"export PATH="$PWD/node_modules/.bin:$PATH"; "#;
+    for (command, chosen, expected) in [
+        ("pytest -q", "tests/test_b.py", "pytest -q -x tests/test_b.py"),
+        (
+            "A='b c' uv run pytest --cov src tests",
+            "tests/test_b.py",
+            "A='b c' uv run pytest --cov src -x tests/test_b.py",
+        ),
+        ("pytest tests/unit", "tests/test_b.py", "pytest tests/unit -x"),
+        ("pytest -k fee", "tests/test_b.py", "pytest -k fee -x"),
+        ("pytest tests/*.py", "", "pytest tests/*.py -x"),
+        ("make check", "tests/test_b.py", "pytest -q -x tests/test_b.py"),
+        ("npm test", "test/a.test.js", "mocha -r test/setup.js --bail ./test/a.test.js"),
+        ("go test ./...", "a/a_test.go a/b_test.go", "go test -failfast ./a"),
+        (
+            "cargo test -- --nocapture",
+            "tests/a.rs src/b.rs",
+            "cargo test --lib --test a -- --nocapture",
+        ),
+        ("mvn -q clean test", "ATest.java BTest.java", "mvn -q clean test -Dtest='ATest,BTest'"),
+        ("pytest", "tests/test_$(b).py", "pytest -x 'tests/test_$(b).py'"),
+        ("cd a && pytest", "tests/test_b.py", "cd a && pytest"),
+        ("pytest | tee log", "tests/test_b.py", "pytest | tee log"),
+        ("make quiet", "tests/test_b.py", "make quiet"),
+        ("ruff check .", "", ""),
+    ] {
+        let chosen: Vec<_> = chosen.split_whitespace().map(String::from).collect();
+        let focused = focus(&[command.into()], &chosen, &Folder(project.path())).concat();
+        assert_eq!(focused.trim_start_matches(script), expected);
+    }
+}
+
+#[test]
+fn a_program_is_known_by_its_call_and_not_by_a_word() {
+    let project = project();
+    for (command, job) in [
+        ("make lint", Some(Job::Lint)),
+        ("python3 -m mypy . && cargo +nightly fmt --check", Some(Job::Lint)),
+        ("npm run build", Some(Job::Build)),
+        ("make check", Some(Job::Test)),
+        ("cargo test check", Some(Job::Test)),
+        ("cargo run -- check", None),
+        ("grep ruff notes", None),
+        ("ruff check . && ./judge", None),
+    ] {
+        assert_eq!(job_of(command, &Folder(project.path())), job, "{command}");
+    }
+}
+
+#[test]
+fn only_tests_that_have_run_in_the_same_way_are_a_part_of_a_run() {
+    let project = project();
+    let named = [("tests/unit/test_a.py::one".to_owned(), Status::Passed)];
+    let ran = Tests {
+        counts: Some(Counts::of(Status::Passed, 1)),
+        named: std::collections::BTreeMap::from(named).into(),
+        ..Tests::default()
+    };
+    for (part, whole, expected) in [
+        ("python3 -m pytest -q", "pytest", true),
+        ("pytest -k one", "make check", true),
+        ("pytest tests/unit/test_a.py", "pytest", true),
+        ("pytest tests/test_b.py", "pytest tests", true),
+        ("cargo test --test a fee", "cargo test", true),
+        ("go test ./a/... -run Fee", "go test ./...", true),
+        ("pytest tests/test_b.py", "pytest", false),
+        ("pytest tests/gone.py", "pytest", false),
+        ("pytest", "pytest tests/unit", false),
+        ("pytest", "pytest -k one", false),
+        ("SLOW=1 pytest", "pytest", false),
+        ("cargo test --all-features", "cargo test", false),
+        ("make check", "pytest", false),
+    ] {
+        assert_eq!(
+            is_part_of(part, whole, &ran, &Folder(project.path())),
+            expected,
+            "{part} in {whole}"
+        );
+    }
+}
+
+#[test]
+fn a_report_is_read_once_and_never_through_a_link() {
+    let report = r#"<a><testcase classname="ATest" name="one"><failure/></testcase></a>"#;
+    let project = folder(&[
+        ("pom.xml", ""),
+        ("a/target/surefire-reports/old.xml", report),
+        ("mine/a.xml", report),
+    ]);
+    let top = project.path().canonicalize().unwrap();
+    std::fs::create_dir(top.join("target")).unwrap();
+    std::os::unix::fs::symlink(top.join("mine"), top.join("target/surefire-reports")).unwrap();
+    let harness = Harness::new("mvn test", &top, &top, &|_| None);
+    let read = || {
+        let mut tally = Tally::default();
+        harness.read_reports(&mut tally);
+        tally.finish(str::to_owned)
+    };
+    assert_eq!(read(), Tests::default());
+    assert!(top.join("mine/a.xml").exists());
+    std::fs::write(top.join("a/target/surefire-reports/new.xml"), report).unwrap();
+    assert!(read().ends_red);
+}
