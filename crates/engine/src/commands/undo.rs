@@ -104,7 +104,7 @@ impl Project {
             // On one line, so that no part of it can pass for a trailer or another revert.
             message += &format!("\nReason: {}\n", one_line(reason, MAX_REASON));
         }
-        match repo.revert(commit, &overlay, &message)? {
+        match repo.revert(repo.head()?.branch.as_deref(), commit, &overlay, &message)? {
             Revert::Done(revert) => Ok(revert),
             Revert::Conflict(paths) => refuse!(
                 "reverting task {id} conflicts with later commits in {}, so nothing was changed; undo those \

@@ -244,10 +244,16 @@ impl Repo {
         files.write(&old_sides(&changes))
     }
 
-    /// Reverts a commit with a new one on the checkout's branch. loopdex's own files are not
-    /// reverted but take `overlay`.
-    pub fn revert(&self, commit: &Oid, overlay: &Overlay, message: &str) -> Result<Revert> {
-        let (objects, head, tree) = (self.objects(), self.head()?, self.tree_of(commit)?);
+    /// Reverts a commit with a new one on a branch, or on a detached `HEAD`. loopdex's own files
+    /// are not reverted but take `overlay`.
+    pub fn revert(
+        &self,
+        branch: Option<&str>,
+        commit: &Oid,
+        overlay: &Overlay,
+        message: &str,
+    ) -> Result<Revert> {
+        let (objects, head, tree) = (self.objects(), self.target(branch)?, self.tree_of(commit)?);
         let mut back = old_sides(&self.changes_in(commit)?);
         back.retain(|path, _| !self.own().contains(path));
         let ours = self.tree_or_empty(head.commit.as_ref())?;
@@ -263,7 +269,7 @@ impl Repo {
         };
         let tree = self.overlaid(&merged.tree, overlay)?;
         let revert = self.make_commit(&tree, head.commit.as_ref(), &message)?;
-        match self.land(head.branch.as_deref(), &revert)? {
+        match self.land(branch, &revert)? {
             Land::Done => Ok(Revert::Done(revert)),
             Land::InTheWay(paths) => Ok(Revert::InTheWay(paths)),
             Land::Busy(why) => Err(Error::refused(why, "try again once that is over")),

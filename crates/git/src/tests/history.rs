@@ -77,7 +77,8 @@ fn merges_agree_with_git_or_name_the_conflict() {
 fn a_revert_is_a_new_commit_unless_something_is_in_its_way() {
     let scene = Scene::new("");
     let (first, second) = (scene.pass(1, "echo 1 > f"), scene.pass(2, "echo 2 > f; echo g > g"));
-    let revert = |commit| scene.repo.revert(commit, &scene.backlog("open\n"), "Undo").unwrap();
+    let (branch, overlay) = (scene.repo.head().unwrap().branch, scene.backlog("open\n"));
+    let revert = |commit| scene.repo.revert(branch.as_deref(), commit, &overlay, "Undo").unwrap();
     assert_eq!(revert(&first), Revert::Conflict(vec!["f".into()]));
     scene.user("echo mine > g");
     assert_eq!(revert(&second), Revert::InTheWay(vec!["g".into()]));
@@ -96,6 +97,17 @@ fn a_revert_is_a_new_commit_unless_something_is_in_its_way() {
     assert_eq!(landed(), [("1".into(), false), ("2".into(), true)]);
     scene.user("git revert --no-edit HEAD");
     assert_eq!(landed(), [("1".into(), false), ("2".into(), false)]);
+}
+
+#[test]
+fn a_revert_on_another_branch_leaves_the_checkout_alone() {
+    let scene = Scene::new("");
+    let commit = scene.pass(1, "echo g > g");
+    scene.user("git branch night; echo mine > g");
+    let reverted = scene.repo.revert(Some("night"), &commit, &[], "Undo").unwrap();
+    assert_eq!(reverted, Revert::Done(scene.repo.tip("night").unwrap().unwrap()));
+    assert_eq!(scene.user("git ls-tree night g; cat g"), "mine");
+    assert_eq!(scene.repo.head().unwrap().commit, Some(commit));
 }
 
 #[test]
