@@ -3,9 +3,11 @@
 mod acceptance;
 mod decisions;
 mod github;
+mod handover;
 mod limits;
 mod morning;
 mod publish;
+mod revise;
 mod spending;
 mod steering;
 mod webhook;

@@ -85,7 +85,8 @@ fn a_push_that_cannot_work_is_refused_in_the_evening() {
 
 const GH: &str = r#"echo "$1 ${2##*/}" >>$STAGE/gh
 case $2 in
-  list) if [ -e $STAGE/body ]; then echo '[{"number":7}]'; else echo '[]'; fi ;;
+  graphql) [ ! -e $STAGE/body ] || open='{"number":7,"isCrossRepository":false}'
+    echo '{"data":{"repository":{"pullRequests":{"nodes":['$open']}}}}' ;;
   *) cat >$STAGE/body; echo https://example.invalid/pull/7 ;;
 esac"#;
 
@@ -97,7 +98,7 @@ fn one_pull_request_is_opened_then_updated_with_the_report() {
     contains(&scene.read("../stage/body"), "Write a");
     scene.run("").exits(0);
     scene.run("-i 0 --pr").exits(0);
-    assert_eq!(scene.log("gh"), ["pr list", "pr create", "pr list", "api 7"]);
+    assert_eq!(scene.log("gh"), ["api graphql", "pr create", "api graphql", "api 7"]);
     ["2 landed", "Write a", "Write b"]
         .iter()
         .for_each(|part| contains(&scene.read("../stage/body"), part));
@@ -123,7 +124,7 @@ fn a_fresh_clone_reports_the_whole_branch_and_a_merged_one_needs_no_pull_request
     scene.loopdex("audit").exits(1).says("1 held, 1 failed");
     scene.git("switch -q night");
     scene.run("--pr").exits(0);
-    assert_eq!(scene.log("gh"), ["pr list", "pr create", "pr list"]);
+    assert_eq!(scene.log("gh"), ["api graphql", "pr create", "api graphql"]);
 }
 
 #[test]

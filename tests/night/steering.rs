@@ -40,6 +40,25 @@ fn a_pause_lets_the_attempt_end_and_the_user_edit_the_backlog() {
 }
 
 #[test]
+fn status_shows_a_pause_or_a_stop_that_waits_for_the_attempt() {
+    let scene = Scene::with_tasks(&["a"]);
+    let mut run = held_at_a(&scene, "run");
+    for (command, phase, words) in [
+        ("pause", "pausing", "The run pauses"),
+        ("resume", "running", "Running for"),
+        ("stop", "stopping", "The run stops"),
+        ("pause", "stopping", "The run stops"),
+    ] {
+        scene.loopdex(command).exits(0);
+        assert_eq!(scene.status()["phase"], phase);
+        scene.loopdex("status").says(words);
+    }
+    scene.release("a");
+    run.wait().exits(0);
+    assert_eq!(scene.status()["phase"], "idle");
+}
+
+#[test]
 fn a_stop_waits_for_the_attempt_and_does_not_linger_for_the_next_run() {
     let scene = Scene::with_tasks(&["a", "b"]);
     let mut run = held_at_a(&scene, "run");

@@ -62,6 +62,41 @@ fn undo_says_what_is_left_to_do_after_a_squash() {
 }
 
 #[test]
+fn undo_takes_no_other_tasks_work_out_of_a_squashed_commit() {
+    let whole = "git log --reverse --format=%B ORIG_HEAD -3";
+    let fixup = "git log --format=%B ORIG_HEAD -1";
+    for message in [whole, fixup] {
+        let scene = Scene::with_tasks(&["a", "b", "c"]);
+        scene.run("").exits(0);
+        scene.sh(&format!("git reset -q --soft HEAD~3; {message} | git commit -qF -"));
+        let before = scene.git_state();
+        for command in ["undo c", "undo"] {
+            scene.loopdex(command).exits(3).says("one commit with a, b").says("loopdex revise");
+        }
+        assert_eq!(scene.git_state(), before);
+        assert_eq!(scene.states(), ["a done 0", "b done 0", "c done 0"]);
+    }
+}
+
+#[test]
+fn undo_reverts_on_the_branch_that_the_work_landed_on() {
+    let scene = Scene::with_tasks(&["a", "b", "c"]);
+    scene.run("--task a").exits(0);
+    scene.run("--branch night").exits(0);
+    let checkout = scene.git_state();
+    scene.loopdex("undo").exits(0).says("Task c").says("on the branch night");
+    assert_eq!(scene.git_state(), checkout);
+    scene.loopdex("undo b --reason Slow").exits(0);
+    assert_eq!(scene.git("ls-tree --name-only night"), "README.md\na.txt\nbacklog.yaml");
+    assert_eq!(scene.states(), ["a done 0", "b pending 0", "c pending 0"]);
+    scene.run("--branch night").exits(0);
+    contains(&scene.prompt("b", "implementer", 2), "was undone: Slow");
+    assert_eq!(scene.landed_on("night"), ["a", "b", "c", "b", "c"]);
+    scene.loopdex("undo a").exits(0).never_says("night");
+    assert!(!scene.exists("a.txt"));
+}
+
+#[test]
 fn undo_refuses_for_dependents_conflicts_and_edits_in_its_way() {
     let scene = Scene::with_tasks(&["a", "b: depends: [a]"]);
     scene.run("").exits(0);

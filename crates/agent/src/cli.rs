@@ -94,7 +94,9 @@ impl Cli {
         let args = self.adapter().login?.sign_in;
         let output =
             find_program(self.name()).and_then(|path| run(&path, args, SIGN_IN_TIMEOUT, cancel));
-        Some(output.is_some_and(|output| output.success()))
+        // A sign-in may also exit with 0 when the user gives up on it.
+        let has_ended_well = output.is_some_and(|output| output.success());
+        Some(has_ended_well && self.probe().signed_in != Some(false))
     }
 
     pub(crate) fn key_in_environment(self) -> Option<&'static str> {

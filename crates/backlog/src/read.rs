@@ -46,6 +46,7 @@ pub(crate) fn read_task<'n>(reader: &mut Reader<'_>, map: &'n Node) -> (Task, Fi
             "description" => task.description = text().unwrap_or_default(),
             "agent" => task.agent = text(),
             "model" => task.model = text(),
+            "revises" => task.revises = text(),
             "notes" => task.notes = reader.list(node, key).join("\n"),
             "files" => task.files = read_list(reader, node, key),
             "protect" => task.protect = read_list(reader, node, key),

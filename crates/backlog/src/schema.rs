@@ -22,7 +22,7 @@ enum Shape {
 }
 
 /// Every key of a task, in the order of writing.
-const KEYS: [(&str, Shape, &str); 21] = [
+const KEYS: [(&str, Shape, &str); 22] = [
     ("id", Shape::Text, "Unique in the backlog. Text as typed: 1.10 is not 1.1."),
     ("title", Shape::Text, "One line, which becomes the commit's subject."),
     ("status", Shape::Status, "A draft never runs, and only done satisfies a dependency."),
@@ -35,6 +35,7 @@ const KEYS: [(&str, Shape, &str); 21] = [
     ("verify", Shape::Texts, "Commands that must all succeed. Optional if `checks` has any."),
     ("depends", Shape::Texts, "Ids of the tasks that must be done first."),
     ("supersedes", Shape::Texts, "Ids of tasks whose verify commands it knowingly breaks."),
+    ("revises", Shape::Text, "The done task that it follows up, whose tests it may rewrite."),
     ("priority", Shape::Integer, "Lower runs first; then file order."),
     ("agent", Shape::Text, "The agent for this task."),
     ("model", Shape::Text, "The model for this task."),

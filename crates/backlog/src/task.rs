@@ -131,6 +131,9 @@ pub struct Task {
     pub protect: Vec<String>,
     /// Ids of earlier tasks whose verify commands it knowingly breaks.
     pub supersedes: Vec<String>,
+    /// The id of the done task that it follows up, whose tests it may rewrite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revises: Option<String>,
     /// Whether the project's checks must stay green.
     pub checks: bool,
     /// Answers and advice for the agents.
@@ -163,6 +166,7 @@ impl Default for Task {
             tests_first: None,
             protect: Vec::new(),
             supersedes: Vec::new(),
+            revises: None,
             checks: true,
             notes: String::new(),
             blocked: None,
@@ -220,7 +224,7 @@ impl Task {
         for ids in [&mut self.depends, &mut self.supersedes] {
             ids.retain(|id| !means_no_task(id));
         }
-        for name in [&mut self.agent, &mut self.model] {
+        for name in [&mut self.agent, &mut self.model, &mut self.revises] {
             name.iter_mut().for_each(trim);
             name.take_if(|name| name.is_empty());
         }
@@ -237,7 +241,7 @@ impl Task {
     }
 
     /// Every key with its value in a file, in the order of writing. A default is null.
-    pub(crate) fn values(&self) -> [(&'static str, Value); 21] {
+    pub(crate) fn values(&self) -> [(&'static str, Value); 22] {
         let text = |text: &str| json!((!text.is_empty()).then_some(text));
         let list = |items: &[String]| json!((!items.is_empty()).then_some(items));
         let switch = |on: bool| json!((!on).then_some(false));
@@ -254,6 +258,7 @@ impl Task {
             ("verify", list(&self.verify)),
             ("depends", list(&self.depends)),
             ("supersedes", list(&self.supersedes)),
+            ("revises", json!(self.revises)),
             ("priority", json!(self.priority)),
             ("agent", json!(self.agent)),
             ("model", json!(self.model)),

@@ -1,14 +1,10 @@
 // Reading a night's attempts, and deciding about its tasks.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
-import { Rig, assertStill, inspect, press, says, see, task } from "./rig.js";
-
-/** @param {import("playwright-core").Page} page @param {string} title */
-const panel = (page, title) => page.locator(".panel", { has: page.getByRole("heading", { name: title, exact: true }) });
-
-/** @param {import("playwright-core").Page} page @param {string} place */
-const go = (page, place) => page.evaluate((hash) => (location.hash = hash), `#/${place}`);
+import { Rig, assertStill, go, inspect, panel, press, says, see, task } from "./rig.js";
 
 test("an attempt shows each round, what is withheld, and a proposal in words", async (t) => {
   const rig = new Rig(t, [
@@ -49,12 +45,25 @@ test("an attempt shows each round, what is withheld, and a proposal in words", a
   await see(page, "+implemented");
   assert.ok(!(await page.content()).includes("heliotrope"));
 
+  await go(page, "backlog/keys");
+  await page.locator(".tasks .row", { hasText: "Round tax" }).getByText("repaired").waitFor();
+  await press(page, "Advise…");
+  await page.getByRole("dialog").getByText("Why it was rejected").waitFor();
+  assert.doesNotMatch(await page.locator("body").innerText(), /question|answer/i);
+  await press(page, "Cancel");
+
   await go(page, "attempt/3");
   await see(page, 'It has {"two"} halves.');
   const plan = await panel(page, "Plan").innerText();
   assert.match(plan, /Too large.*split the task.*Rebuild the cart.*Rebuild the till/s);
   assert.doesNotMatch(plan, /verdict|```/);
   await inspect(page, "plan-proposal");
+
+  await go(page, "backlog/big");
+  await press(page, "Accept");
+  await see(page, "These tasks have taken its place");
+  assert.deepEqual(await page.locator(".task .row .id").allInnerTexts(), ["big1", "big2"]);
+  await inspect(page, "split");
 });
 
 test("a task is undone from its pane, and a run with nothing to do hides nothing", async (t) => {
@@ -171,4 +180,81 @@ test("the review leads with acceptance and concerns, and a surviving probe stand
   await panel(page, "Read these first").getByText("Charge a fee").click();
   await page.locator(".added:has-text('return 5') + .probe").waitFor();
   await inspect(page, "probes");
+});
+
+test("each probe is named with its fate, and a survivor is marked in a project's subfolder too", async (t) => {
+  const verify = "grep 'n > 9' src/fee.py";
+  const rig = new Rig(t, [task("fee", "Charge a fee", { files: ["src"], verify })]);
+  const workspaces = `${rig.root}-workspaces`;
+  t.after(() => fs.rmSync(workspaces, { recursive: true, force: true }));
+  fs.renameSync(path.join(rig.project, ".git"), path.join(rig.root, ".git"));
+  rig.write("../.gitignore", "/bin\n/home\n/script\n");
+  rig.write("loopdex.yaml", `${rig.read("loopdex.yaml")}workspace_dir: ${workspaces}\n`);
+  rig.git("add", "-A");
+  rig.git("commit", "-qm", "Move into a folder");
+  rig.script(
+    "fee.implementer",
+    "printf 'def fee(n):\\n    if n > 9:\\n        return 0\\n    return 5\\n' >src/fee.py",
+  );
+  const run = rig.loopdex("run");
+  assert.equal(run.status, 0, run.stdout + run.stderr);
+
+  const page = await rig.open("attempt/1");
+  await page
+    .locator(".file", { hasText: "storefront/src/fee.py" })
+    .locator(".added:has-text('return 5') + .probe")
+    .waitFor();
+  const { caught, tried } = JSON.parse(rig.loopdex("status", "--json").stdout).tasks[0].probes;
+  assert.ok(caught > 0 && caught < tried);
+  const gate = page.locator(".gates > li", { has: page.getByText("Probes", { exact: true }) });
+  assert.equal(await gate.locator(".line .badge").innerText(), `${caught} of ${tried} caught`);
+  const [good, bad] = [
+    await gate.locator(".fate.good").allInnerTexts(),
+    await gate.locator(".fate.warn").allInnerTexts(),
+  ];
+  assert.deepEqual([good.length, bad.length], [caught, tried - caught]);
+  assert.match(String(good[0]), /^src\/fee.py:2: .*>.*caught$/s);
+  assert.match(String(bad[0]), /^src\/fee.py:\d: .*survived$/s);
+  assert.equal(await page.getByText("sent back").count(), 0);
+  await inspect(page, "probe-rows");
+});
+
+test("the morning opens with what to do first, and takes a comment", async (t) => {
+  const rig = new Rig(t, [task("cart", "Keep the cart", { files: ["src"] })]);
+  rig.write("manage.py", "");
+  rig.script(
+    "cart.implementer",
+    `echo implemented >src/cart.txt; echo 'CART = 1' >src/migrations/0002_cart.py; ${says({ for_user: ["Empty <b>old</b> carts"] })}`,
+  );
+  rig.write("src/migrations/0001_start.py", "");
+  rig.git("add", ".");
+  rig.git("commit", "-qm", "Start the database");
+  rig.loopdex("run");
+  const page = await rig.open("now");
+  for (const place of ["now", "review", "attempt/1"]) {
+    await go(page, place);
+    await see(page, { now: "The last run ended", review: "Timeline" }[place] ?? "All evidence");
+    const first = page.locator("main .callout", { hasText: "Before you use it" });
+    assert.match(await first.innerText(), /0002_cart.py.*Empty <b>old<\/b> carts.*python manage.py migrate/s);
+    await inspect(page, `before-use-${place.replace("/", "-")}`);
+  }
+
+  await press(page, "Revise…");
+  await press(page, "Add the follow-up");
+  await see(page, "the text is empty");
+  await page.getByRole("textbox").fill("Keep it for a week");
+  await press(page, "Add the follow-up");
+  await see(page, "which revises task cart");
+  await go(page, "backlog/1");
+  await see(page, "Revises");
+  assert.deepEqual(rig.status().tasks.map(({ title, status }) => [title, status])[1], [
+    "Keep it for a week",
+    "pending",
+  ]);
+
+  // A fresh clone has no journal.
+  for (const folder of [".loop-agent", ".git/loopdex"]) fs.rmSync(path.join(rig.project, folder), { recursive: true });
+  const fresh = await rig.open("backlog/cart");
+  await fresh.locator(".task").getByText(rig.git("rev-parse", "HEAD").slice(0, 10)).waitFor();
+  await see(fresh, "Revise…");
 });

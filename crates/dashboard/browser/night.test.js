@@ -249,6 +249,13 @@ esac\n`,
   await press(page, "Sign in to Codex");
   await see(page, "Signing in to Codex did not succeed");
   await inspect(page, "agents");
+  rig.write(
+    "../bin/codex",
+    '#!/bin/sh\ncase "$*" in --version) echo "codex-cli 0.177.3" ;; login) ;; *) exit 1 ;; esac\n',
+  );
+  const givenUp = page.waitForResponse("**/api/sign-in");
+  await press(page, "Sign in to Codex");
+  assert.equal(await (await givenUp).text(), '{"succeeded":false}');
 
   await page.getByRole("link", { name: "Now" }).click();
   await press(page, "Start run");

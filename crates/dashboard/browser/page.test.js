@@ -85,6 +85,7 @@ test("drafts are filtered, edited, approved and dropped by keyboard alone", asyn
   await activate("Save");
   await activate("Approve");
   await see(page, "Approved refund");
+  assert.match(String(await focused()), /^pendingrefundRefund part of an order/);
 
   await keyboard.press("/");
   await keyboard.press("Control+A");

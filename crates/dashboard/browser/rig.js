@@ -8,10 +8,12 @@ import os from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { chromium } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {import("node:test").TestContext} TestContext */
+/** @typedef {{ phase: Phase, stop_reason: string | null, acceptance: Acceptance | null, tasks: TaskState[] }} Overview */
 
 const LOOPDEX = process.env.LOOPDEX ?? assert.fail("set LOOPDEX to the program, or use check.sh");
 const PATIENCE_MS = 90_000;
@@ -21,6 +23,9 @@ const [DESKTOP, PHONE] = [
   { width: 1280, height: 800 },
   { width: 360, height: 740 },
 ];
+
+/** The project that each page shows. @type {WeakMap<Page, Rig>} */
+const rigs = new WeakMap();
 
 /** @param {string[]} names */
 function onPath(...names) {
@@ -113,7 +118,10 @@ export class Rig {
   loopdex = (...args) =>
     spawnSync(LOOPDEX, args, { cwd: this.project, env: this.env, encoding: "utf8", maxBuffer: 1 << 28 });
 
-  /** @returns {{ running: boolean, stop_reason: string | null, tasks: TaskState[] }} */
+  /** In the background. @param {string[]} args */
+  start = (...args) => spawn(LOOPDEX, args, { cwd: this.project, env: this.env, stdio: "ignore" });
+
+  /** @returns {Overview} */
   status = () => JSON.parse(this.loopdex("status", "--json").stdout);
 
   /** Starts a dashboard in a process group of its own, as a shell would. */
@@ -144,6 +152,7 @@ export class Rig {
     });
     this.#cleanups.push(() => browser.close());
     const page = await browser.newPage({ viewport: DESKTOP, reducedMotion: "reduce", locale: "en-GB" });
+    rigs.set(page, this);
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => this.faults.push(String(error.stack)));
     page.on(
@@ -167,11 +176,61 @@ export class Rig {
   }
 }
 
+/** @param {Page} page @param {string} title */
+export const panel = (page, title) =>
+  page.locator(".panel", { has: page.getByRole("heading", { name: title, exact: true }) });
+
+/** @param {Page} page @param {string} place */
+export const go = (page, place) => page.evaluate((hash) => (location.hash = hash), `#/${place}`);
+
 /** @param {Page} page @param {string} name */
-export const press = (page, name) => page.getByRole("button", { name, exact: true }).last().click();
+export async function press(page, name) {
+  await page.getByRole("button", { name, exact: true }).last().click();
+  await agree(page);
+}
 
 /** @param {Page} page @param {string | RegExp} text */
-export const see = (page, text) => page.getByText(text).filter({ visible: true }).first().waitFor();
+export async function see(page, text) {
+  await page.getByText(text).filter({ visible: true }).first().waitFor();
+  await agree(page);
+}
+
+/** Waits until all that the page shows of the run, the tasks and acceptance is what `status` says. @param {Page} page */
+export async function agree(page) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(150)) {
+    const shown = await page.evaluate(() => {
+      const text = (/** @type {string} */ selector, /** @type {Element | Document} */ within = document) =>
+        within.querySelector(selector)?.textContent ?? undefined;
+      const panels = [...document.querySelectorAll(".panel > header")];
+      const acceptance = panels.find((header) => text("h2", header) === "Acceptance");
+      const done = [...document.querySelectorAll(".stat")].find((stat) => text(".label", stat) === "Tasks done");
+      return {
+        phase: text(".top .phase"),
+        acceptance: acceptance && text(".badge", acceptance),
+        done: done && text(".value", done),
+        rows: [...document.querySelectorAll(".tasks .row")].map((row) =>
+          [".id", ".state", ".facts code"].map((part) => text(part, row)),
+        ),
+      };
+    });
+    const ran = rigs.get(page)?.loopdex("status", "--json");
+    // Without a backlog that can be read, or without the server, there is nothing to compare.
+    if (ran?.status !== 0 || shown.phase === "offline") return;
+    /** @type {Overview} */
+    const { phase, acceptance, tasks } = JSON.parse(ran.stdout);
+    const done = tasks.filter(({ status }) => status === "done");
+    const said = {
+      phase: phase.replace("_", " "),
+      acceptance: shown.acceptance && acceptance?.state,
+      done: shown.done && `${done.length} of ${tasks.length}`,
+      rows: shown.rows.map(([id]) => {
+        const task = tasks.find((task) => task.id === id);
+        return [id, task?.step ? "running" : task?.status, task?.commit?.slice(0, 7)];
+      }),
+    };
+    if (isDeepStrictEqual(shown, said) || Date.now() > deadline) return assert.deepEqual(shown, said);
+  }
+}
 
 /** Fails if the page, left alone, draws or fetches anything but each poll's answer. @param {Page} page */
 export async function assertStill(page) {
@@ -200,6 +259,7 @@ export async function assertStill(page) {
 /** Checks that the view fits a phone and a desktop, and saves pictures of it if asked to. @param {Page} page @param {string} name */
 export async function inspect(page, name) {
   const folder = process.env.SCREENSHOTS;
+  await agree(page);
   for (const [look, colorScheme, size] of /** @type {const} */ ([
     ["phone", "light", PHONE],
     ["dark", "dark", DESKTOP],

@@ -33,6 +33,7 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "views/now.js",
     "views/plan.js",
     "views/review.js",
+    "views/revise.js",
     "views/start.js",
     "views/task.js",
     "views/text.js",

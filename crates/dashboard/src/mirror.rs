@@ -1,12 +1,12 @@
-//! The project as its files say it is now. Only what has changed is read again.
+//! The view that `status` has of the project, made anew only when something has changed.
 
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use loopdex_backlog::{Backlog, Task};
-use loopdex_engine::{Error, Project};
-use loopdex_journal::{Attempt, History, Overview, Reader, RunLock};
+use loopdex_engine::{Error, Project, View};
+use loopdex_journal::{Attempt, History, Reader, RunLock};
 
 type Stamp = (u64, u64, i64, i64);
 
@@ -14,13 +14,14 @@ pub(crate) struct Mirror {
     /// With the last settings that loaded, so that a typo cannot take the Stop button away.
     pub(crate) project: Project,
     pub(crate) backlog: Option<Backlog>,
-    pub(crate) overview: Overview,
+    pub(crate) view: View,
     /// Grows whenever anything here changes.
     pub(crate) revision: u64,
     /// By the commit that each reverts.
     reverts: HashMap<String, String>,
     reader: Reader,
     stamps: Option<[Option<Stamp>; 2]>,
+    surroundings: String,
     settings_problem: Option<String>,
     backlog_problem: Option<String>,
     journal_problem: Option<String>,
@@ -30,11 +31,12 @@ impl Mirror {
     pub(crate) fn new(project: Project) -> Self {
         Self {
             backlog: None,
-            overview: project.overview(None, &History::default()),
+            view: project.view_of(None, History::default()),
             revision: 0,
             reverts: HashMap::new(),
             reader: Reader::new(project.layout()),
             stamps: None,
+            surroundings: String::new(),
             settings_problem: None,
             backlog_problem: None,
             journal_problem: None,
@@ -43,7 +45,7 @@ impl Mirror {
     }
 
     pub(crate) fn history(&self) -> &History {
-        self.reader.history()
+        &self.view.history
     }
 
     /// The task as the backlog has it.
@@ -65,22 +67,23 @@ impl Mirror {
         // Before the journal: a run that is seen to be gone has then written its last event.
         let running = RunLock::is_held(self.project.layout());
         let (journal, backlog) = (self.refresh_journal(), self.refresh_backlog());
-        if settings || journal || backlog || running != self.overview.running {
-            self.overview = self.project.overview(self.backlog.as_ref(), self.reader.history());
-            if running && !self.overview.running && self.refresh_journal() {
-                self.overview = self.project.overview(self.backlog.as_ref(), self.reader.history());
+        let surroundings = self.project.surroundings(self.backlog.as_ref());
+        let has_moved =
+            std::mem::replace(&mut self.surroundings, surroundings) != self.surroundings;
+        if settings || journal || backlog || has_moved || running != self.view.overview.running {
+            self.refresh_view();
+            if running && !self.view.overview.running && self.refresh_journal() {
+                self.refresh_view();
             }
-            // Nothing is undone during a run, whose every event would otherwise cost a `git log`.
-            if !running || self.revision == 0 {
-                self.refresh_reverts();
+            if has_moved && self.history().attempts().any(|attempt| attempt.landed().is_some()) {
+                self.reverts = self.project.reverts(self.history());
             }
             self.revision += 1;
         }
     }
 
-    fn refresh_reverts(&mut self) {
-        let has_landed = self.history().attempts().any(|attempt| attempt.landed().is_some());
-        self.reverts = if has_landed { self.project.reverts() } else { HashMap::new() };
+    fn refresh_view(&mut self) {
+        self.view = self.project.view_of(self.backlog.as_ref(), self.reader.history().clone());
     }
 
     /// The commit that undid an attempt's work.
@@ -88,9 +91,9 @@ impl Mirror {
         self.reverts.get(attempt.landed()?.commit.as_ref()?)
     }
 
-    /// The branch that a run has to go on with, lest it do finished tasks again.
-    pub(crate) fn branch_under_way(&self) -> Option<String> {
-        self.project.branch_under_way(self.backlog.as_ref()?, self.history())
+    /// The `--branch` that a run has to go on with, lest it commit to the checkout.
+    pub(crate) fn branch_to_go_on(&self) -> Option<String> {
+        self.project.branch_to_go_on(&self.view)
     }
 
     fn refresh_settings(&mut self) -> bool {

@@ -2,6 +2,8 @@
 
 type Status = "draft" | "pending" | "done" | "blocked" | "skipped";
 type OutcomeName = "passed" | "failed" | "parked" | "held" | "interrupted";
+type Phase =
+  "idle" | "starting" | "running" | "accepting" | "waiting" | "pausing" | "paused" | "stopping" | "rolling_back";
 
 interface State {
   revision: number;
@@ -10,7 +12,8 @@ interface State {
   problems: string[];
   running: boolean;
   launch: { phase: "starting" } | { phase: "failed"; output: string } | null;
-  asked: "pause" | "stop" | "stop_now" | null;
+  phase: Phase;
+  acceptor: { round: number; started: string; lines: string[] } | null;
   signing_in: { cli: string; since: string } | null;
   run_to_review: number;
   counts: Record<Status, number>;
@@ -98,6 +101,7 @@ interface AttemptSummary {
   reason: string | null;
   landed: Landed | null;
   concerns: string[];
+  repairs: number;
   revert: string | null;
   spend_text: string;
 }
@@ -114,7 +118,8 @@ interface CommandRun {
   step: string;
   command: string;
   passed: boolean;
-  summary: string;
+  news: "good" | "bad" | "neutral";
+  meaning: string;
   millis: number;
   log: string;
 }
@@ -137,7 +142,22 @@ interface Position {
 
 type Proposal = { kind: "scope_expand"; files: string[] } | { kind: "split_task" | "dependency_insert"; tasks: Task[] };
 
+interface Handover {
+  steps: string[];
+  commands: string[];
+}
+
+interface Probe {
+  name: string;
+  fate: string;
+  why: string;
+}
+
 interface Attempt {
+  before_use: Handover;
+  probes: Probe[];
+  /** The project's path in its repository. */
+  folder: string;
   summary: AttemptSummary;
   run: number | null;
   failure: { step: string; reason: string; hint: string | null; excerpt: string | null } | null;
@@ -164,6 +184,7 @@ interface Need {
 }
 
 interface Review {
+  before_use: Handover | null;
   acceptance: Acceptance | null;
   run: Run;
   live: boolean;
@@ -177,13 +198,16 @@ interface TaskState {
   status: Status;
   step: string | null;
   reason: string | null;
+  commit: string | null;
   proof: string | null;
+  concerns: string[];
+  repairs: number;
+  proposal: Proposal | null;
   depends: string[];
   waiting_on: string[];
 }
 
 interface TaskRow extends TaskState {
-  proposes: boolean;
   verify: string[];
 }
 
@@ -196,6 +220,7 @@ interface Task {
   criteria: string[];
   verify: string[];
   supersedes: string[];
+  revises?: string;
   agent: string | null;
   model: string | null;
   plan: boolean;
@@ -217,6 +242,7 @@ interface TaskCard {
 interface TaskDetail {
   view: TaskState;
   card: TaskCard | null;
+  has_failed: boolean;
   standing: number | null;
   dependents: [id: string, title: string][];
   attempts: AttemptSummary[];

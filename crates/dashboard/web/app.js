@@ -70,6 +70,7 @@ function draw() {
   document.title = state ? `${state.project} · ${phaseOf(state)[0]} · loopdex` : "loopdex";
   // The backlog stays in place while one picks tasks from it.
   const key = name === "backlog" ? name : `${name}/${argument}`;
+  const focused = document.activeElement;
   patch(/** @type {HTMLElement} */ (document.getElementById("app")), [
     topBar(name === "attempt" ? "review" : name, state),
     h(
@@ -87,8 +88,15 @@ function draw() {
   if (key !== shownView && shownView) {
     document.querySelector("main")?.focus({ preventScroll: true });
     scrollTo(0, 0);
-  }
+  } else if (focused && !focused.isConnected) keepFocus();
   shownView = key;
+}
+
+/** A button goes away once it has done its work. The keyboard goes on from its task's row, if that is on show. */
+function keepFocus() {
+  const row = document.querySelector("a.row[aria-current]");
+  const place = row?.checkVisibility() ? row : document.querySelector("main");
+  if (place instanceof HTMLElement) place.focus({ preventScroll: true });
 }
 
 /** @param {number} by */

@@ -19,6 +19,8 @@ const TONES = {
   fail: "bad",
   regression: "bad",
   stopped: "bad",
+  caught: "good",
+  survived: "warn",
   parked: "warn",
   held: "warn",
   unproven: "warn",
@@ -95,6 +97,18 @@ export const commands = (lines) =>
     lines.map((line) => h("li", {}, line)),
   );
 
+/** @param {Handover | null | undefined} handover */
+export const beforeUse = (handover) =>
+  handover &&
+  handover.steps.length > 0 &&
+  callout("warn", "Before you use it", handover.steps.map(paragraph), commands(handover.commands));
+
+/** What to know of a piece of work at a glance. @param {{ concerns: string[], repairs: number }} work */
+export const marks = ({ concerns, repairs }) => [
+  concerns.length > 0 && badge(count(concerns.length, "concern"), "warn"),
+  repairs > 0 && badge("repaired"),
+];
+
 /** @param {string} label @param {...Child} body */
 export const field = (label, ...body) => h("div.field", {}, h("h3", {}, label), ...body);
 
@@ -139,7 +153,7 @@ export function attemptRow(attempt) {
   const { number, task, title, landed, reason, concerns } = attempt;
   const outcome = outcomeOf(attempt);
   const facts = [
-    concerns.length > 0 && badge(count(concerns.length, "concern"), "warn"),
+    ...marks({ concerns, repairs: landed ? attempt.repairs : 0 }),
     landed?.proof === "unproven" && badge("unproven"),
     landed && sizeOf(landed.size),
     h("span.number", {}, `loop-${number}`),

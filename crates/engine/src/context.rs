@@ -186,6 +186,7 @@ impl<'a> Context<'a> {
             checks: checks_of(task, self.settings),
             protect: &self.settings.protect,
             instructions: &[],
+            revised: &[],
             templates: &self.tools.templates,
             budget: self.settings.prompt_budget,
         }

@@ -36,6 +36,7 @@ pub(crate) enum Store {
     Record(Box<Event>, Reply<Result<()>>),
     Evidence { attempt: u64, name: String, text: String, reply: Reply<Result<()>> },
     Progress(Box<Task>, Reply<String>),
+    WorkOf(String, Reply<Vec<(String, String)>>),
     UncommittedPasses(Reply<Vec<Patch>>),
 }
 
@@ -149,6 +150,11 @@ impl Link {
     /// Recent attempts in a few words.
     pub(crate) fn progress_around(&self, task: &Task) -> String {
         self.store(|reply| Store::Progress(Box::new(task.clone()), reply)).unwrap_or_default()
+    }
+
+    /// A done task's findings and diff, as names and texts.
+    pub(crate) fn work_of(&self, id: &str) -> Vec<(String, String)> {
+        self.store(|reply| Store::WorkOf(id.into(), reply)).unwrap_or_default()
     }
 
     /// The work that `--no-commit` has left in the checkout.

@@ -110,7 +110,7 @@ pub struct LandedCommit {
     pub reverted: bool,
     /// That commit.
     pub revert: Option<Oid>,
-    /// Its message, less the subject.
+    /// The part of its message that is about this task, less the subject.
     pub body: String,
 }
 

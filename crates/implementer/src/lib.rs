@@ -98,6 +98,7 @@ mod tests {
             checks: &["make".into()],
             protect: &[],
             instructions: &[("AGENTS.md".into(), text.into())],
+            revised: &[],
             templates: &Templates::default(),
             budget,
         };

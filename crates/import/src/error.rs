@@ -45,7 +45,7 @@ pub enum Error {
         /// Their paths.
         candidates: String,
     },
-    /// GitHub did not give the pull request.
+    /// GitHub did not give the pull request, or take it.
     #[error("{0}")]
     GitHub(String),
     /// The backlog cannot take the tasks.

@@ -27,6 +27,7 @@ use loopdex_backlog::{Backlog, Task};
 pub use error::{Error, Result};
 pub use merge::{Merged, merge};
 pub use project::{Detected, detect_commands, planning_documents};
+pub use pull_request::{Branch, GitHub};
 
 /// What to import.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,12 +37,7 @@ pub enum Input<'a> {
     /// The bytes of a file.
     Stdin(&'a [u8]),
     /// The unresolved review comments and failed checks of a branch's pull request on GitHub.
-    PullRequest {
-        /// A folder of the repository.
-        project: &'a Path,
-        /// The pull request's head.
-        branch: &'a str,
-    },
+    PullRequest(Branch<'a>),
 }
 
 /// How to import it.
@@ -74,7 +70,7 @@ pub fn read(input: Input, options: &Options) -> Result<Imported> {
         Input::Path(path) if path.is_dir() => folder::read(path, tag)?,
         Input::Path(path) => formats::read_file(path, tag)?,
         Input::Stdin(bytes) => formats::read(&found::Document::decode("stdin", bytes)?, tag)?,
-        Input::PullRequest { project, branch } => pull_request::read(project, branch)?,
+        Input::PullRequest(branch) => pull_request::read(branch)?,
     };
     if tag.is_some() && found.format != formats::task_master::NAME {
         found.note("--tag was ignored: only Task Master files have tags");

@@ -45,7 +45,10 @@ pub fn merge(backlog: &mut Backlog, imported: Imported) -> Result<Merged> {
         final_ids.entry(source_id).or_insert_with(|| task.id.clone());
         new.push(task);
     }
-    for id in new.iter_mut().flat_map(|task| task.depends.iter_mut().chain(&mut task.supersedes)) {
+    let references = new.iter_mut().flat_map(|task| {
+        task.depends.iter_mut().chain(&mut task.supersedes).chain(&mut task.revises)
+    });
+    for id in references {
         if let Some(final_id) = final_ids.get(id) {
             id.clone_from(final_id);
         }

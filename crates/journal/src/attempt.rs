@@ -34,6 +34,8 @@ pub struct Attempt {
     pub outcome: Option<Outcome>,
     /// Whether it left a checkpoint.
     pub checkpoint: bool,
+    /// The reason, which may be empty, with which a person has reverted its commit.
+    pub undone: Option<String>,
     /// Where each repair began.
     #[serde(skip)]
     pub repairs: Vec<Position>,
@@ -64,6 +66,7 @@ impl Attempt {
             landing: None,
             outcome: None,
             checkpoint: false,
+            undone: None,
             repairs: Vec::new(),
         }
     }
@@ -107,6 +110,12 @@ impl Attempt {
     /// The change critic's last verdict.
     pub fn review(&self) -> Option<&Judgement> {
         self.judgements.iter().rfind(|judgement| judgement.step == Step::Critic)
+    }
+
+    /// Each verdict that rejected a candidate.
+    pub fn rejections(&self) -> impl Iterator<Item = &Judgement> {
+        let rejects = |said: &&Judgement| said.verdict == "fail" && said.step != Step::PlanCritic;
+        self.judgements.iter().filter(rejects)
     }
 
     pub(crate) fn apply(&mut self, time: Timestamp, event: Event) {

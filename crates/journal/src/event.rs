@@ -57,6 +57,8 @@ pub enum Event {
     Blocked(Block),
     /// A person set a task's status, which clears its failures and its block.
     Marked { task: String, status: Status },
+    /// A person reverted a task's latest commit. `reason` is empty if they gave none.
+    Undone { task: String, reason: String },
     /// A proposal was applied, which gave the task this content hash, unless it replaced the task.
     ProposalAccepted { task: String, kind: String, hash: Option<String>, by_run: bool },
     /// An implementer left facts for later tasks.
@@ -115,6 +117,8 @@ pub struct RunStart {
     pub project: String,
     /// Where tasks land; none on a detached `HEAD`.
     pub branch: Option<String>,
+    /// Whether `--branch` named it, so that it is not the checkout's.
+    pub apart: bool,
     /// The agent and model of each role.
     pub agents: BTreeMap<String, String>,
     /// The `risk_mode` setting.
@@ -249,6 +253,8 @@ pub struct CommandRun {
     pub step: Step,
     /// As written.
     pub command: String,
+    /// Whether the files were the candidate as it is, with nothing taken out or planted.
+    pub on_candidate: bool,
     /// Whether it exited with 0.
     pub passed: bool,
     /// How it ended, in a sentence.

@@ -56,6 +56,12 @@ impl History {
                 (record.forgiven, record.block, record.carried) =
                     (record.attempts.len(), None, None);
             }
+            Event::Undone { task, reason } => {
+                let last = self.attempts_at(&task).rfind(|attempt| attempt.landed().is_some());
+                if let Some(number) = last.map(Attempt::number) {
+                    self.attempts.entry(number).and_modify(|attempt| attempt.undone = Some(reason));
+                }
+            }
             Event::ProposalAccepted { task, hash, .. } => {
                 let kept =
                     self.attempts_at(&task).next_back().and_then(|last| match &last.outcome {
@@ -143,6 +149,20 @@ impl History {
     /// The latest block of a task. It holds only while its hash is the task's.
     pub fn block(&self, task: &str) -> Option<&Block> {
         self.tasks.get(task)?.block.as_ref()
+    }
+
+    /// Whether a task is blocked for failing, and not because an agent asked something.
+    pub fn is_blocked_by_failure(&self, task: &str) -> bool {
+        let attempt = self.block(task).and_then(|block| self.attempt(block.attempt?));
+        attempt.is_some_and(|attempt| attempt.failure().is_some())
+    }
+
+    /// The run that a report is about, with its index. Running again with nothing left to do must
+    /// not blank the night's report.
+    pub fn run_to_report(&self) -> Option<(usize, &Run)> {
+        let is_over = self.last_run()?.end.is_some();
+        let mut runs = self.runs.iter().enumerate().rev();
+        runs.clone().find(|(_, run)| is_over && !run.attempts.is_empty()).or_else(|| runs.next())
     }
 
     /// The attempt that finished a task, unless something has happened to the task since.

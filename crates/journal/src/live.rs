@@ -14,8 +14,23 @@ const LINES_KEPT: usize = 40;
 /// The latest output of each job, by the number of its attempt.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Live {
-    /// The attempts that are under way.
+    /// The attempts that are under way. Work outside any attempt has the number 0.
     pub jobs: BTreeMap<u64, LiveJob>,
+    /// What the user has asked of the run.
+    #[serde(default)]
+    pub asked: Option<Asked>,
+}
+
+/// A request that a run carries out once its attempts have ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Asked {
+    /// `pause`.
+    Pause,
+    /// `stop`.
+    Stop,
+    /// `stop --now`.
+    StopNow,
 }
 
 /// The latest output of one job.

@@ -44,6 +44,7 @@ fn facts(attempt: &Attempt) -> Vec<(&'static str, String)> {
         facts.extend(attempt.review().map(|review| ("Critic", review.reason.clone())));
         facts.extend(landed.flags.iter().map(|flag| ("Flag", flag.clone())));
         facts.extend(landed.survivors().map(|survivor| ("Probe", survivor)));
+        facts.extend(landed.before_use.iter().map(|todo| ("To do", todo.sentence())));
     } else if attempt.checkpoint {
         facts.push(("Saved", format!("`loopdex restore loop-{}`", attempt.number())));
     }
@@ -101,7 +102,9 @@ pub(crate) fn summary(attempt: &Attempt) -> String {
     let commands = attempt.commands.iter();
     list(
         "Commands",
-        commands.map(|run| format!("{}: {} ({})", run.step.name(), run.summary, run.log)).collect(),
+        commands
+            .map(|run| format!("{}: {} ({})", run.step.name(), run.meaning().1, run.log))
+            .collect(),
     );
     let verdicts = attempt.judgements.iter().flat_map(|judgement| {
         let criteria = judgement.criteria.iter().map(|criterion| {

@@ -3,7 +3,7 @@
 use loopdex_backlog::Proposal;
 use serde::{Deserialize, Serialize};
 
-use crate::Step;
+use crate::{Step, Todo};
 
 /// How an attempt ended. Only `Failed` counts against the task.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +81,8 @@ pub struct Landed {
     pub size: Size,
     /// What deserves a second look: edited tests, new skips, allow markers.
     pub flags: Vec<String>,
+    /// What to do before using the work.
+    pub before_use: Vec<Todo>,
     /// Where the work is, if not in the checkout, whose backlog then does not say `done`.
     pub elsewhere: Option<String>,
     /// The tree that it was checked on top of, uncommitted edits included.
@@ -201,6 +203,9 @@ pub struct Kept {
     /// Whether the candidate waited for a wider scope, and so may be half done.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,
+    /// What the implementer has said that the owner must do or know.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub for_user: Vec<String>,
     /// The implementer's candidate, which goes through every gate again.
     pub tree: Option<String>,
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use loopdex_backlog::{Acceptance, Proposal, Requirement, Status, Task};
 use serde::Serialize;
 
-use crate::{Attempt, AttemptStart, Block, History, Landed, Probes, Proof, StopReason};
+use crate::{Asked, Attempt, AttemptStart, Block, History, Landed, Probes, Proof, StopReason};
 
 /// The state of a project. Its JSON is `status --json`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -14,12 +14,54 @@ pub struct Overview {
     pub version: u32,
     /// Whether a run is alive.
     pub running: bool,
+    /// What the run is doing.
+    pub phase: Phase,
     /// Why the latest run ended; none before any run, and during one.
     pub stop_reason: Option<StopReason>,
     /// None without a spec.
     pub acceptance: Option<AcceptanceView>,
     /// Every task, in file order.
     pub tasks: Vec<TaskView>,
+}
+
+/// What the project's run is doing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// There is none.
+    Idle,
+    /// It is in its preflight.
+    Starting,
+    /// It works on tasks.
+    Running,
+    /// The acceptor is at work.
+    Accepting,
+    /// It sits out a limit.
+    Waiting,
+    /// It pauses once its attempts have ended.
+    Pausing,
+    /// It waits for `resume`.
+    Paused,
+    /// It stops once its attempts have ended.
+    Stopping,
+    /// It gives its attempts up, and stops.
+    RollingBack,
+}
+
+impl Phase {
+    /// That of a live run.
+    pub fn of(history: &History, asked: Option<Asked>) -> Self {
+        match (history.last_run().filter(|run| run.end.is_none()), asked) {
+            (_, Some(Asked::StopNow)) => Self::RollingBack,
+            (_, Some(Asked::Stop)) => Self::Stopping,
+            (Some(run), _) if run.paused => Self::Paused,
+            (_, Some(Asked::Pause)) => Self::Pausing,
+            (None, _) => Self::Starting,
+            (Some(run), _) if run.waiting.is_some() => Self::Waiting,
+            (Some(run), _) if run.accepting.is_some() => Self::Accepting,
+            (Some(_), _) => Self::Running,
+        }
+    }
 }
 
 /// How the branch stands against the spec.
@@ -83,6 +125,8 @@ pub struct TaskView {
     pub probes: Option<Probes>,
     /// Every reason to read that commit before merging it.
     pub concerns: Vec<String>,
+    /// How often that commit's work was sent back before it passed.
+    pub repairs: usize,
     /// Why it is blocked, or why its latest attempt did not land.
     pub reason: Option<String>,
     /// Its dependencies that are not done.
@@ -158,7 +202,8 @@ impl Overview {
             run.end.as_ref().map_or(StopReason::Stopped, |end| end.reason)
         });
         let tasks = tasks.iter().map(|task| view(task, history, &statuses, running)).collect();
-        Self { version: 1, running, stop_reason, acceptance: None, tasks }
+        let phase = if running { Phase::of(history, None) } else { Phase::Idle };
+        Self { version: 1, running, phase, stop_reason, acceptance: None, tasks }
     }
 
     /// The task with this id.
@@ -212,6 +257,7 @@ fn view(task: &Task, history: &History, all: &HashMap<&str, Status>, running: bo
             .and_then(|landed| landed.probes.clone())
             .map(|probes| Probes { survivors: Vec::new(), ..probes }),
         concerns: landed.map(Landed::concerns).unwrap_or_default(),
+        repairs: landed.and(history.pass(&task.id)).map_or(0, |pass| pass.rejections().count()),
         reason: reason.map(str::to_owned),
         waiting_on: task.depends.iter().filter(unmet).cloned().collect(),
         depends: task.depends.clone(),

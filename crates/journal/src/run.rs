@@ -36,6 +36,17 @@ pub struct Run {
     pub waiting: Option<Wait>,
     /// Whether the user has paused it.
     pub paused: bool,
+    /// The round of acceptance that it is in.
+    pub accepting: Option<Round>,
+}
+
+/// A round of acceptance that is under way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Round {
+    /// Counts the project's rounds, from 1.
+    pub number: u32,
+    /// When it began.
+    pub started: Timestamp,
 }
 
 impl Run {
@@ -55,6 +66,7 @@ impl Run {
             limits: Vec::new(),
             waiting: None,
             paused: false,
+            accepting: None,
         }
     }
 
@@ -73,11 +85,16 @@ impl Run {
             Event::StillFailing { task } => self.still_failing.push(task.clone()),
             Event::FinalPassEnded => self.final_pass_ended = true,
             Event::Limited(wait) => self.limits.push(wait.clone()),
-            Event::Waiting(wait) => self.waiting = Some(wait.clone()),
-            Event::Paused => self.paused = true,
+            Event::AcceptanceStarted { round } => {
+                self.accepting = Some(Round { number: *round, started: time });
+            }
+            Event::AcceptanceEnded(_) => self.accepting = None,
+            Event::Waiting(wait) => (self.waiting, self.accepting) = (Some(wait.clone()), None),
+            Event::Paused => (self.paused, self.accepting) = (true, None),
             Event::Resumed => (self.paused, self.waiting) = (false, None),
             Event::RunEnded(end) => {
                 (self.paused, self.waiting, self.end) = (false, None, Some(end.clone()));
+                self.accepting = None;
             }
             _ => {}
         }

@@ -48,7 +48,15 @@ mod tests {
         let task =
             &Task { id: "7".into(), title: "Add it".into(), checks: false, ..Task::default() };
         let (checks, templates) = (&["make lint".into()], &Templates::default());
-        let brief = Brief { task, checks, protect: &[], instructions: &[], templates, budget };
+        let brief = Brief {
+            task,
+            checks,
+            protect: &[],
+            instructions: &[],
+            revised: &[],
+            templates,
+            budget,
+        };
         plan_prompt(&brief, context)
     }
 

@@ -1,11 +1,11 @@
-//! How the work stands against the spec, with which a report opens.
+//! How the work stands against the spec.
 
 use loopdex_backlog::{Requirement, Standing};
 use loopdex_journal::{AcceptanceState, AcceptanceView};
 use loopdex_secrets::one_line;
 
 use crate::outline::Block;
-use crate::words::{count, more};
+use crate::words::{count, more, script};
 
 const PENDING: &str =
     "Pending: this code has not been held against the spec. `loopdex acceptance` does so now.";
@@ -51,14 +51,13 @@ pub(crate) fn blocks(view: &AcceptanceView) -> Vec<Block> {
         }
         AcceptanceState::Rejected => format!("Rejected in round {round}: {}.", in_brief(view)),
     };
-    let line = |requirement: &Requirement| {
-        let Requirement { text, command, detail, .. } = requirement;
-        let command = if command.is_empty() { String::new() } else { format!("`{command}`") };
-        one_line(&format!("{}: {text} {command} {detail}", word(requirement)), 3 * LONGEST_TEXT)
-    };
-    let lines: Vec<_> = view.requirements.iter().map(line).collect();
-    let list = (!lines.is_empty()).then_some(Block::List(lines));
-    [Block::Heading("Acceptance"), Block::Text(sentence)].into_iter().chain(list).collect()
+    let mut blocks = vec![Block::Heading("Acceptance"), Block::Text(sentence)];
+    for requirement @ Requirement { text, command, detail, .. } in &view.requirements {
+        let line = format!("{}: {text} {detail}", word(requirement));
+        blocks.push(Block::List(vec![one_line(&line, 3 * LONGEST_TEXT)]));
+        blocks.extend((!command.is_empty()).then(|| Block::Script(script(command))));
+    }
+    blocks
 }
 
 /// What is not shown to be met, for the terminal.

@@ -52,6 +52,7 @@ impl Page<'_> {
             Block::Warning(text) => format!(r#"<p class="warning">{text}</p>"#),
             Block::List(items) => list(items),
             Block::Output(lines) => format!("<pre>{}</pre>", markup_text(&lines.join("\n"))),
+            Block::Script(script) => format!("<pre>{}</pre>", markup_text(script)),
             Block::Commands(steps) => {
                 let steps = steps.iter().map(|Next { command, purpose }| {
                     format!("<dt><code>{}</code></dt><dd>{purpose}</dd>", markup_text(command))

@@ -4,6 +4,7 @@
 //! the HTML are two drawings of one outline, and each escapes all the text in it.
 
 mod acceptance;
+mod handover;
 mod html;
 mod junit;
 mod markdown;
@@ -16,4 +17,4 @@ mod tests;
 mod words;
 
 pub use report::Report;
-pub use words::{count, short_hash, spend_text};
+pub use words::{count, finding_text, short_hash, spend_text};

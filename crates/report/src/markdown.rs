@@ -22,6 +22,7 @@ fn block(block: &Block) -> String {
         Block::Warning(text) => format!("> **{text}**\n"),
         Block::List(items) => list("", items),
         Block::Output(lines) => fenced("text", &lines.join("\n")),
+        Block::Script(script) => fenced("sh", script),
         Block::Commands(steps) => {
             let width = steps.iter().map(|step| step.command.chars().count()).max();
             let width = width.unwrap_or_default().min(40);
@@ -160,6 +161,7 @@ mod tests {
         let body = vec![
             Block::Text(text.clone()),
             Block::Output(vec![text.clone()]),
+            Block::Script(text.clone()),
             Block::List(vec![text.clone()]),
             table,
         ];

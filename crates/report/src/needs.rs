@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use loopdex_backlog::{Proposal, Status};
 use loopdex_journal::{
-    Attempt, Evidence, Fault, History, Outcome, Overview, Run, StopReason, TaskView,
+    Attempt, CommandRun, Evidence, Fault, History, Outcome, Overview, Run, StopReason, TaskView,
 };
 use serde::Serialize;
 
@@ -37,6 +37,8 @@ pub(crate) struct Need {
     pub(crate) title: String,
     pub(crate) reason: String,
     pub(crate) hint: Option<String>,
+    /// The command that failed, as it is written.
+    pub(crate) command: Option<String>,
     pub(crate) excerpt: Option<String>,
     pub(crate) proposal: Option<Proposal>,
     /// The tasks that wait on it, the nearest first.
@@ -112,6 +114,14 @@ pub(crate) fn gather(
     needs.extend(unlisted.filter(|need| !was_split(need)));
     needs.extend(drafts(overview));
     needs.sort_by_key(|need| need.kind);
+    // Without its `--branch`, a run would commit to the checkout.
+    let apart = history.last_run().filter(|run| run.start.apart);
+    if let Some(branch) = apart.and_then(|run| run.start.branch.as_deref()) {
+        let steps = needs.iter_mut().flat_map(|need| &mut need.next);
+        for step in steps.filter(|step| step.command == "loopdex run") {
+            step.command += &format!(" --branch {}", shell_argument(branch));
+        }
+    }
     needs
 }
 
@@ -195,6 +205,7 @@ fn regression(fault: &Fault, task: Option<&TaskView>) -> Need {
         task: Some(fault.task.clone()),
         title: task.map(|task| task.title.clone()).unwrap_or_default(),
         reason,
+        command: Some(fault.command.clone()),
         excerpt: Some(fault.excerpt.clone()),
         next: steps,
         ..Need::default()
@@ -204,7 +215,11 @@ fn regression(fault: &Fault, task: Option<&TaskView>) -> Need {
 /// What an attempt has to say, with nothing to type yet.
 fn about(attempt: &Attempt) -> Need {
     let failure = attempt.failure();
+    let is_named = |run: &&CommandRun| {
+        !run.passed && failure.is_some_and(|failure| failure.reason.contains(&run.summary))
+    };
     Need {
+        command: attempt.commands.iter().rfind(is_named).map(|run| run.command.clone()),
         task: Some(attempt.start.task.clone()),
         title: attempt.start.title.clone(),
         reason: attempt.outcome.as_ref().and_then(Outcome::reason).unwrap_or_default().into(),

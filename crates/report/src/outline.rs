@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use loopdex_journal::{Finding, Spend};
+use loopdex_journal::Spend;
 use loopdex_secrets::one_line;
 
 use crate::needs::{Kind, Need, Next};
 use crate::report::{Landing, Report, RunFacts, TaskCost};
 use crate::summary::{ELSEWHERE, NO_SANDBOX};
 use crate::words::{
-    bytes, clock, count, duration, known_cost, spend_text, task_name, tokens, until,
+    bytes, clock, count, duration, finding_text, known_cost, script, spend_text, task_name, tokens,
+    until,
 };
 
 /// Past this many entries, a list turns brief.
@@ -28,6 +29,8 @@ pub(crate) enum Block {
     Warning(&'static str),
     List(Vec<String>),
     Output(Vec<String>),
+    /// Commands, with their lines as they are.
+    Script(String),
     Commands(Vec<Next>),
     /// The columns from `text_columns` on hold amounts.
     Table {
@@ -62,6 +65,10 @@ pub(crate) fn of(report: &Report) -> Vec<Block> {
         let (started, took) = (clock(run.started, &report.zone), duration(run.millis));
         let spent = spend_text(&report.spend);
         blocks.push(text(&match report.earlier_run.map(|time| clock(time, &report.zone)) {
+            _ if report.covers_branch => format!(
+                "The last run started {started}{branch}. Below is all the work on the branch; the \
+                 runs on record here used {spent}."
+            ),
             None => format!("Started {started}{branch}; {took}; {spent}."),
             Some(earlier) => format!(
                 "Started {started}{branch}, and began no task. Below is the work of the run that \
@@ -70,6 +77,8 @@ pub(crate) fn of(report: &Report) -> Vec<Block> {
         }));
         blocks.extend((!run.start.sandboxed).then_some(Block::Warning(NO_SANDBOX)));
     }
+    blocks.extend(report.other_work().as_deref().map(text));
+    blocks.extend(report.before_use.blocks());
     blocks.extend(report.acceptance.iter().flat_map(crate::acceptance::blocks));
     let needs = [Block::Heading("Needs you")].into_iter().chain(needs(report));
     match &report.run {
@@ -130,6 +139,7 @@ fn card(report: &Report, need: &Need) -> Block {
     let mut body: Vec<_> = lines.next().map(text).into_iter().collect();
     let points = few(lines.map(|line| line.trim_start_matches("- ").to_owned()), LINES_OF_PROSE);
     body.extend((!points.is_empty()).then_some(Block::List(points)));
+    body.extend(need.command.as_deref().map(script).map(Block::Script));
     let excerpt = need.excerpt_lines(EXCERPT_LINES);
     body.extend((!excerpt.is_empty()).then_some(Block::Output(excerpt)));
     let evidence = need.evidence.as_ref().map(|folder| format!("Evidence: `{folder}`"));
@@ -155,8 +165,9 @@ fn landed(report: &Report) -> Vec<Block> {
         let brief = report.landed.len() > MANY && !landing.deserves_a_look();
         let notes = (landing.concerns.iter().cloned())
             .chain(landing.work.elsewhere.iter().map(|place| format!("{ELSEWHERE}: {place}")))
+            .chain(landing.sent_back.iter().cloned())
             .chain(landing.critic.iter().filter(|_| !brief).map(|why| format!("Critic: {why}")))
-            .chain(landing.findings.iter().map(finding));
+            .chain(landing.findings.iter().map(|found| format!("Critic, {}", finding_text(found))));
         Entry {
             name: landing.name(),
             facts: landing.facts(),
@@ -173,12 +184,6 @@ fn landed(report: &Report) -> Vec<Block> {
     groups
         .flat_map(|(heading, entries)| [Block::Heading(heading), Block::Landed(entries)])
         .collect()
-}
-
-fn finding(finding: &Finding) -> String {
-    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let place = finding.file.as_ref().map(|file| format!(" (`{file}{line}`)")).unwrap_or_default();
-    format!("Critic, {}: {}{place}", finding.severity, finding.text)
 }
 
 fn amounts(labels: [String; 2], millis: u64, spend: &Spend) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! The facts of a report, which are also its JSON.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 
 use jiff::Timestamp;
@@ -9,15 +9,16 @@ use jiff::tz::TimeZone;
 use loopdex_backlog::Status;
 use loopdex_journal::{
     AcceptanceView, Attempt, Counts, Finding, History, Landed, Overview, Run, RunEnd, RunStart,
-    Spend, TaskView, Wait,
+    Spend, Step, TaskView, Wait,
 };
 use loopdex_secrets::printable;
 use serde::Serialize;
 
+use crate::handover::Handover;
 use crate::needs::{self, Need};
 use crate::{html, junit, markdown, outline, summary};
 
-/// The latest run, and every task that still needs the user.
+/// The latest run or the whole branch, and every task that still needs the user.
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
     version: u32,
@@ -26,6 +27,7 @@ pub struct Report {
     /// If the latest run began no attempt: the start of the one whose work and cost are shown.
     pub(crate) earlier_run: Option<Timestamp>,
     pub(crate) counts: Counts,
+    pub(crate) before_use: Handover,
     pub(crate) acceptance: Option<AcceptanceView>,
     pub(crate) needs_you: Vec<Need>,
     pub(crate) landed: Vec<Landing>,
@@ -64,6 +66,8 @@ pub(crate) struct Landing {
     #[serde(flatten)]
     pub(crate) work: Landed,
     pub(crate) concerns: Vec<String>,
+    /// Each time that its work was rejected or undone, and why.
+    pub(crate) sent_back: Vec<String>,
     /// The critic's reason.
     pub(crate) critic: Option<String>,
     pub(crate) findings: Vec<Finding>,
@@ -82,59 +86,84 @@ pub(crate) struct TaskCost {
 }
 
 impl Report {
-    /// Gathers the facts. Times are shown in the system's zone.
+    /// Gathers the facts of the latest run. Times are shown in the system's zone.
     pub fn new(overview: &Overview, history: &History) -> Self {
+        let worked = Vec::from_iter(history.run_to_report().map(|(_, run)| run));
+        let attempts = worked.iter().flat_map(|run| history.among(&run.attempts));
+        let open = overview.tasks.iter().filter(|task| task.status != Status::Done);
+        let open: HashSet<_> = open.map(|task| &task.id).collect();
+        let landed = attempts.filter_map(|attempt| {
+            let reopened = open.contains(&attempt.start.task) || attempt.undone.is_some();
+            Some(Landing { reopened, ..Landing::new(attempt, history)? })
+        });
+        Self::of_runs(overview, history, &worked, landed.collect())
+    }
+
+    /// The same about a whole branch, from each task's id and what its commit says of it.
+    pub fn of_branch(overview: &Overview, history: &History, work: Vec<(String, Landed)>) -> Self {
+        let titles: HashMap<_, _> =
+            overview.tasks.iter().map(|task| (&task.id, &task.title)).collect();
+        let landing = |(task, work): (String, Landed)| {
+            let recorded = history.attempts_at(&task).rfind(|attempt| {
+                attempt.landed().is_some_and(|landed| landed.commit == work.commit)
+            });
+            recorded.and_then(|attempt| Landing::new(attempt, history)).unwrap_or_else(|| {
+                let title = titles.get(&task).map(|title| (*title).clone()).unwrap_or_default();
+                Landing { concerns: work.concerns(), task, title, work, ..Landing::default() }
+            })
+        };
+        let landed: Vec<_> = work.into_iter().map(landing).collect();
+        let numbers: HashSet<_> = landed.iter().map(|landing| landing.attempt).collect();
+        let latest = history.run_to_report().map(|(index, _)| index);
+        let has_part = |(index, run): &(usize, &Run)| {
+            Some(*index) == latest || run.attempts.iter().any(|number| numbers.contains(number))
+        };
+        let runs = history.runs().iter().enumerate().filter(has_part).map(|(_, run)| run);
+        let report = Self::of_runs(overview, history, &runs.collect::<Vec<_>>(), landed);
+        Self { covers_branch: true, ..report }
+    }
+
+    fn of_runs(
+        overview: &Overview,
+        history: &History,
+        runs: &[&Run],
+        landed: Vec<Landing>,
+    ) -> Self {
         let run = history.last_run();
-        // Running again in the morning, with nothing left to do, must not blank the night's report.
-        let is_idle = run.is_some_and(|run| run.end.is_some() && run.attempts.is_empty());
-        let earlier = history.runs().iter().rfind(|run| is_idle && !run.attempts.is_empty());
-        let worked = earlier.or(run);
+        let earlier = history.run_to_report().filter(|(index, _)| index + 1 < history.runs().len());
         let attempts: Vec<&Attempt> =
-            worked.iter().flat_map(|run| history.among(&run.attempts)).collect();
+            runs.iter().flat_map(|run| history.among(&run.attempts)).collect();
         let views: HashMap<&str, &TaskView> =
             overview.tasks.iter().map(|task| (task.id.as_str(), task)).collect();
         let mut by_role = BTreeMap::<String, Spend>::new();
         for call in attempts.iter().flat_map(|attempt| &attempt.calls) {
             by_role.entry(call.role.clone()).or_default().add(&call.into());
         }
-        let accepting = worked.map(|run| run.acceptance_spend).filter(|spend| spend.calls > 0);
-        by_role.extend(accepting.map(|spend| ("acceptor".to_owned(), spend)));
+        let mut spend = Spend::default();
+        for run in runs {
+            spend.add(&run.spend);
+            if run.acceptance_spend.calls > 0 {
+                by_role.entry("acceptor".into()).or_default().add(&run.acceptance_spend);
+            }
+        }
         let open = overview.tasks.iter().filter(|task| task.status != Status::Done);
         Self {
             version: 1,
             running: overview.running,
             run: run.map(|run| RunFacts::new(run, &attempts)),
-            earlier_run: earlier.map(|run| run.started),
+            earlier_run: earlier.map(|(_, run)| run.started),
             counts: overview.counts(),
+            before_use: Handover::of(&landed),
             acceptance: overview.acceptance.clone(),
             needs_you: needs::gather(overview, history, &views),
-            landed: attempts.iter().filter_map(|attempt| Landing::new(attempt, &views)).collect(),
+            landed,
             open: open.cloned().collect(),
-            spend: worked.map(|run| run.spend).unwrap_or_default(),
+            spend,
             by_task: costs(&attempts),
             by_role,
             covers_branch: false,
             zone: TimeZone::system(),
         }
-    }
-
-    /// The same about a whole branch: each task's id and title, and what its commit says of it.
-    #[must_use]
-    pub fn covering(
-        mut self,
-        work: impl Iterator<Item = (String, String, Landed)>,
-        history: &History,
-    ) -> Self {
-        let landing = |(task, title, work): (String, String, Landed)| {
-            let recorded = history.attempts_at(&task).find(|attempt| {
-                attempt.landed().is_some_and(|landed| landed.commit == work.commit)
-            });
-            recorded.and_then(|attempt| Landing::new(attempt, &HashMap::new())).unwrap_or_else(
-                || Landing { concerns: work.concerns(), task, title, work, ..Landing::default() },
-            )
-        };
-        (self.landed, self.covers_branch) = (work.map(landing).collect(), true);
-        self
     }
 
     /// Whether the latest run began no attempt.
@@ -204,20 +233,37 @@ impl RunFacts {
 }
 
 impl Landing {
-    fn new(attempt: &Attempt, views: &HashMap<&str, &TaskView>) -> Option<Self> {
+    fn new(attempt: &Attempt, history: &History) -> Option<Self> {
         let (work, review) = (attempt.landed()?, attempt.review());
-        let view = views.get(&*attempt.start.task);
+        let tries = history.attempts_at(&attempt.start.task);
+        let so_far = tries.filter(|earlier| earlier.number() <= attempt.number());
         Some(Self {
             work: work.clone(),
             concerns: work.concerns(),
             task: attempt.start.task.clone(),
             title: attempt.start.title.clone(),
             attempt: attempt.number(),
+            sent_back: so_far.flat_map(setbacks).collect(),
             critic: review.map(|review| review.reason.clone()).filter(|reason| !reason.is_empty()),
             findings: review.map(|review| review.findings.clone()).unwrap_or_default(),
-            reopened: view.is_some_and(|task| task.status != Status::Done),
+            reopened: false,
         })
     }
+}
+
+/// Why an attempt failed, or else each rejection that it got over, and an undo.
+fn setbacks(attempt: &Attempt) -> Vec<String> {
+    let name = format!("loop-{}", attempt.number());
+    let sent_back =
+        |step: Step, why: &str| format!("Sent back at {} in {name}: {why}", step.name());
+    if let Some(failure) = attempt.failure() {
+        return vec![sent_back(failure.step, &failure.reason)];
+    }
+    let undone = attempt.undone.iter().map(|why| match why.as_str() {
+        "" => format!("Undone after {name}"),
+        why => format!("Undone after {name}: {why}"),
+    });
+    attempt.rejections().map(|said| sent_back(said.step, &said.reason)).chain(undone).collect()
 }
 
 fn costs(attempts: &[&Attempt]) -> Vec<TaskCost> {

@@ -75,6 +75,9 @@ fn state(report: &Report) -> String {
 pub(crate) fn text(report: &Report) -> String {
     let mut lines = vec![headline(report)];
     lines.extend(report.closing_message().map(|message| one_line(message, LONGEST_LINE)));
+    if report.earlier_run.is_none() {
+        lines.extend(report.before_use.lines());
+    }
     lines.extend(report.acceptance.iter().flat_map(acceptance::lines));
     if !report.needs_you.is_empty() {
         lines.push("\nNeeds you".to_owned());
@@ -123,6 +126,16 @@ impl Report {
         let listed = self.needs_you.first().is_some_and(|need| need.kind == Kind::Stopped);
         let message = &self.run.as_ref()?.end.as_ref()?.message;
         (!listed && !message.is_empty()).then_some(message)
+    }
+
+    /// Points to the done tasks that a report of one run leaves out.
+    pub(crate) fn other_work(&self) -> Option<String> {
+        let standing = self.landed.iter().filter(|landing| !landing.reopened).count();
+        let others = self.counts.done.saturating_sub(standing);
+        (others > 0 && !self.covers_branch).then(|| {
+            let others = count(others, "more done task");
+            format!("`loopdex report --all` covers the whole branch, with {others}.")
+        })
     }
 
     pub(crate) fn come_back(&self, need: &Need) -> Option<String> {
@@ -198,6 +211,8 @@ impl Landing {
         if let Some(probes) = &work.probes {
             facts.push(format!("{} of {} caught", probes.caught, count(probes.tried, "probe")));
         }
+        let times = self.sent_back.len();
+        facts.extend((times > 0).then(|| format!("sent back {}", count(times, "time"))));
         facts.extend((!self.concerns.is_empty()).then(|| count(self.concerns.len(), "concern")));
         facts.extend(self.reopened.then(|| "since reopened".to_owned()));
         facts

@@ -5,8 +5,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use loopdex_backlog::format_duration;
-use loopdex_journal::Spend;
-use loopdex_secrets::{one_line, printable};
+use loopdex_journal::{Finding, Spend};
+use loopdex_secrets::{one_line, printable, revealed};
 
 const LONGEST_ID: usize = 80;
 const LONGEST_TITLE: usize = 160;
@@ -94,6 +94,18 @@ pub(crate) fn shell_argument(text: &str) -> String {
         _ => format!("$'{}'", text.as_bytes().escape_ascii()),
     };
     if text.starts_with('-') { format!("-- {quoted}") } else { quoted }
+}
+
+/// A command with its lines as they are. What a terminal would hide is spelt out.
+pub(crate) fn script(command: &str) -> String {
+    printable(&revealed(command.trim())).into_owned()
+}
+
+/// A critic's remark, with its severity and its place.
+pub fn finding_text(finding: &Finding) -> String {
+    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let place = finding.file.as_ref().map(|file| format!(" (`{file}{line}`)")).unwrap_or_default();
+    format!("{}: {}{place}", finding.severity, finding.text)
 }
 
 /// At most `most` printable lines, mostly from the end, where a command says why it failed.

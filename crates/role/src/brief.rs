@@ -21,6 +21,8 @@ pub struct Brief<'a> {
     /// Names and texts: the project's [`Conventions`](crate::Conventions), and files such as
     /// `AGENTS.md` that the agent will not load by itself.
     pub instructions: &'a [(String, String)],
+    /// Names and texts: the findings on the task that this one revises, and its diff.
+    pub revised: &'a [(String, String)],
     /// The project's overrides.
     pub templates: &'a Templates,
     /// The most bytes that a prompt may have.
@@ -46,9 +48,11 @@ impl Brief<'_> {
     /// Starts a role's prompt with the project's conventions and the task.
     pub fn prompt(&self, role: &str, built_in: &'static str) -> Prompt {
         let conventions = Section::new("Project conventions", "the files named");
+        let title = "The work that this task revises. It has landed, and its tests may be rewritten where the task calls for that";
         Prompt::new(self.templates, role, built_in)
             .sharing(conventions.files(self.instructions))
             .with(self.assignment())
+            .with(Section::new(title, "`git log`").files(self.revised))
     }
 
     fn assignment(&self) -> Section {

@@ -8,5 +8,5 @@ mod review;
 
 pub use brief::{Brief, CommandReport, earlier_failures, earlier_notes, project_sections};
 pub use conventions::Conventions;
-pub use reply::{Unusable, read_notes, read_review, read_way_out};
+pub use reply::{Unusable, read_list, read_review, read_way_out};
 pub use review::{Criterion, Finding, Review, Verdict};

@@ -57,11 +57,11 @@ pub fn read_way_out(reply: &str, prompt: &str) -> Option<Review> {
     closing.review().ok()
 }
 
-/// The notes for later tasks with which an implementer's reply ends.
-pub fn read_notes(reply: &str, prompt: &str) -> Vec<String> {
+/// A list of texts, such as `notes`, in the object with which an implementer's reply ends.
+pub fn read_list(key: &str, reply: &str, prompt: &str) -> Vec<String> {
     let found = closing::split_off_object(reply).filter(|_| !Prompt::is_echo(reply, prompt));
     let object = found.and_then(|(_, text)| object::Object::parse(text).ok());
-    object.unwrap_or_default().notes()
+    object.unwrap_or_default().texts(key)
 }
 
 /// Refuses a pass that the rest of the reply speaks against.

@@ -94,7 +94,7 @@ impl Backlog {
         self.rewrite(&[], &wanted)
     }
 
-    /// Removes a task, and its id from the `depends` and `supersedes` of the others.
+    /// Removes a task, and every reference to it.
     pub fn remove(&mut self, id: &str) -> Result<(), EditError> {
         let at = self.position(id)?;
         let mut wanted = self.tasks.clone();
@@ -133,6 +133,9 @@ impl Backlog {
     fn rewire(&self, tasks: &mut [Task], old: &str, new: &[String]) {
         if self.positions(old).len() > 1 {
             return;
+        }
+        for task in tasks.iter_mut().filter(|task| task.revises.as_deref() == Some(old)) {
+            task.revises = new.last().cloned();
         }
         for list in tasks.iter_mut().flat_map(|task| [&mut task.depends, &mut task.supersedes]) {
             if let Some(at) = list.iter().position(|id| id == old) {

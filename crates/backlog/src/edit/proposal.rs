@@ -91,7 +91,8 @@ impl Backlog {
             }
             task.status =
                 if parent.status == Status::Draft { Status::Draft } else { Status::Pending };
-            task.blocked = None;
+            // An agent cannot give itself leave to rewrite a task's tests.
+            (task.blocked, task.revises) = (None, None);
             task.priority = task.priority.or(parent.priority);
         }
         tasks
@@ -114,6 +115,7 @@ fn inherit(part: &mut Task, whole: &Task) {
         part.agent.clone_from(&whole.agent);
         part.model = part.model.take().or_else(|| whole.model.clone());
     }
+    part.revises.clone_from(&whole.revises);
     part.kind = part.kind.or(whole.kind);
     part.timeout = part.timeout.or(whole.timeout);
     part.tests_first = whole.tests_first.or(part.tests_first);

@@ -26,7 +26,7 @@ impl Linter<'_> {
             match key {
                 "id" => self.check_id(node, &task.id, at),
                 "title" | "description" | "criteria" | "notes" => self.check_cut_short(node),
-                "depends" | "supersedes" => self.check_references(node, key),
+                "depends" | "supersedes" | "revises" => self.check_references(node, key),
                 "files" | "protect" => self.check_paths(node, key, status),
                 "verify" => self.check_commands(node, if_it_runs),
                 "agent" => self.check_agent(node, &task, if_it_runs),
@@ -93,7 +93,11 @@ impl Linter<'_> {
                 Some(meant) => format!("no task has this id; did you mean {}?", quoted(meant)),
                 None => "no task has this id; correct it, or remove it from the list".to_owned(),
             };
-            let what = if key == "depends" { "dependency" } else { "superseded task" };
+            let what = match key {
+                "depends" => "dependency",
+                "revises" => "revised task",
+                _ => "superseded task",
+            };
             self.reader.error(item, format!("unknown {what} {}", quoted(&id)), hint);
         }
     }

@@ -1,4 +1,4 @@
-//! `loopdex pause`, `resume` and `stop`.
+//! `loopdex pause`, `resume`, `stop` and `revise`.
 
 use loopdex_engine::Steer;
 

@@ -71,7 +71,7 @@ pub(crate) enum Command {
     Status(status::Args),
     /// Show a task or an attempt, with its verdicts, command output and diff
     Show(show::Args),
-    /// Print the report of the latest run
+    /// Print the report of the latest run, or of the whole branch
     Report(report::Args),
     /// Follow and steer runs in a browser, and review their work
     Dashboard(dashboard::Args),
@@ -87,6 +87,14 @@ pub(crate) enum Command {
         /// Do not wait: roll the attempts back
         #[arg(long)]
         now: bool,
+    },
+    /// Ask for a change to a done task's work, as an approved follow-up task
+    Revise {
+        /// The done task, whose scope and verify commands the follow-up gets
+        id: String,
+        /// What is to change; its first line becomes the commit's subject
+        #[arg(allow_hyphen_values = true)]
+        text: String,
     },
     /// Revert a landed task with a new commit, and reopen it
     Undo(undo::Args),
@@ -138,6 +146,7 @@ impl Command {
             Self::Pause => control::steer(global, Steer::Pause),
             Self::Resume => control::steer(global, Steer::Resume),
             Self::Stop { now } => control::steer(global, Steer::Stop { now }),
+            Self::Revise { id, text } => control::steer(global, Steer::Revise { id, text }),
             Self::Undo(args) => args.run(global),
             Self::Restore(args) => args.run(global),
             Self::Audit(args) => args.run(global),

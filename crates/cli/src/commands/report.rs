@@ -14,6 +14,9 @@ pub(crate) struct Args {
     /// The form of the report; html is one file, with the diffs
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    /// Cover every task that has landed on the branch, not only the last run
+    #[arg(long)]
+    all: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, ValueEnum)]
@@ -29,7 +32,7 @@ enum Format {
 impl Args {
     pub(super) fn run(self, global: &Global) -> Exit {
         let project = global.open()?;
-        let report = gather(&project)?;
+        let report = if self.all { of_branch(&project) } else { gather(&project) }?;
         let diff = |attempt| {
             project.layout().evidence(attempt).read(Evidence::DIFF).map(|patch| clean(&patch))
         };
@@ -45,19 +48,30 @@ impl Args {
 
 /// The report of a `--goal`, which has nothing to do with the backlog.
 pub(super) fn of_goal(project: &Project) -> anyhow::Result<Report> {
-    let history = History::read(project.layout())?;
-    Ok(Report::new(&project.overview(None, &history), &history))
+    let view = project.view_of(None, History::read(project.layout())?);
+    Ok(Report::new(&view.overview, &view.history))
 }
 
-/// Redacting finished markup could cut through a tag, so the parts are redacted: the journal's when
-/// they were stored, and the backlog's here.
 pub(super) fn gather(project: &Project) -> anyhow::Result<Report> {
-    let View { mut overview, history, .. } = project.view()?;
-    for task in &mut overview.tasks {
+    let View { overview, history, .. } = redacted(project.view()?);
+    Ok(Report::new(&overview, &history))
+}
+
+fn of_branch(project: &Project) -> anyhow::Result<Report> {
+    let view = project.view()?;
+    let work = project.work_on_branch(&view)?;
+    let View { overview, history, .. } = redacted(view);
+    Ok(Report::of_branch(&overview, &history, work))
+}
+
+/// Redacting finished markup could cut through a tag, so the parts are redacted: the journal's and
+/// the commits' when they were stored, and the backlog's here.
+fn redacted(mut view: View) -> View {
+    for task in &mut view.overview.tasks {
         let ids = task.depends.iter_mut().chain(&mut task.waiting_on);
         for text in ids.chain([&mut task.id, &mut task.title]).chain(&mut task.reason) {
             *text = clean(text);
         }
     }
-    Ok(Report::new(&overview, &history))
+    view
 }

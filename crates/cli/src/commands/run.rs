@@ -185,12 +185,14 @@ fn summary(text: &str, columns: usize) -> impl Iterator<Item = Line> {
         let indent = line.len() - words.len();
         let tone = match words {
             _ if index == 0 => Tone::Bold,
-            "Acceptance" | "Needs you" | "Landed" => Tone::Bold,
-            _ if words.starts_with("Next: ") => Tone::Accent,
+            "Before you use it" | "Acceptance" | "Needs you" | "Landed" => Tone::Bold,
+            _ if words.starts_with("Next: ") || words.starts_with("$ ") => Tone::Accent,
             _ if words.starts_with("| ") => Tone::Dim,
             _ => Tone::Plain,
         };
-        let rows = output::wrap(tone, &format!("{words}\n"), columns.saturating_sub(indent));
+        // A break would keep a command from being pasted.
+        let room = if tone == Tone::Accent { usize::MAX } else { columns.saturating_sub(indent) };
+        let rows = output::wrap(tone, &format!("{words}\n"), room);
         lines.extend(rows.into_iter().map(|row| row.indent(indent)));
     }
     lines.into_iter()

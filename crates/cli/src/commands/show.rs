@@ -2,13 +2,14 @@
 
 use anyhow::bail;
 use loopdex_backlog::format_duration;
-use loopdex_engine::Project;
-use loopdex_journal::{Attempt, CommandRun, Evidence, Judgement, Landed, Outcome, Step};
+use loopdex_journal::{
+    Attempt, CommandRun, Evidence, Judgement, Landed, News, Outcome, Step, Todo,
+};
 
 use super::restore::parse_attempt;
 use crate::args::Global;
 use crate::exit::{Exit, OK};
-use crate::output::{self, Line, Tone, clock, field, section, task_card};
+use crate::output::{self, Line, Tone, clock, field, section, short_hash, task_card};
 use crate::view::outcome;
 
 /// How much of a command's output is shown without `-v`.
@@ -27,17 +28,25 @@ impl Args {
         let view = project.view()?;
         let name = self.name.trim();
         let mut attempts: Vec<_> = view.history.attempts_at(name).collect();
-        let mut lines = Vec::new();
+        let running = view.overview.running;
+        // The verdict and the concerns come first, and what the task asked for after them.
+        let (mut lines, mut asked) = (Vec::new(), Vec::new());
         let task = view.tasks.iter().find(|task| task.id == name).zip(view.overview.task(name));
         if let Some((task, state)) = task {
             lines = task_card(task, state.status);
+            asked = lines.split_off(1);
             lines.extend(field("waits on", Tone::Warn, &[state.waiting_on.join(", ")]));
             let told_below = attempts.last().and_then(|last| last.outcome.as_ref()?.reason());
             let reason = state.reason.as_deref().filter(|reason| Some(*reason) != told_below);
             lines.extend(field("reason", Tone::Warn, reason.as_slice()));
-            if attempts.len() > 1 {
-                let row = |attempt: &&Attempt| headline(attempt, view.overview.running).indent(2);
-                lines.extend(section("Attempts", attempts.iter().map(row).collect()));
+            if attempts.is_empty() {
+                // In a fresh clone, only its commit tells of it.
+                let commit = state.commit.as_deref().zip(state.proof);
+                let commit =
+                    commit.map(|(id, proof)| format!("{}, {}", short_hash(id), proof.name()));
+                lines.extend(field("commit", Tone::Plain, commit.as_slice()));
+                lines.extend(field("concerns", Tone::Warn, &state.concerns));
+                lines.append(&mut asked);
             }
         } else if attempts.is_empty() {
             let number = parse_attempt(name).ok().filter(|_| name.starts_with("loop-"));
@@ -47,9 +56,30 @@ impl Args {
             attempts.push(attempt);
         }
         if let Some(attempt) = attempts.last() {
+            let evidence = project.layout().evidence(attempt.number());
+            let is_whole = global.verbose > 0;
+            let commands =
+                attempt.commands.iter().flat_map(|run| command(run, &evidence, is_whole));
+            let rows = attempts.iter().map(|attempt| headline(attempt, running).indent(2));
             lines.extend((!lines.is_empty()).then(Line::new));
-            lines.push(headline(attempt, view.overview.running));
-            lines.extend(details(attempt, &project, global));
+            lines.push(headline(attempt, running));
+            lines.extend(
+                [
+                    facts(attempt, &evidence, global),
+                    section(
+                        "Verdicts, the last first",
+                        attempt.judgements.iter().rev().flat_map(verdict).collect(),
+                    ),
+                    section("Task", asked),
+                    section("Attempts", rows.filter(|_| attempts.len() > 1).collect()),
+                    section("Commands", commands.collect()),
+                    section(
+                        "Diff",
+                        output::diff(&evidence.read(Evidence::DIFF).unwrap_or_default()),
+                    ),
+                ]
+                .concat(),
+            );
         }
         output::print(lines);
         Ok(OK)
@@ -70,17 +100,16 @@ fn headline(attempt: &Attempt, running: bool) -> Line {
         .dim(when)
 }
 
-fn details(attempt: &Attempt, project: &Project, global: &Global) -> Vec<Line> {
+fn facts(attempt: &Attempt, evidence: &Evidence, global: &Global) -> Vec<Line> {
     let (start, landed, failure) = (&attempt.start, attempt.landed(), attempt.failure());
     let task = format!("{}: {} (try {})", start.task, start.title, start.ordinal);
     let probes = landed.and_then(|landed| landed.probes.as_ref());
     let probes = probes.map(|probes| format!("{} of {} caught", probes.caught, probes.tried));
-    let evidence = project.layout().evidence(attempt.number());
     let restore = (attempt.checkpoint && landed.is_none())
         .then(|| global.suggest(&["restore", &format!("loop-{}", attempt.number())]));
     let kept = if evidence.path().is_dir() { "" } else { " (removed)" };
-    let commands =
-        attempt.commands.iter().flat_map(|run| command(run, &evidence, global.verbose > 0));
+    let todos = landed.map_or(&[][..], |landed| &landed.before_use);
+    let commands: Vec<_> = todos.iter().flat_map(|todo| &todo.commands).collect();
     [
         field("task", Tone::Plain, &[task]),
         field("reason", Tone::Plain, attempt.outcome.as_ref().and_then(Outcome::reason).as_slice()),
@@ -92,28 +121,27 @@ fn details(attempt: &Attempt, project: &Project, global: &Global) -> Vec<Line> {
         ),
         field("probes", Tone::Plain, probes.as_slice()),
         field("concerns", Tone::Warn, &landed.map(Landed::concerns).unwrap_or_default()),
+        field("before use", Tone::Warn, &todos.iter().map(Todo::sentence).collect::<Vec<_>>()),
+        field("run", Tone::Accent, &commands),
         field("notes", Tone::Plain, &attempt.notes),
+        field("agent notes", Tone::Plain, &attempt.notes_left),
         field("agents", Tone::Plain, &[loopdex_report::spend_text(&attempt.spend())]),
         field("evidence", Tone::Plain, &[Evidence::relative(attempt.number()) + kept]),
         field("saved work", Tone::Accent, restore.as_slice()),
-        section("Commands", commands.collect()),
-        section("Verdicts", attempt.judgements.iter().flat_map(verdict).collect()),
-        section("Diff", output::diff(&evidence.read(Evidence::DIFF).unwrap_or_default())),
     ]
     .concat()
 }
 
 fn command(run: &CommandRun, evidence: &Evidence, whole: bool) -> Vec<Line> {
-    // These two run without the implementation, where failing is what is hoped for.
-    let should_fail = matches!(run.step, Step::Baseline | Step::Proof);
-    let tone = match (should_fail, run.passed) {
-        (true, _) => Tone::Dim,
-        (false, true) => Tone::Good,
-        (false, false) => Tone::Bad,
+    let (news, meaning) = run.meaning();
+    let tone = match news {
+        News::Good => Tone::Good,
+        News::Bad => Tone::Bad,
+        News::Neutral => Tone::Dim,
     };
-    let mut lines = field(run.step.name(), tone, &[&run.summary]);
-    if whole || (!should_fail && (run.step == Step::Verify || !run.passed)) {
-        // The log opens with the command and closes with the summary, which is shown above.
+    let mut lines = field(run.step.name(), tone, &[meaning]);
+    if whole || news == News::Bad || run.step == Step::Verify {
+        // The log opens with the command and closes with how it ended, which are told above.
         let text = evidence.read(&run.log).unwrap_or_default();
         let text = text.strip_prefix(&format!("$ {}\n", run.command)).unwrap_or(&text).trim_end();
         let text = text.strip_suffix(&format!("[{}]", run.summary)).unwrap_or(text);
@@ -132,12 +160,7 @@ fn verdict(judgement: &Judgement) -> Vec<Line> {
     let criteria = judgement.criteria.iter().map(|criterion| {
         format!("{} {}: {}", if criterion.met { "✓" } else { "✗" }, criterion.text, criterion.why)
     });
-    let findings = judgement.findings.iter().map(|finding| {
-        let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let place =
-            finding.file.as_ref().map(|file| format!(" ({file}{line})")).unwrap_or_default();
-        format!("{}: {}{place}", finding.severity, finding.text)
-    });
+    let findings = judgement.findings.iter().map(loopdex_report::finding_text);
     let said: Vec<_> =
         [judgement.reason.clone()].into_iter().chain(criteria).chain(findings).collect();
     [field(judgement.step.name(), tone, &[&judgement.verdict]), field("", Tone::Plain, &said)]

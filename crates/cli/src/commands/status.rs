@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use loopdex_backlog::Status;
-use loopdex_journal::{Counts, History, Live, Overview, TaskView};
+use loopdex_journal::{Counts, History, Live, Overview, Phase, TaskView};
 
 use crate::args::{AgentFlags, Global};
 use crate::exit::{Exit, OK};
@@ -45,7 +45,12 @@ impl Args {
         if counts.draft + counts.blocked > 0 {
             output::next("Next", &global.suggest(&["review"]));
         } else if counts.pending > 0 && !overview.running {
-            output::next("Next", &global.suggest(&["run"]));
+            let branch = project.branch_to_go_on(&view);
+            let flags = branch.iter().flat_map(|name| ["--branch", name]);
+            output::next(
+                "Next",
+                &global.suggest(&Vec::from_iter(["run"].into_iter().chain(flags))),
+            );
         }
         Ok(OK)
     }
@@ -126,22 +131,25 @@ fn tally(total: usize, counts: Counts) -> String {
 }
 
 fn state(overview: &Overview, history: &History) -> String {
-    let run = history.last_run().filter(|run| !overview.running || run.end.is_none());
-    let Some(run) = run else {
-        return if overview.running { "A run is starting." } else { "No run yet." }.into();
-    };
-    let when = clock(run.last_seen);
-    match (&run.end, &run.waiting) {
-        (Some(end), _) => format!("Last run, {when}: {}", end.message),
-        _ if !overview.running => {
-            format!("The last run was cut off, {when}; the next one recovers.")
-        }
-        _ if run.paused => "The run is paused; `loopdex resume` goes on.".into(),
-        (None, Some(wait)) => format!("The run waits for {}{}.", wait.agent, until(wait.until)),
-        (None, None) => {
-            let spent = loopdex_report::spend_text(&run.spend);
-            format!("Running for {}; {spent}.", elapsed(run.started, Timestamp::now()))
-        }
+    match (overview.phase, history.last_run()) {
+        (Phase::Idle, None) => "No run yet.".into(),
+        (Phase::Idle, Some(run)) => match (&run.end, clock(run.last_seen)) {
+            (Some(end), when) => format!("Last run, {when}: {}", end.message),
+            (None, when) => format!("The last run was cut off, {when}; the next one recovers."),
+        },
+        (Phase::Pausing, _) => "The run pauses once the attempts under way have ended.".into(),
+        (Phase::Paused, _) => "The run is paused; `loopdex resume` goes on.".into(),
+        (Phase::Stopping, _) => "The run stops once the attempts under way have ended.".into(),
+        (Phase::RollingBack, _) => "The run is rolling back, and stops.".into(),
+        (Phase::Accepting, _) => "The acceptor is holding the work against the spec.".into(),
+        (Phase::Starting, _) | (_, None) => "A run is starting.".into(),
+        (Phase::Waiting | Phase::Running, Some(run)) => match &run.waiting {
+            Some(wait) => format!("The run waits for {}{}.", wait.agent, until(wait.until)),
+            None => {
+                let spent = loopdex_report::spend_text(&run.spend);
+                format!("Running for {}; {spent}.", elapsed(run.started, Timestamp::now()))
+            }
+        },
     }
 }
 

@@ -21,7 +21,9 @@ impl Args {
         let reason = self.reason.unwrap_or_default();
         let undone = global.open()?.undo_because(self.id.as_deref(), &reason)?;
         let (commit, revert) = (short_hash(&undone.commit), short_hash(&undone.revert));
-        output::say(&format!("Task {} is open again: {revert} reverts {commit}.", undone.task));
+        let place = undone.branch.map(|name| format!(" on the branch {name}")).unwrap_or_default();
+        let task = undone.task;
+        output::say(&format!("Task {task} is open again: {revert} reverts {commit}{place}."));
         undone.notes.iter().for_each(|note| output::say(note));
         Ok(OK)
     }

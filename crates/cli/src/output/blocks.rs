@@ -105,6 +105,7 @@ pub(crate) fn task_card(task: &Task, status: Status) -> Vec<Line> {
         ("protect", Tone::Plain, task.protect.join(", ")),
         ("depends", Tone::Plain, task.depends.join(", ")),
         ("supersedes", Tone::Plain, task.supersedes.join(", ")),
+        ("revises", Tone::Plain, task.revises.clone().unwrap_or_default()),
         ("criteria", Tone::Plain, bullets('-', &task.criteria).join("\n")),
         ("options", Tone::Plain, options.into_iter().flatten().collect::<Vec<_>>().join(", ")),
         ("notes", Tone::Plain, task.notes.clone()),

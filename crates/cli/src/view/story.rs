@@ -97,9 +97,10 @@ pub(super) fn log_lines(event: &Event, history: &History) -> Vec<Line> {
                 format!("{}: {} {how} after {}", call.role, call.agent, took(call.millis)),
             )
         }
-        Event::CommandRan { run, .. } => {
-            (Tone::Plain, format!("{}: {} ({})", run.step.name(), run.summary, took(run.millis)))
-        }
+        Event::CommandRan { run, .. } => (
+            Tone::Plain,
+            format!("{}: {} ({})", run.step.name(), run.meaning().1, took(run.millis)),
+        ),
         Event::Judged { judgement: Judgement { step, verdict, reason, .. }, .. } => {
             (Tone::Plain, format!("{}: {verdict}. {reason}", step.name()))
         }
@@ -159,9 +160,9 @@ pub(super) fn terminal_lines(event: &Event, history: &History, columns: usize) -
 fn finished(attempt: &Attempt, ending: &Outcome, columns: usize) -> Vec<Line> {
     let (mark, tone, words) = outcome(ending);
     let name = Line::new().add(tone, mark).bold(format!(" {} ", attempt.start.task));
-    let turns = attempt.steps.iter().filter(|(step, _)| *step == Step::Implementer).count();
+    let is_repaired = attempt.rejections().next().is_some();
     let result = match ending {
-        Outcome::Passed(landed) if turns > 1 => Line::new().dim(landing(landed) + ", repaired"),
+        Outcome::Passed(landed) if is_repaired => Line::new().dim(landing(landed) + ", repaired"),
         Outcome::Passed(landed) => Line::new().dim(landing(landed)),
         _ => Line::new().add(tone, words),
     };

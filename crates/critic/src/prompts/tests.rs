@@ -18,8 +18,15 @@ fn prompts(text: &str, budget: usize) -> [String; 3] {
     };
     let templates = &Templates::default();
     let checks = &["make cli".to_owned(), "make lint".to_owned()];
-    let brief =
-        Brief { task: &task, checks, protect: &list, instructions: &files, templates, budget };
+    let brief = Brief {
+        task: &task,
+        checks,
+        protect: &list,
+        instructions: &files,
+        revised: &[],
+        templates,
+        budget,
+    };
     let commands = &[CommandReport {
         command: "make cli".to_owned(),
         passed: true,

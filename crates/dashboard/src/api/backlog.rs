@@ -3,9 +3,9 @@
 use axum::Json;
 use axum::extract::{Query, State};
 use axum::response::Response;
-use loopdex_backlog::{Backlog, Status, Task, comments_in, parse_task};
+use loopdex_backlog::{Backlog, Proposal, Status, Task, comments_in, parse_task};
 use loopdex_engine::{Project, Steer};
-use loopdex_journal::TaskView;
+use loopdex_journal::{Outcome, TaskView};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use similar::TextDiff;
@@ -20,20 +20,11 @@ pub(super) async fn list(State(app): Shared) -> Response {
         let mirror = app.mirror();
         let row = |view: &TaskView| {
             let draft = mirror.task(&view.id).filter(|_| view.status == Status::Draft);
-            json!({
-                "id": view.id,
-                "title": view.title,
-                "status": view.status,
-                "step": view.step,
-                "reason": view.reason,
-                "proof": view.proof,
-                "depends": view.depends,
-                "waiting_on": view.waiting_on,
-                "proposes": view.proposal.is_some(),
-                "verify": draft.map_or(&[][..], |task| &task.verify),
-            })
+            let mut row = json!(view);
+            row["verify"] = json!(draft.map_or(&[][..], |task| &task.verify));
+            row
         };
-        Ok(mirror.overview.tasks.iter().map(row).collect())
+        Ok(mirror.view.overview.tasks.iter().map(row).collect())
     })
     .await
 }
@@ -46,6 +37,10 @@ pub(super) struct Which {
 pub(super) async fn task(State(app): Shared, Query(Which { id }): Query<Which>) -> Response {
     app.answer(move |app| {
         let mirror = app.mirror();
+        let parts = parts_of(&mirror, &id);
+        if !parts.is_empty() {
+            return Ok(json!({ "parts": parts }));
+        }
         let view = find(&mirror, &id)?;
         // The goal of `run --goal` is in no backlog.
         let written = mirror
@@ -54,10 +49,12 @@ pub(super) async fn task(State(app): Shared, Query(Which { id }): Query<Which>) 
             .and_then(|backlog| Some(card(&mirror.project, backlog, backlog.task(&id)?, view)));
         let attempts = || mirror.history().attempts_at(&id);
         let standing = attempts().rfind(|attempt| stands(&mirror, attempt));
-        let dependents = mirror.overview.tasks.iter().filter(|task| task.depends.contains(&id));
+        let dependents =
+            mirror.view.overview.tasks.iter().filter(|task| task.depends.contains(&id));
         Ok(json!({
             "view": view,
             "card": written,
+            "has_failed": mirror.history().is_blocked_by_failure(&id),
             "attempts": Vec::from_iter(attempts().map(|attempt| attempt_summary(&mirror, attempt))),
             "standing": standing.map(|attempt| attempt.number()),
             "dependents": Vec::from_iter(dependents.map(|task| (&task.id, &task.title))),
@@ -66,9 +63,22 @@ pub(super) async fn task(State(app): Shared, Query(Which { id }): Query<Which>) 
     .await
 }
 
+/// The tasks that have taken the place of one that was split. Their ids may not be those proposed.
+fn parts_of<'a>(mirror: &'a Mirror, id: &str) -> Vec<&'a TaskView> {
+    let overview = &mirror.view.overview;
+    let last = mirror.history().attempts_at(id).next_back().filter(|_| overview.task(id).is_none());
+    let Some(Outcome::Parked { proposal: Some(Proposal::SplitTask { tasks }), .. }) =
+        last.and_then(|attempt| attempt.outcome.as_ref())
+    else {
+        return Vec::new();
+    };
+    let is_part = |view: &&TaskView| tasks.iter().any(|part| part.title == view.title);
+    overview.tasks.iter().filter(is_part).collect()
+}
+
 fn find<'a>(mirror: &'a Mirror, id: &str) -> Reply<&'a TaskView> {
     let missing = || Refusal::missing(format!("the backlog has no task `{id}`"));
-    mirror.overview.task(id).ok_or_else(missing)
+    mirror.view.overview.task(id).ok_or_else(missing)
 }
 
 fn card(project: &Project, backlog: &Backlog, task: &Task, view: &TaskView) -> Value {
@@ -142,6 +152,21 @@ pub(super) async fn change(State(app): Shared, Json(change): Json<Change>) -> Re
         Ok(json!({ "message": project.steer(steer)?, "id": id }))
     })
     .await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Revise {
+    id: String,
+    text: String,
+}
+
+pub(super) async fn revise(
+    State(app): Shared,
+    Json(Revise { id, text }): Json<Revise>,
+) -> Response {
+    app.answer(|app| Ok(json!({ "message": app.project().steer(Steer::Revise { id, text })? })))
+        .await
 }
 
 fn translate(app: &App, Change { action, id, seen, text }: Change) -> Reply<(Project, Steer)> {

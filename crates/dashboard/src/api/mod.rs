@@ -30,8 +30,6 @@ pub(crate) struct App {
     /// Taken before `mirror` by whoever needs both.
     launch: Mutex<Option<Launch>>,
     signing_in: Mutex<Option<agents::Login>>,
-    /// Taken after `mirror`.
-    asked: Mutex<Option<now::Asked>>,
     secrets: Secrets,
     program: PathBuf,
     cancel: Cancel,
@@ -46,7 +44,6 @@ impl App {
             mirror: Mutex::new(Mirror::new(project)),
             launch: Mutex::default(),
             signing_in: Mutex::default(),
-            asked: Mutex::default(),
             program,
             cancel,
         }
@@ -85,6 +82,7 @@ pub(crate) fn router(app: App, guard: Arc<Guard>) -> Router {
         .route("/api/run", post(now::control))
         .route("/api/tasks", get(backlog::list))
         .route("/api/task", get(backlog::task).post(backlog::change))
+        .route("/api/revise", post(backlog::revise))
         .route("/api/runs/{number}", get(review::run))
         .route("/api/attempts/{number}", get(review::attempt))
         .route("/api/attempts/{number}/files/{id}", get(review::file))

@@ -5,13 +5,12 @@ use axum::extract::State;
 use axum::response::Response;
 use loopdex_engine::{Project, RunOptions, Steer};
 use loopdex_journal::Live;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::review::{attempt_summary, run_summary, run_to_review};
 use super::{App, Shared, lock};
 use crate::launch::Launch;
-use crate::mirror::Mirror;
 use crate::reply::{Refusal, Reply};
 
 const RECENT: usize = 8;
@@ -29,16 +28,17 @@ fn describe(app: &App) -> Value {
     if progress.is_none() {
         *launch = None;
     }
-    let (history, running) = (mirror.history(), mirror.overview.running);
+    let (history, running) = (mirror.history(), mirror.view.overview.running);
     let attempts = || history.last_run().into_iter().flat_map(|run| history.among(&run.attempts));
     let live = Live::read(mirror.project.layout());
+    let lines_of = |number| live.jobs.get(&number).map(|job| job.lines.clone()).unwrap_or_default();
     let jobs = attempts().filter(|attempt| running && attempt.outcome.is_none()).map(|attempt| {
-        let lines = live.jobs.get(&attempt.number()).map(|job| job.lines.clone());
-        json!({ "attempt": attempt_summary(&mirror, attempt), "lines": lines.unwrap_or_default() })
+        json!({ "attempt": attempt_summary(&mirror, attempt), "lines": lines_of(attempt.number()) })
     });
     let recent = attempts().rev().filter(|attempt| attempt.outcome.is_some()).take(RECENT);
-    let mut asked = lock(&app.asked);
-    *asked = asked.take().filter(|asked| asked.is_pending(&mirror));
+    let acceptor = history.last_run().and_then(|run| run.accepting).filter(|_| running).map(
+        |round| json!({ "round": round.number, "started": round.started, "lines": lines_of(0) }),
+    );
     json!({
         "revision": mirror.revision,
         "time": jiff::Timestamp::now(),
@@ -46,10 +46,11 @@ fn describe(app: &App) -> Value {
         "problems": mirror.problems(),
         "running": running,
         "launch": progress,
-        "asked": asked.as_ref().map(|asked| asked.action),
+        "phase": mirror.view.overview.phase,
+        "acceptor": acceptor,
         "signing_in": *lock(&app.signing_in),
         "run_to_review": run_to_review(history),
-        "counts": mirror.overview.counts(),
+        "counts": mirror.view.overview.counts(),
         "runs": history.runs().len(),
         "run": history.last_run().map(run_summary),
         "jobs": jobs.collect::<Vec<_>>(),
@@ -62,7 +63,7 @@ pub(super) async fn dry_run(State(app): Shared) -> Response {
     app.answer(|app| {
         // Broken settings must show here, as they would stop the run.
         let project = Project::open(app.project().location(), &Default::default())?;
-        let branch = app.mirror().branch_under_way();
+        let branch = app.mirror().branch_to_go_on();
         Ok(serde_json::to_value(project.dry_run(&RunOptions { branch, ..RunOptions::default() })?)?)
     })
     .await
@@ -74,7 +75,7 @@ pub(super) struct Control {
     action: Action,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Action {
     Start,
@@ -82,34 +83,6 @@ enum Action {
     Resume,
     Stop,
     StopNow,
-}
-
-/// A pause or stop that the run has taken, and that its record does not show until attempts end.
-pub(super) struct Asked {
-    action: Action,
-    runs: usize,
-    attempts: usize,
-}
-
-impl Asked {
-    fn new(action: Action, mirror: &Mirror) -> Self {
-        let history = mirror.history();
-        let attempts = history.last_run().map_or(0, |run| run.attempts.len());
-        Self { action, runs: history.runs().len(), attempts }
-    }
-
-    fn is_stop(&self) -> bool {
-        matches!(self.action, Action::Stop | Action::StopNow)
-    }
-
-    /// A new attempt means that the pause was lifted from a terminal.
-    fn is_pending(&self, mirror: &Mirror) -> bool {
-        let now = Self::new(self.action, mirror);
-        let is_paused = mirror.history().last_run().is_some_and(|run| run.paused);
-        let is_pausing =
-            self.action == Action::Pause && !is_paused && now.attempts == self.attempts;
-        mirror.overview.running && now.runs == self.runs && (self.is_stop() || is_pausing)
-    }
 }
 
 pub(super) async fn control(State(app): Shared, Json(control): Json<Control>) -> Response {
@@ -121,17 +94,7 @@ pub(super) async fn control(State(app): Shared, Json(control): Json<Control>) ->
             Action::Stop => Steer::Stop { now: false },
             Action::StopNow => Steer::Stop { now: true },
         };
-        let project = app.project();
-        let message = project.steer(steer)?;
-        let mirror = app.mirror();
-        let (mut asked, new) = (lock(&app.asked), Asked::new(control.action, &mirror));
-        // Nothing takes a stop back.
-        if new.is_stop()
-            || !asked.as_ref().is_some_and(|old| old.is_stop() && old.is_pending(&mirror))
-        {
-            *asked = Some(new);
-        }
-        Ok(json!({ "message": message }))
+        Ok(json!({ "message": app.project().steer(steer)? }))
     })
     .await
 }
@@ -139,10 +102,10 @@ pub(super) async fn control(State(app): Shared, Json(control): Json<Control>) ->
 fn start(app: &App) -> Reply {
     let mut launch = lock(&app.launch);
     let mirror = app.mirror();
-    if mirror.overview.running || launch.as_ref().is_some_and(Launch::is_alive) {
+    if mirror.view.overview.running || launch.as_ref().is_some_and(Launch::is_alive) {
         return Err(Refusal::conflict("a run is already working in this project"));
     }
-    let branch = mirror.branch_under_way();
+    let branch = mirror.branch_to_go_on();
     *launch = Some(Launch::start(&app.program, &mirror, branch.as_deref())?);
     Ok(json!({ "message": "the run is starting; it goes on without this page", "branch": branch }))
 }

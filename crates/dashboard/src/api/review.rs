@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
-use loopdex_journal::{Attempt, History, Outcome, Run};
+use loopdex_journal::{Attempt, CommandRun, History, Outcome, Run, Todo};
 use loopdex_report::{Report, spend_text};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,6 +17,8 @@ use crate::reply::Refusal;
 
 /// The evidence file that names the secret-like paths which an attempt touched.
 const SECRET_PATHS: &str = "secret_paths.txt";
+/// The one with a line `file:line: change: fate` for each probe of the last round.
+const PROBES: &str = "probes.txt";
 
 pub(super) fn run_summary(run: &Run) -> Value {
     json!({
@@ -49,6 +51,7 @@ pub(super) fn attempt_summary(mirror: &Mirror, attempt: &Attempt) -> Value {
         "reason": attempt.outcome.as_ref().and_then(Outcome::reason),
         "landed": attempt.landed(),
         "concerns": attempt.landed().map(loopdex_journal::Landed::concerns).unwrap_or_default(),
+        "repairs": attempt.rejections().count(),
         "revert": mirror.revert_of(attempt),
         "spend_text": spend_text(&attempt.spend()),
     })
@@ -56,10 +59,7 @@ pub(super) fn attempt_summary(mirror: &Mirror, attempt: &Attempt) -> Value {
 
 /// The run that Review opens on, from 1. One that found nothing to do does not hide the one before.
 pub(super) fn run_to_review(history: &History) -> usize {
-    let runs = history.runs();
-    let is_idle = runs.last().is_some_and(|run| run.end.is_some() && run.attempts.is_empty());
-    let worked = runs.iter().rposition(|run| is_idle && !run.attempts.is_empty());
-    worked.map_or(runs.len(), |index| index + 1)
+    history.run_to_report().map_or(0, |(index, _)| index + 1)
 }
 
 /// Runs count from 1.
@@ -70,20 +70,19 @@ pub(super) async fn run(State(app): Shared, Path(number): Path<usize>) -> Respon
         let run = number.checked_sub(1).and_then(|index| history.runs().get(index));
         let run = run.ok_or_else(|| Refusal::missing(format!("there is no run {number}")))?;
         let is_latest = number == history.runs().len();
-        let needs_you = match is_latest || number == run_to_review(history) {
-            true => {
-                serde_json::to_value(Report::new(&mirror.overview, history))?["needs_you"].take()
-            }
-            false => json!([]),
+        let report = match is_latest || number == run_to_review(history) {
+            true => serde_json::to_value(Report::new(&mirror.view.overview, history))?,
+            false => json!({ "needs_you": [] }),
         };
         let attempts =
             history.among(&run.attempts).map(|attempt| attempt_summary(&mirror, attempt));
         Ok(json!({
             "run": run_summary(run),
-            "acceptance": mirror.overview.acceptance,
-            "live": is_latest && mirror.overview.running && run.end.is_none(),
+            "acceptance": mirror.view.overview.acceptance,
+            "live": is_latest && mirror.view.overview.running && run.end.is_none(),
             "attempts": Vec::from_iter(attempts),
-            "needs_you": needs_you,
+            "before_use": report["before_use"],
+            "needs_you": report["needs_you"],
         }))
     })
     .await
@@ -95,6 +94,12 @@ pub(super) async fn attempt(State(app): Shared, Path(number): Path<u64>) -> Resp
         let history = mirror.history();
         let missing = || Refusal::missing(format!("there is no attempt loop-{number}"));
         let attempt = history.attempt(number).ok_or_else(missing)?;
+        let command = |run: &CommandRun| {
+            let (mut value, (news, meaning)) = (json!(run), run.meaning());
+            (value["news"], value["meaning"]) = (json!(news), json!(meaning));
+            value
+        };
+        let todos = attempt.landed().into_iter().flat_map(|landed| &landed.before_use);
         let evidence = mirror.project.layout().evidence(number);
         let (names, withheld) = (evidence.files(), evidence.read(SECRET_PATHS).unwrap_or_default());
         let proposal = match &attempt.outcome {
@@ -109,12 +114,18 @@ pub(super) async fn attempt(State(app): Shared, Path(number): Path<u64>) -> Resp
             "run": run.map(|index| index + 1),
             "failure": attempt.failure(),
             "calls": attempt.calls,
-            "commands": attempt.commands,
+            "commands": Vec::from_iter(attempt.commands.iter().map(command)),
+            "probes": Vec::from_iter(evidence.read(PROBES).unwrap_or_default().lines().filter_map(probe)),
+            "before_use": {
+                "steps": Vec::from_iter(todos.clone().map(Todo::sentence)),
+                "commands": Vec::from_iter(todos.flat_map(|todo| &todo.commands)),
+            },
+            "folder": mirror.project.path_in_repository(),
             "judgements": attempt.judgements,
             "repairs": attempt.repairs,
             "proposal": proposal,
             "withheld": Vec::from_iter(withheld.lines()),
-            "notes": attempt.notes,
+            "notes": ([&attempt.notes[..], &attempt.notes_left].concat()),
             "checkpoint": attempt.checkpoint,
             "stands": stands(&mirror, attempt),
             "files": files,
@@ -123,10 +134,18 @@ pub(super) async fn attempt(State(app): Shared, Path(number): Path<u64>) -> Resp
     .await
 }
 
+fn probe(line: &str) -> Option<Value> {
+    let (name, fate, why) = match line.split_once(": dismissed: ") {
+        Some((name, why)) => (name, "dismissed", why),
+        None => line.rsplit_once(": ").map(|(name, fate)| (name, fate, ""))?,
+    };
+    Some(json!({ "name": name, "fate": fate, "why": why }))
+}
+
 /// Whether its commit is the one that makes its task done.
 pub(super) fn stands(mirror: &Mirror, attempt: &Attempt) -> bool {
     let commit = attempt.landed().and_then(|landed| landed.commit.as_ref());
-    let task = mirror.overview.task(&attempt.start.task);
+    let task = mirror.view.overview.task(&attempt.start.task);
     commit.is_some() && task.is_some_and(|task| task.commit.as_ref() == commit)
 }
 

@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 import {
   awaiting,
   badge,
+  beforeUse,
   callout,
   fold,
   heading,
@@ -18,6 +19,7 @@ import { use } from "../store.js";
 import { count, dayAndTime, sentence, stepName, took } from "../words.js";
 import { gates, rounds } from "./gates.js";
 import { planPanel } from "./plan.js";
+import { reviseButton } from "./revise.js";
 import { DIFF, evidence } from "./text.js";
 import { undoButton } from "./undo.js";
 
@@ -49,12 +51,14 @@ export function attemptView(_state, argument) {
         ),
       ),
       h("a.button", { href: taskLink(summary.task) }, `Task ${summary.task}`),
+      attempt.stands && reviseButton(summary.task),
       attempt.stands && undoButton(summary.task, number),
     ),
     verdict(attempt),
     summary.revert &&
       callout("idle", "Undone", paragraph(`Commit \`${summary.revert.slice(0, 10)}\` reverts this work.`)),
     remarks("warn", "Concerns", summary.concerns),
+    !summary.revert && beforeUse(attempt.before_use),
     remarks("idle", "Notes", [landed?.elsewhere ?? [], attempt.notes].flat()),
     h(
       "div.split.attempt",

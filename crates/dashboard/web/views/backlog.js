@@ -6,6 +6,7 @@ import {
   badge,
   empty,
   heading,
+  marks,
   pagedRows,
   row,
   rowNote,
@@ -120,7 +121,12 @@ function taskRow(task, picked) {
   const waits = task.waiting_on.length > 0 && `Waits for ${task.waiting_on.join(", ")}`;
   const note = task.step ?? task.reason ?? waits;
   const { id, title } = task;
-  const facts = [task.proposes && badge("proposal"), task.proof && badge(task.proof)];
+  const facts = [
+    task.proposal && badge("proposal"),
+    ...marks(task),
+    task.proof && badge(task.proof),
+    task.commit && h("code", {}, task.commit.slice(0, 7)),
+  ];
   return row(
     { href: taskLink(id), state: badge(stateOf(task)), id, title, facts, current: id === picked },
     task.verify.map((command) => h("span.sub.command", {}, command)),

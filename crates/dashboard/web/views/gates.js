@@ -6,8 +6,9 @@ import { count, duration, sentence, stepName } from "../words.js";
 import { evidence } from "./text.js";
 import { phaseOfStep, spans } from "./timeline.js";
 
-/** These judge nothing, and in the last two a failing command is the hoped-for result. */
-const UNJUDGED = ["snapshot", "setup", "planner", "implementer", "baseline", "proof"];
+/** These give no verdict, or none that a command's result shows. */
+const UNJUDGED = ["snapshot", "setup", "planner", "implementer", "baseline", "proof", "probes"];
+const NEWS = { good: "good", bad: "bad", neutral: "idle" };
 
 /** @param {string} name @returns {(record: { step: string }) => boolean} */
 const isOf = (name) => (record) => stepName(record.step) === name;
@@ -31,6 +32,8 @@ export function rounds(attempt) {
       calls: attempt.calls.slice(from?.calls, to?.calls),
       commands: attempt.commands.slice(from?.commands, to?.commands),
       judgements,
+      // The evidence has those of the last round that came to them.
+      probes: summary.steps.slice(to?.steps ?? Infinity).some(([step]) => step === "probes") ? [] : attempt.probes,
     };
   });
 }
@@ -46,6 +49,8 @@ export function gates(attempt) {
     [...names].map((name) => {
       const turns = all.filter(({ step }) => step === name);
       const time = duration(turns.reduce((sum, { from, to }) => sum + to - from, 0));
+      const times = all.filter(({ step }, index) => step === name && all[index - 1]?.step !== name).length;
+      const probes = name === "probes" ? attempt.probes : [];
       const result = resultOf(attempt, name);
       return h(
         "li",
@@ -55,13 +60,13 @@ export function gates(attempt) {
           {},
           h(`span.swatch.${phaseOfStep(name)}`),
           h("span.name", {}, sentence(name.replace("-", " "))),
-          h("span.dim", {}, turns.length > 1 ? `${count(turns.length, "time")} · ${time}` : time),
-          badge(result, result === "done" ? "idle" : toneOf(result)),
+          h("span.dim", {}, times > 1 ? `${count(times, "time")} · ${time}` : time),
+          probes.length > 0 ? tally(probes) : badge(result, result === "done" ? "idle" : toneOf(result)),
         ),
         attempt.calls
           .filter(({ role, failure: why }) => role === name && why)
           .map((call) => paragraph(`${call.agent}: ${call.failure}`)),
-        attempt.commands.filter(isOf(name)).map((run) => command(attempt, run)),
+        probes.length > 0 ? probes.map(probe) : attempt.commands.filter(isOf(name)).map((run) => command(attempt, run)),
         attempt.judgements.filter(isOf(name)).map(judgement),
       );
     }),
@@ -78,19 +83,35 @@ function resultOf({ summary, failure, judgements, commands }, name) {
   if (name === "land") return summary.landed ? "landed" : "sent back";
   const isRefused = name.endsWith("critic")
     ? judgements.findLast(isOf(name))?.verdict !== "pass"
-    : next === "implementer" || commands.findLast(isOf(name))?.passed === false;
+    : next === "implementer" || commands.findLast(isOf(name))?.news === "bad";
   return isRefused ? "sent back" : "passed";
+}
+
+/** @param {Probe[]} probes */
+function tally(probes) {
+  const amount = (/** @type {string} */ wanted) => probes.filter(({ fate }) => fate === wanted).length;
+  const [caught, survived] = [amount("caught"), amount("survived")];
+  return badge(`${caught} of ${caught + survived} caught`, survived > 0 ? "warn" : "good");
+}
+
+/** @param {Probe} probe */
+function probe({ name, fate, why }) {
+  return h(
+    `div.fate.${toneOf(fate)}`,
+    {},
+    h("span.text", {}, prose(name), why && h("span.dim", {}, ` ${why}`)),
+    fate === "survived" ? badge(fate) : h("span.exit", {}, fate),
+  );
 }
 
 /** @param {Attempt} attempt @param {CommandRun} run */
 function command(attempt, run) {
-  const tone = ["baseline", "proof"].includes(run.step) ? "idle" : run.passed ? "good" : "bad";
   return fold(
     `${attempt.summary.number} log ${run.log}`,
     [
       h("code.name", {}, run.command),
       h("span.exit.idle", {}, duration(run.millis)),
-      h(`span.exit.${tone}`, {}, run.passed ? "passes" : "fails"),
+      h(`span.exit.${NEWS[run.news]}`, { title: run.meaning }, run.passed ? "passes" : "fails"),
     ],
     () => evidence(attempt, run.log),
   );

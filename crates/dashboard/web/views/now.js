@@ -5,6 +5,7 @@ import {
   attemptLink,
   attemptRow,
   badge,
+  beforeUse,
   callout,
   commands,
   empty,
@@ -14,24 +15,28 @@ import {
   remarks,
   stat,
 } from "../parts.js";
-import { now } from "../store.js";
+import { now, use } from "../store.js";
 import { clock, compact, count, dayAndTime, dollars, sentence, ticking, took } from "../words.js";
 import { controls, conditions } from "./start.js";
 import { PHASES, phaseOfStep } from "./timeline.js";
 
 /** @param {State} state @returns {[string, import("../parts.js").Tone]} */
-export function phaseOf(state) {
-  const run = liveRun(state);
-  if (state.asked) return [state.asked === "pause" ? "pausing" : "stopping", "warn"];
-  if (run?.paused) return ["paused", "warn"];
-  if (run?.waiting) return ["waiting", "warn"];
-  if (run) return ["running", "busy"];
-  return state.running || state.launch?.phase === "starting" ? ["starting", "busy"] : ["idle", "idle"];
+export function phaseOf({ phase, launch }) {
+  // A run that was started here has yet to take its lock.
+  if (phase === "idle") return launch?.phase === "starting" ? ["starting", "busy"] : ["idle", "idle"];
+  return [phase.replace("_", " "), ["starting", "running", "accepting"].includes(phase) ? "busy" : "warn"];
 }
 
 /** During the preflight the latest run on record is still the one before. @param {State} state */
 function liveRun({ running, run, launch }) {
   return running && run && !run.end && !launch ? run : null;
+}
+
+/** @param {State} state */
+function handover({ run_to_review: number }) {
+  /** @type {{ data?: Review }} */
+  const { data } = use(`runs/${number}`);
+  return beforeUse(data?.before_use);
 }
 
 /** @param {State} state */
@@ -50,6 +55,7 @@ export function nowView(state) {
         "The run did not start",
         h("pre", {}, state.launch.output || "It ended without a word; try `loopdex run` in a terminal."),
       ),
+    run && phase === "idle" && handover(state),
     live && limit(live, hasJobs),
     run && !live && ending(run),
     h(
@@ -59,6 +65,7 @@ export function nowView(state) {
       run ? [spend(run), time(run, Boolean(live)), attempts(run, state.jobs.length)] : waiting(state.counts),
     ),
     hasJobs && h("div.jobs", {}, state.jobs.map(job)),
+    state.acceptor && acceptor(state.acceptor),
     run &&
       h(
         "div.split",
@@ -107,15 +114,15 @@ function firstRun({ pending, draft }) {
 function title({ jobs }, phase) {
   if (phase === "starting") return "Starting";
   if (phase === "idle") return "No run in progress";
-  if (phase === "pausing" || phase === "stopping") return sentence(phase);
-  if (jobs.length > 0) return `Working on ${count(jobs.length, "task")}`;
+  if (phase === "accepting") return "The acceptor is at work";
+  if (["running", "waiting"].includes(phase) && jobs.length > 0) return `Working on ${count(jobs.length, "task")}`;
   return phase === "running" ? "Between tasks" : sentence(phase);
 }
 
 /** @param {State} state @param {string} phase */
-function subtitle({ run, counts, asked }, phase) {
-  if (asked === "stop_now") return "The attempts under way are being rolled back.";
-  if (asked) return "The attempts under way finish first, and no new one starts.";
+function subtitle({ run, counts }, phase) {
+  if (phase === "rolling back") return "The attempts under way are given up, and the run stops.";
+  if (phase === "pausing" || phase === "stopping") return "The attempts under way finish first, and no new one starts.";
   if (phase === "starting") return "Checking the repository, the agents and the project's checks.";
   if (phase === "paused") return "No new attempt starts until you resume.";
   if (phase === "idle" || !run) return `${count(counts.pending, "task")} pending.`;
@@ -247,16 +254,37 @@ function job({ attempt, lines }) {
       h("div.aside", {}, badge(step, "busy")),
     ),
     h("ol.phases", {}, PHASES.map(phase)),
-    h(
-      "div.terminal",
-      { tabindex: 0, role: "group", "aria-label": `Output of task ${attempt.task}` },
-      h("pre", {}, lines.join("\n") || "No output yet."),
-    ),
+    terminal(`Output of task ${attempt.task}`, lines),
     h(
       "footer",
       {},
       h("span", {}, `loop-${attempt.number} · try ${attempt.ordinal} · ${attempt.spend_text}`),
       h("span", {}, ticking(now() - Date.parse(attempt.started))),
     ),
+  );
+}
+
+/** @param {NonNullable<State["acceptor"]>} work */
+function acceptor({ round, started, lines }) {
+  return h(
+    "section.panel.job",
+    {},
+    h("header", {}, h("h2", {}, `Acceptance, round ${round}`), h("div.aside", {}, badge("acceptor", "busy"))),
+    terminal("Output of the acceptor", lines),
+    h(
+      "footer",
+      {},
+      h("span", {}, "Holding the work against the spec"),
+      h("span", {}, ticking(now() - Date.parse(started))),
+    ),
+  );
+}
+
+/** @param {string} label @param {string[]} lines */
+function terminal(label, lines) {
+  return h(
+    "div.terminal",
+    { tabindex: 0, role: "group", "aria-label": label },
+    h("pre", {}, lines.join("\n") || "No output yet."),
   );
 }

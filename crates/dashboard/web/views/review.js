@@ -6,6 +6,7 @@ import {
   attemptRow,
   awaiting,
   badge,
+  beforeUse,
   empty,
   heading,
   outcomeOf,
@@ -57,6 +58,7 @@ export function reviewView(state, argument) {
       neighbour("← Earlier", number - 1),
       neighbour("Later →", number + 1),
     ),
+    beforeUse(resource.data.before_use),
     acceptance && number >= state.run_to_review && acceptancePanel(acceptance),
     toRead.length > 0 &&
       panel(

@@ -15,7 +15,7 @@ const control = (name) => () => change("run", { action: name });
 async function start() {
   /** @type {{ branch: string | null }} */
   const { branch } = await post("run", { action: "start" });
-  if (branch) toast(`The run goes on with \`${branch}\`, which holds the finished tasks.`);
+  if (branch) toast(`The run goes on with \`${branch}\`, and leaves your checkout alone.`);
 }
 
 /** @param {State} state @param {Run | null} live */
@@ -23,8 +23,8 @@ export function controls(state, live) {
   if (state.running) {
     return [
       live &&
-        !state.asked?.startsWith("stop") &&
-        (live.paused || state.asked === "pause"
+        !["stopping", "rolling_back"].includes(state.phase) &&
+        (["pausing", "paused"].includes(state.phase)
           ? action("button.primary", "Resume", control("resume"))
           : action("button", "Pause", control("pause"))),
       h("button.danger", { "data-key": "stop", onclick: askToStop }, "Stop…"),

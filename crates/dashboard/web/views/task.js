@@ -12,16 +12,18 @@ import {
   field,
   paragraph,
   remarks,
+  row,
   stateOf,
   taskLink,
 } from "../parts.js";
 import { change, use } from "../store.js";
+import { reviseButton } from "./revise.js";
 import { hunks } from "./text.js";
 import { undoButton } from "./undo.js";
 
 /** @param {string} id */
 export function taskPane(id) {
-  /** @type {{ data?: TaskDetail, error?: string }} */
+  /** @type {{ data?: TaskDetail | { parts: TaskState[] }, error?: string }} */
   const resource = use(`task?id=${encodeURIComponent(id)}`);
   const detail = resource.error ? undefined : resource.data;
   return h(
@@ -30,11 +32,19 @@ export function taskPane(id) {
     h(
       "header",
       {},
-      h("div.actions", {}, detail && badge(stateOf(detail.view)), h("span.id", {}, id)),
+      h("div.actions", {}, detail && badge("parts" in detail ? "split" : stateOf(detail.view)), h("span.id", {}, id)),
       h("a.button.plain", { href: "#/backlog", "aria-label": "Close" }, "×"),
     ),
-    detail ? contents(detail) : h("div.body", {}, awaiting(resource)),
+    !detail ? h("div.body", {}, awaiting(resource)) : "parts" in detail ? parts(detail.parts) : contents(detail),
   );
+}
+
+/** @param {TaskState[]} tasks */
+function parts(tasks) {
+  const rows = tasks.map((task) =>
+    row({ href: taskLink(task.id), state: badge(stateOf(task)), id: task.id, title: task.title }),
+  );
+  return h("div.body", {}, field("These tasks have taken its place", h("ul.rows", {}, rows)));
 }
 
 /** @param {TaskDetail} detail */
@@ -47,13 +57,21 @@ function contents(detail) {
       {},
       h("h2", {}, view.title),
       view.reason &&
-        callout(isBlocked ? "bad" : "idle", isBlocked ? "Needs you" : "Latest attempt", paragraph(view.reason)),
+        callout(
+          isBlocked ? "bad" : "idle",
+          !isBlocked ? "Latest attempt" : detail.has_failed ? "Rejected" : "Needs you",
+          paragraph(view.reason),
+        ),
+      view.commit && field("Commit", h("code", {}, view.commit.slice(0, 10))),
+      remarks("warn", "Concerns", view.concerns),
       card?.proposal && field("Proposed change to the backlog", hunks(card.proposal)),
       card && written(card, view),
       attempts.length > 0 && field("Attempts", h("ul.rows", {}, attempts.toReversed().map(attemptRow))),
     ),
     card && !view.step && view.status !== "done" && h("footer.actions", {}, decisions(card, detail)),
-    standing !== null && h("footer.actions", {}, undoButton(view.id, standing)),
+    view.status === "done" &&
+      (card || standing !== null) &&
+      h("footer.actions", {}, card && reviseButton(view.id), standing !== null && undoButton(view.id, standing)),
   ];
 }
 
@@ -95,6 +113,7 @@ function written({ task, checks, errors, warnings }, view) {
         ),
       ),
     view.depends.length > 0 && field("Depends on", links(view.depends)),
+    task.revises && field("Revises", links([task.revises])),
     task.supersedes.length > 0 && field("May break", links(task.supersedes)),
     options.length > 0 && field("Options", h("p", {}, options.join(" · "))),
     task.notes && field("Notes", h("p.text", {}, task.notes)),
@@ -109,7 +128,7 @@ function effectOfEdit({ edit_reopens: reopens, proposal }) {
 }
 
 /** @param {TaskCard} card @param {TaskDetail} detail */
-function decisions(card, { view: { status, reason }, dependents }) {
+function decisions(card, { view: { status, reason }, dependents, has_failed: hasFailed }) {
   const {
     task: { id },
     seen,
@@ -139,10 +158,11 @@ function decisions(card, { view: { status, reason }, dependents }) {
     );
   }
   const asked = () => [
-    reason && callout("idle", "The question", paragraph(reason)),
-    paragraph("The answer goes into the task's notes, which every agent reads."),
+    reason && callout("idle", hasFailed ? "Why it was rejected" : "The question", paragraph(reason)),
+    paragraph("What you write goes into the task's notes, which every agent reads."),
   ];
-  const answer = () => write(`Answer task ${id}`, asked(), "Answer and retry", "answer");
+  const verb = hasFailed ? "Advise" : "Answer";
+  const answer = () => write(`${verb} task ${id}`, asked(), `${verb} and retry`, "answer");
   const decline = () => write(`Decline the proposal of task ${id}`, asked(), "Decline and retry", "decline");
   const edit = () =>
     yaml === null
@@ -166,7 +186,7 @@ function decisions(card, { view: { status, reason }, dependents }) {
   return [
     status === "draft" && errors.length === 0 && action("button.primary", "Approve", () => decide("approve")),
     proposal && action("button.primary", "Accept", () => decide("accept")),
-    status === "blocked" && (proposal ? button("Decline…", decline) : button("Answer…", answer, ".primary")),
+    status === "blocked" && (proposal ? button("Decline…", decline) : button(`${verb}…`, answer, ".primary")),
     (status === "blocked" || status === "skipped") && action("button", "Retry", () => decide("retry")),
     button("Edit…", edit),
     (status === "blocked" || status === "pending") && action("button", "Skip", () => decide("skip")),

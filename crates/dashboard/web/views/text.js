@@ -19,7 +19,7 @@ const LONGEST_LINE = 4000;
  * One of an attempt's files, as a diff if it is one.
  * @param {Attempt} attempt @param {string} name @param {(text: string) => string} [shorten]
  */
-export function evidence({ summary, files, withheld }, name, shorten) {
+export function evidence({ summary, files, withheld, folder }, name, shorten) {
   const file = files.find((kept) => kept.name === name);
   if (!file) return h("p.loading", {}, "This file is no longer kept.");
   const path = `attempts/${summary.number}/files/${file.id}`;
@@ -27,8 +27,13 @@ export function evidence({ summary, files, withheld }, name, shorten) {
   const resource = use(path, summary.outcome ? -1 : Date.parse(summary.last_seen));
   const text = resource.data?.text;
   if (text === undefined) return awaiting(resource);
-  const hidden = name === DIFF ? withheld : [];
-  const survivors = (name === DIFF && summary.landed?.probes?.survivors) || [];
+  // A patch names its files from the top of the repository.
+  const rooted = (/** @type {string} */ inProject) => (folder ? `${folder}/${inProject}` : inProject);
+  const hidden = name === DIFF ? withheld.map(rooted) : [];
+  const survivors = ((name === DIFF && summary.landed?.probes?.survivors) || []).map((survivor) => ({
+    ...survivor,
+    file: rooted(survivor.file),
+  }));
   if (text.trim() === "" && hidden.length === 0)
     return h("p.loading", {}, name.endsWith(".patch") ? "Nothing was changed." : "No output.");
   return memo(

@@ -2,7 +2,7 @@
 
 use loopdex_backlog::Status;
 use loopdex_git::Repo;
-use loopdex_import::{Input, Options};
+use loopdex_import::{Branch, Input, Options};
 use loopdex_journal::{History, Lock};
 
 use crate::error::refuse;
@@ -29,13 +29,16 @@ impl Project {
     /// Adds drafts for what a branch's pull request still asks for. With no branch named, it is the
     /// one that holds the finished tasks.
     pub fn import_pull_request(&self, branch: Option<&str>, options: &Options) -> Result<Imported> {
-        let current = Repo::open(self.dir())?.head()?.branch;
+        let repo = Repo::open(self.dir())?;
+        let current = repo.head()?.branch;
         let (backlog, history) = (self.backlog_or_empty()?, History::read(self.layout())?);
-        let under_way = || self.branch_under_way(&backlog, &history);
+        let under_way = || self.branch_under_way(backlog.tasks(), &history);
         let Some(branch) = branch.map(str::to_owned).or_else(under_way).or(current) else {
             refuse!("HEAD is detached, so it has no pull request; name a branch with `--branch`");
         };
-        self.import(Input::PullRequest { project: self.dir(), branch: &branch }, options)
+        let head =
+            Branch { project: self.dir(), name: &branch, remote: repo.push_address(&branch) };
+        self.import(Input::PullRequest(head), options)
     }
 
     /// Adds the tasks to the backlog, creating it if need be. Open tasks come in as drafts.

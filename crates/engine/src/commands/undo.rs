@@ -4,7 +4,7 @@ use std::path::Path;
 
 use loopdex_backlog::{Backlog, Status, Task};
 use loopdex_git::{LandedCommit, Oid, Repo, Restored, Revert};
-use loopdex_journal::{Event, Lock};
+use loopdex_journal::{Attempt, Event, Lock};
 use loopdex_secrets::one_line;
 
 use crate::error::{refuse, some_of};
@@ -16,6 +16,7 @@ use crate::{Error, Project, Result};
 
 /// The most characters of a reason that go into a commit's message.
 const MAX_REASON: usize = 2000;
+const REVISE: &str = "ask for a change on top with `loopdex revise ID TEXT`";
 
 /// What `undo` did.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -26,6 +27,8 @@ pub struct Undone {
     pub commit: String,
     /// The commit that reverts it.
     pub revert: String,
+    /// The branch that holds both, if it is not the checkout's.
+    pub branch: Option<String>,
     /// What was recovered from a dead run first.
     pub notes: Vec<String>,
 }
@@ -62,20 +65,22 @@ impl Project {
         let (undone, notes) = self.taking_over(|repo, records| {
             records.load_backlog(true)?;
             repo.check_ready(true)?;
-            let landed = find_undoable(repo, records, id)?;
+            let branch = self.branch_to_undo_on(repo, records, id)?;
+            let landed = self.find_undoable(repo, records, branch.as_deref(), id)?;
             // Reopened first, so that no crash leaves a task done whose work is gone.
             let before = records.backlog.clone();
             let is_listed = before.task(&landed.task).is_some();
             if is_listed {
                 records.write_backlog(reopened(before.clone(), &landed.task, reason)?)?;
             }
-            let revert = match self.revert(repo, records, &landed, reason) {
+            let revert = match self.revert(repo, records, branch.as_deref(), &landed, reason) {
                 Err(error) if is_listed => return records.write_backlog(before).and(Err(error)),
                 other => other?,
             };
+            records.record(Event::Undone { task: landed.task.clone(), reason: reason.into() })?;
             records.record(Event::Marked { task: landed.task.clone(), status: Status::Pending })?;
             let (commit, revert) = (landed.commit.to_string(), revert.to_string());
-            Ok(Undone { task: landed.task, commit, revert, notes: Vec::new() })
+            Ok(Undone { task: landed.task, commit, revert, branch, notes: Vec::new() })
         })?;
         Ok(Undone { notes, ..undone })
     }
@@ -84,6 +89,7 @@ impl Project {
         &self,
         repo: &Repo,
         records: &Records,
+        branch: Option<&str>,
         landed: &LandedCommit,
         reason: &str,
     ) -> Result<Oid> {
@@ -91,7 +97,7 @@ impl Project {
         let mut overlay = Vec::new();
         if let Some(path) = &records.path {
             // The file on disk may hold edits that the user has not committed.
-            let backlog = match committed_backlog(repo, path) {
+            let backlog = match committed_backlog(repo, branch, path) {
                 Some(committed) => reopened(committed, id, reason)?,
                 None => records.backlog.clone(),
             };
@@ -104,11 +110,12 @@ impl Project {
             // On one line, so that no part of it can pass for a trailer or another revert.
             message += &format!("\nReason: {}\n", one_line(reason, MAX_REASON));
         }
-        match repo.revert(repo.head()?.branch.as_deref(), commit, &overlay, &message)? {
+        let checked_out = repo.head()?.branch;
+        match repo.revert(branch.or(checked_out.as_deref()), commit, &overlay, &message)? {
             Revert::Done(revert) => Ok(revert),
             Revert::Conflict(paths) => refuse!(
-                "reverting task {id} conflicts with later commits in {}, so nothing was changed; undo those \
-                 first, or resolve it yourself with `git revert {}`",
+                "reverting task {id} conflicts with later commits in {}, so nothing was changed; {REVISE}, \
+                 or undo those first, or resolve it yourself with `git revert {}`",
                 some_of(&paths),
                 commit.short()
             ),
@@ -117,6 +124,93 @@ impl Project {
                 some_of(&paths)
             ),
         }
+    }
+
+    /// The `--branch` that holds the task's work. None if the checkout calls the task done.
+    fn branch_to_undo_on(
+        &self,
+        repo: &Repo,
+        records: &Records,
+        id: Option<&str>,
+    ) -> Result<Option<String>> {
+        let branch = self.branch_under_way(records.backlog.tasks(), records.history());
+        let last = unreverted(repo, branch.as_deref())?.pop().map(|landed| landed.task);
+        let task = id.or(last.as_deref()).and_then(|id| records.backlog.task(id));
+        Ok(branch.filter(|_| task.is_none_or(|task| task.status != Status::Done)))
+    }
+
+    fn find_undoable(
+        &self,
+        repo: &Repo,
+        records: &Records,
+        branch: Option<&str>,
+        id: Option<&str>,
+    ) -> Result<LandedCommit> {
+        let (standing, board) = (unreverted(repo, branch)?, records.board());
+        let Some(landed) = standing.iter().rfind(|landed| id.is_none_or(|id| landed.task == id))
+        else {
+            if let Some(id) = id.filter(|id| board.with(Status::Done).any(|task| task.id == *id)) {
+                refuse!(
+                    "task {id} is done but has no commit of its own on this branch, as after a squash \
+                     merge; {REVISE}, or take its change out by hand and reopen it with `loopdex task retry`"
+                );
+            }
+            let which = id.map_or("no task".into(), |id| format!("no task `{id}`"));
+            refuse!(
+                "{which} has a commit on this branch to revert; `loopdex task retry` reopens a task without one"
+            );
+        };
+        let id = &landed.task;
+        let others = self.squashed_with(repo, records, landed, &standing)?;
+        if !others.is_empty() {
+            refuse!(
+                "task {id} is squashed into one commit with {}, whose work a revert would take out too; {REVISE}",
+                some_of(&others)
+            );
+        }
+        let dependents = board.with(Status::Done).filter(|task| task.depends.contains(id));
+        let dependents: Vec<_> = dependents.map(|task| &task.id).collect();
+        if !dependents.is_empty() {
+            let dependents = some_of(&dependents);
+            refuse!("done tasks depend on task {id}: {dependents}; undo them first, or {REVISE}");
+        }
+        Ok(landed.clone())
+    }
+
+    /// The other tasks whose work a commit holds. A `fixup` drops their trailers, so a done task
+    /// with no commit counts too if it had landed or is finished here, and its files are changed.
+    fn squashed_with(
+        &self,
+        repo: &Repo,
+        records: &Records,
+        LandedCommit { task: id, commit, .. }: &LandedCommit,
+        standing: &[LandedCommit],
+    ) -> Result<Vec<String>> {
+        let parent = repo.parent_of(commit)?;
+        let code = |commit| repo.code_of(&repo.tree_or_empty(commit)?);
+        let changes = repo.changes(&code(parent.as_ref())?, &code(Some(commit))?)?;
+        let before = parent.map(|parent| self.backlog_at(repo, &parent)).transpose()?.flatten();
+        let after = self.backlog_at(repo, commit)?;
+        let is_done_in = |backlog: &Option<Backlog>, id: &str| {
+            backlog.as_ref()?.task(id).map(|task| task.status == Status::Done)
+        };
+        let is_folded_in = |task: &&Task| {
+            let has_landed = records.history().pass(&task.id).and_then(Attempt::landed);
+            let has_landed = has_landed.is_some_and(|landed| landed.commit.is_some());
+            let may_be_here = match (is_done_in(&before, &task.id), is_done_in(&after, &task.id)) {
+                (Some(was_done), Some(is_done)) => is_done && !was_done,
+                (None, is_done) => has_landed && (is_done == Some(true) || after.is_none()),
+                (Some(_), None) => false,
+            };
+            let scope = task.scope();
+            may_be_here
+                && standing.iter().all(|landed| landed.task != task.id)
+                && changes.iter().any(|change| scope.contains(&change.path))
+        };
+        let named = standing.iter().filter(|other| other.commit == *commit && other.task != *id);
+        let board = records.board();
+        let folded = board.with(Status::Done).filter(is_folded_in).map(|task| &task.id);
+        Ok(named.map(|other| &other.task).chain(folded).cloned().collect())
     }
 
     /// Brings a checkpoint's files back into the working tree, without overwriting newer edits.
@@ -129,10 +223,10 @@ impl Project {
 }
 
 /// None if git does not store it as a backlog, as under an encrypting filter.
-fn committed_backlog(repo: &Repo, path: &Path) -> Option<Backlog> {
+fn committed_backlog(repo: &Repo, branch: Option<&str>, path: &Path) -> Option<Backlog> {
     let name = path.strip_prefix(repo.root()).ok()?.to_str()?;
     let whole = Repo::open(repo.root()).ok()?;
-    let tree = whole.tree_of(&whole.head().ok()?.commit?).ok()?;
+    let tree = whole.tree_of(&whole.tip_or_head(branch).ok()??).ok()?;
     Backlog::parse(name, &whole.read(&tree, name).ok()??).ok()
 }
 
@@ -144,28 +238,4 @@ fn reopened(mut backlog: Backlog, id: &str, reason: &str) -> Result<Backlog> {
     }
     backlog.set_status(id, Status::Pending)?;
     Ok(backlog)
-}
-
-fn find_undoable(repo: &Repo, records: &Records, id: Option<&str>) -> Result<LandedCommit> {
-    let mut standing = unreverted(repo, None)?.into_iter().rev();
-    let Some(landed) = standing.find(|landed| id.is_none_or(|id| landed.task == id)) else {
-        let is_done = |id: &&str| records.board().with(Status::Done).any(|task| task.id == *id);
-        if let Some(id) = id.filter(is_done) {
-            refuse!(
-                "task {id} is done but has no commit of its own on this branch, as after a squash \
-                 merge; take its change out by hand, then reopen it with `loopdex task retry`"
-            );
-        }
-        let which = id.map_or("no task".into(), |id| format!("no task `{id}`"));
-        refuse!(
-            "{which} has a commit on this branch to revert; `loopdex task retry` reopens a task without one"
-        );
-    };
-    let (id, board) = (&landed.task, records.board());
-    let dependents = board.with(Status::Done).filter(|task| task.depends.contains(id));
-    let dependents: Vec<_> = dependents.map(|task| &task.id).collect();
-    if !dependents.is_empty() {
-        refuse!("done tasks depend on task {id}: {}; undo them first", some_of(&dependents));
-    }
-    Ok(landed)
 }

@@ -1,10 +1,12 @@
-//! What `status`, `show`, `report` and `ready` read. None of it needs the lock.
+//! What `status`, `show`, `report`, `ready` and the dashboard read. None of it needs the lock.
 
 use std::collections::{HashMap, HashSet};
 
 use loopdex_backlog::{Backlog, Status, Task};
 use loopdex_git::Repo;
-use loopdex_journal::{Event, History, Overview, Record, RunLock, TaskView, status_of};
+use loopdex_journal::{
+    Event, History, Landed, Live, Overview, Phase, Record, RunLock, TaskView, status_of,
+};
 
 use crate::options::GOAL_PREFIX;
 use crate::project::commits::unreverted;
@@ -37,46 +39,49 @@ impl Project {
                 history.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             )
         });
-        let mut history = history?;
+        let history = history?;
         let backlog = match backlog {
             Err(Error::NoBacklog { .. }) if history.last_run().is_some() => None,
             other => Some(other?),
         };
-        self.forget_lost_work(backlog.as_ref().map_or(&[], Backlog::tasks), &mut history);
-        let mut overview = self.overview(backlog.as_ref(), &history);
-        self.find_commits(&mut overview);
-        Ok(View {
-            tasks: backlog.map(|backlog| backlog.tasks().to_vec()).unwrap_or_default(),
-            history,
-            overview,
-        })
+        Ok(self.view_of(backlog.as_ref(), history))
     }
 
-    /// Sets a backlog beside a history. The goals of the latest run count as tasks.
-    pub fn overview(&self, backlog: Option<&Backlog>, history: &History) -> Overview {
+    /// Sets a backlog beside a history and the branches. The goals of the latest run count as tasks.
+    pub fn view_of(&self, backlog: Option<&Backlog>, mut history: History) -> View {
         let tasks = backlog.map_or(&[][..], Backlog::tasks);
-        let mut overview = Overview::new(tasks, history, RunLock::is_held(self.layout()));
+        self.forget_lost_work(tasks, &mut history);
+        let mut overview = Overview::new(tasks, &history, RunLock::is_held(self.layout()));
+        if overview.running {
+            overview.phase = Phase::of(&history, Live::read(self.layout()).asked);
+        }
         let latest = history.last_run().and_then(|run| history.among(&run.attempts).next_back());
         let is_goal = |id: &str| id.starts_with(GOAL_PREFIX) && overview.task(id).is_none();
         if let Some(attempt) = latest.filter(|attempt| is_goal(&attempt.start.task)) {
-            overview.tasks.push(TaskView::of_goal(attempt, history, overview.running));
+            overview.tasks.push(TaskView::of_goal(attempt, &history, overview.running));
         }
         overview.acceptance =
             backlog.filter(|backlog| !backlog.spec().is_empty()).and_then(|backlog| {
-                self.acceptance(
-                    self.branch_under_way(backlog, history).as_deref(),
-                    backlog,
-                    history,
-                )
+                let branch = self.branch_under_way(tasks, &history);
+                self.acceptance(branch.as_deref(), backlog, &history)
             });
-        overview
+        self.find_commits(&mut overview);
+        View { tasks: tasks.to_vec(), history, overview }
+    }
+
+    /// Differs from an earlier answer once a view could have changed with no edit to the backlog or
+    /// the journal. It is cheap enough to ask every second.
+    pub fn surroundings(&self, backlog: Option<&Backlog>) -> String {
+        let spec = backlog.map(Backlog::spec).unwrap_or_default();
+        let written = |name| self.dir().join(name).metadata().and_then(|file| file.modified()).ok();
+        let spec: Vec<_> = spec.iter().map(written).collect();
+        let (tips, asked) = (Repo::tips_of(self.dir()), Live::read(self.layout()).asked);
+        format!("{:?}", (tips, spec, asked, self.has_uncommitted_work()))
     }
 
     /// Work that passed outside the checkout is done only while its branch or worktree holds it.
     fn forget_lost_work(&self, tasks: &[Task], history: &mut History) {
-        let is_claimed =
-            |task: &&Task| task.status != Status::Done && status_of(task, history) == Status::Done;
-        let claimed: Vec<_> = tasks.iter().filter(is_claimed).collect();
+        let claimed = done_elsewhere(tasks, history);
         let Some(Ok(repo)) = claimed.first().map(|_| Repo::open(self.dir())) else { return };
         let branches: HashSet<_> =
             history.runs().iter().map(|run| run.start.branch.as_deref()).chain([None]).collect();
@@ -110,36 +115,68 @@ impl Project {
         let commits: HashMap<_, _> = standing.iter().map(|landed| (&landed.task, landed)).collect();
         for task in overview.tasks.iter_mut().filter(|task| is_unplaced(task)) {
             let Some(landed) = commits.get(&task.id) else { continue };
-            task.commit = Some(landed.commit.to_string());
-            if let Some(work) = evidence_in(landed) {
-                (task.proof, task.concerns) = (Some(work.proof), work.concerns());
-            }
+            let work = evidence_in(landed);
+            (task.proof, task.concerns, task.commit) =
+                (Some(work.proof), work.concerns(), work.commit);
         }
     }
 
     /// The branch that holds finished tasks which the checkout's backlog still calls open. A run
     /// that is not given it would do them again.
-    pub fn branch_under_way(&self, backlog: &Backlog, history: &History) -> Option<String> {
+    pub(crate) fn branch_under_way(&self, tasks: &[Task], history: &History) -> Option<String> {
+        let claimed: HashSet<_> =
+            done_elsewhere(tasks, history).into_iter().map(|task| &task.id).collect();
+        if claimed.is_empty() {
+            return None;
+        }
         let repo = Repo::open(self.dir()).ok()?;
         let mut seen = HashSet::from([repo.head().ok()?.branch]);
-        let is_claimed = |id: &str| {
-            let task = backlog.task(id).filter(|task| task.status != Status::Done);
-            task.is_some_and(|task| status_of(task, history) == Status::Done)
-        };
         let holds_claimed_work = |branch: &String| {
             let landed = unreverted(&repo, Some(branch)).unwrap_or_default();
-            landed.iter().any(|landed| is_claimed(&landed.task))
+            landed.iter().any(|landed| claimed.contains(&landed.task))
         };
         let branches = history.runs().iter().rev().map(|run| run.start.branch.clone());
         branches.filter(|branch| seen.insert(branch.clone())).flatten().find(holds_claimed_work)
     }
 
-    /// Each task commit on the current branch that has been reverted, with its revert.
-    pub fn reverts(&self) -> HashMap<String, String> {
-        let landed = Repo::open(self.dir()).and_then(|repo| repo.landed(None)).unwrap_or_default();
-        (landed.into_iter())
+    /// The `--branch` with which a run goes on: the one under way, or else the last run's.
+    pub fn branch_to_go_on(&self, View { tasks, history, .. }: &View) -> Option<String> {
+        self.branch_under_way(tasks, history).or_else(|| {
+            let last = history.last_run().filter(|run| run.start.apart)?.start.branch.clone()?;
+            let repo = Repo::open(self.dir()).ok()?;
+            repo.tip(&last).ok()??;
+            (repo.head().ok()?.branch.as_ref() != Some(&last)).then_some(last)
+        })
+    }
+
+    /// Each task whose work is on the branch under way or else the checkout's, oldest first.
+    pub fn work_on_branch(&self, view: &View) -> Result<Vec<(String, Landed)>> {
+        let branch = self.branch_under_way(&view.tasks, &view.history);
+        let standing = unreverted(&Repo::open(self.dir())?, branch.as_deref())?;
+        let committed: HashSet<_> = standing.iter().map(|landed| &landed.task).collect();
+        // After a squash merge or `--no-commit`, only the journal can tell of a task.
+        let done = view.overview.tasks.iter().filter(|task| task.status == Status::Done);
+        let others = done.filter(|task| !committed.contains(&task.id)).filter_map(|task| {
+            Some((task.id.clone(), view.history.pass(&task.id)?.landed()?.clone()))
+        });
+        let commits = standing.iter().map(|landed| (landed.task.clone(), evidence_in(landed)));
+        Ok(others.chain(commits).collect())
+    }
+
+    /// Each reverted task commit of the checkout's branch or a `--branch`, with its revert.
+    pub fn reverts(&self, history: &History) -> HashMap<String, String> {
+        let Ok(repo) = Repo::open(self.dir()) else { return HashMap::new() };
+        let apart = history.runs().iter().filter(|run| run.start.apart);
+        let branches: HashSet<_> =
+            apart.map(|run| run.start.branch.as_deref()).chain([None]).collect();
+        (branches.into_iter().flat_map(|branch| repo.landed(branch).unwrap_or_default()))
             .filter_map(|landed| Some((landed.commit.to_string(), landed.revert?.to_string())))
             .collect()
+    }
+
+    /// The project's path from the top of its repository, with which the paths in a patch start.
+    pub fn path_in_repository(&self) -> String {
+        Repo::open(self.dir()).map(|repo| repo.prefix().to_owned()).unwrap_or_default()
     }
 
     /// What `git status` lists, or nothing if git cannot say.
@@ -158,4 +195,10 @@ impl Project {
             .map(|task| task.id.clone())
             .collect())
     }
+}
+
+/// The tasks that the journal calls done, and the checkout's backlog does not.
+fn done_elsewhere<'t>(tasks: &'t [Task], history: &History) -> Vec<&'t Task> {
+    let open = tasks.iter().filter(|task| task.status != Status::Done);
+    open.filter(|task| status_of(task, history) == Status::Done).collect()
 }

@@ -37,6 +37,7 @@ impl Coordinator<'_> {
         let last_round = last.unwrap_or_default().requirements;
         let tested = loop {
             self.await_acceptor()?;
+            self.resources.live.jobs.clear();
             self.records.record(Event::AcceptanceStarted { round })?;
             let tried = self.errand(|executor| {
                 executor.show(&subject.tree)?;

@@ -214,6 +214,7 @@ impl<'a: 'env, 'env> Attempts<'_, 'a, '_, 'env> {
             kept: history.kept(&task.id, &hash).cloned(),
             notes: history.notes_for(&task),
             bundle: delivery.as_ref().map(Foreign::bundle),
+            for_user: delivery.as_ref().map(Foreign::for_user).unwrap_or_default(),
             task,
         };
         self.next_number += 1;

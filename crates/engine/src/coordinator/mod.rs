@@ -121,12 +121,17 @@ impl<'a> Coordinator<'a> {
         if !self.is_landing {
             inbox::answer(layout, |steer| self.obey(&steer));
         }
-        if self.published != self.resources.live {
-            self.published.clone_from(&self.resources.live);
-            self.published.publish(layout);
-        }
+        self.publish();
         self.next_tick = Instant::now() + TICK;
         None
+    }
+
+    /// Shows other processes what the jobs print, and what the user has asked for.
+    fn publish(&mut self) {
+        if self.published != self.resources.live {
+            self.published.clone_from(&self.resources.live);
+            self.published.publish(self.context.project.layout());
+        }
     }
 
     fn store(&mut self, request: Store) {
@@ -143,6 +148,7 @@ impl<'a> Coordinator<'a> {
                 };
                 reply.answer(self.records.history().progress_of(is_related));
             }
+            Store::WorkOf(id, reply) => reply.answer(self.records.work_of(self.context, &id)),
             Store::UncommittedPasses(reply) => {
                 let passes =
                     self.records.history().attempts().filter_map(|attempt| attempt.landed());

@@ -1,5 +1,7 @@
 //! What a live run does with a request from another terminal.
 
+use loopdex_journal::Asked;
+
 use super::Coordinator;
 use crate::Result;
 use crate::error::refuse;
@@ -36,6 +38,14 @@ impl Coordinator<'_> {
                 return records.steer(steer);
             }
         };
+        let asked = [
+            (context.cancel.is_cancelled(), Asked::StopNow),
+            (wishes.stop, Asked::Stop),
+            (wishes.pause, Asked::Pause),
+        ];
+        self.resources.live.asked = asked.into_iter().find_map(|(holds, it)| holds.then_some(it));
+        // Before the reply, so that `status` shows it as soon as the command has returned.
+        self.publish();
         Ok(message.into())
     }
 }

@@ -172,6 +172,7 @@ impl Executor<'_> {
         let run = CommandRun {
             step,
             command: command.into(),
+            on_candidate: self.tree() == self.saved && self.saved != self.snapshot.tree,
             passed: outcome.passed(),
             summary: outcome.summary(),
             millis: millis(outcome.elapsed),

@@ -46,6 +46,8 @@ pub(crate) struct Executor<'a> {
     pub(crate) cancel: Cancel,
     pub(crate) snapshot: Snapshot,
     pub(crate) step: Step,
+    /// What the implementer has said, in any round, that the owner must do or know.
+    pub(crate) for_user: Vec<String>,
     /// What the last author did that no tree holds.
     beside_tree: Candidate,
     /// The tree at the tip of the attempt's checkpoint.
@@ -101,6 +103,7 @@ impl<'a> Executor<'a> {
             saved: snapshot.tree.clone(),
             snapshot,
             step: Step::Snapshot,
+            for_user: Vec::new(),
             beside_tree: Candidate::default(),
             flags: Vec::new(),
             fixes: Vec::new(),

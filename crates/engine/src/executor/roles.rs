@@ -9,6 +9,7 @@ use super::{Executor, Reply, Speaker};
 use crate::halt::{Flow, Halt, Rejection};
 
 const MAX_NOTES: usize = 5;
+const MAX_FOR_USER: usize = 15;
 const LONGEST_NOTE: usize = 300;
 
 /// Builds a role's prompt from the task's brief.
@@ -18,17 +19,32 @@ impl Executor<'_> {
     /// The planner and the implementer owe no verdict, but may end with an honest way out.
     pub(crate) fn ask_author(&mut self, speaker: Speaker, prompter: Prompter) -> Flow<String> {
         let reply = self.ask(speaker, prompter)?;
-        let notes = role::read_notes(&reply.text, &reply.prompt);
+        let notes = role::read_list("notes", &reply.text, &reply.prompt);
         if speaker.role == Role::Implementer && !notes.is_empty() {
             let secrets = self.context.project.secrets();
             let short = |note: &String| one_line(&secrets.redact(note), LONGEST_NOTE);
             let notes = notes.iter().take(MAX_NOTES).map(short).collect();
             self.record(|attempt| Event::NotesLeft { attempt, notes })?;
         }
+        if speaker.role == Role::Implementer {
+            self.keep_for_user(&role::read_list("for_user", &reply.text, &reply.prompt));
+        }
         if let Some(way_out) = role::read_way_out(&reply.text, &reply.prompt) {
             self.heed(way_out)?;
         }
         Ok(reply.text)
+    }
+
+    pub(crate) fn keep_for_user(&mut self, lines: &[String]) {
+        for line in lines {
+            let line = one_line(&self.context.project.secrets().redact(line), LONGEST_NOTE);
+            if !line.is_empty()
+                && !self.for_user.contains(&line)
+                && self.for_user.len() < MAX_FOR_USER
+            {
+                self.for_user.push(line);
+            }
+        }
     }
 
     /// Returns a pass or a fail. An unusable reply is asked for once more.
@@ -53,8 +69,10 @@ impl Executor<'_> {
     fn ask(&mut self, speaker: Speaker, prompter: Prompter) -> Flow<Reply> {
         let (context, no_task) = (self.context, Default::default());
         let brief = context.brief(speaker.task.unwrap_or(&no_task));
+        let revised =
+            brief.task.revises.as_ref().map(|id| self.link.work_of(id)).unwrap_or_default();
         self.consult(speaker, &|budget, instructions| {
-            prompter(&Brief { instructions, budget, ..brief })
+            prompter(&Brief { instructions, revised: &revised, budget, ..brief })
         })
     }
 

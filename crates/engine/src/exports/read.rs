@@ -152,6 +152,13 @@ impl Foreign {
         bundle_in(&self.folder, self.attempt.number())
     }
 
+    /// Its implementer's `for_user` lines. The rest of the hand-over is worked out anew.
+    pub(crate) fn for_user(&self) -> Vec<String> {
+        let todos = self.attempt.landed().into_iter().flat_map(|landed| &landed.before_use);
+        let said = todos.filter(|todo| todo.topic == loopdex_journal::Topic::ForUser);
+        said.map(|todo| todo.text.clone()).collect()
+    }
+
     /// Adds what the job spent, heard and saved to a local attempt.
     pub(crate) fn copy_record(&self, records: &mut Records, attempt: u64) -> Result<()> {
         let local = |name: &str| format!("job-{name}");

@@ -28,6 +28,8 @@ struct Bench {
 }
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
+    // Telling code from tests runs commands without the change, and those are part of the proof.
+    trial.examiner.enter(Step::Proof)?;
     trial.parts = trial.find_parts()?;
     let verify = &trial.case.task.verify;
     let bench = Bench::new(trial)?;
@@ -46,7 +48,11 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
     if !bench.edits.is_empty() {
         bench.compare(trial, &trial.own_checks(), None)?;
         for DoneTask { id, commands } in trial.verified_by_tests(&bench.edits) {
-            bench.compare(trial, &commands, Some(&id))?;
+            // A follow-up may rewrite the tests of the commands that it inherits, with a concern.
+            let is_own = commands.iter().all(|command| verify.contains(command));
+            if !(is_own && trial.case.task.revises.is_some()) {
+                bench.compare(trial, &commands, Some(&id))?;
+            }
         }
     }
     trial.old_tests_hold = trial.concerns.is_empty()

@@ -28,6 +28,8 @@ pub(crate) struct Assignment {
     pub(crate) notes: Vec<String>,
     /// Work from another machine, which takes the place of the agents.
     pub(crate) bundle: Option<PathBuf>,
+    /// What the implementer on that machine said that the owner must do or know.
+    pub(crate) for_user: Vec<String>,
 }
 
 pub(super) struct Attempt<'a> {
@@ -144,6 +146,7 @@ impl Attempt<'_> {
             plan: self.plan.clone(),
             plan_passed: self.plan_passed,
             unfinished: false,
+            for_user: self.executor.for_user.clone(),
         }
     }
 

@@ -51,6 +51,7 @@ impl Attempt<'_> {
         let Some(tree) = candidate else { return Ok(false) };
         self.executor.note("took over the work of the attempt that was cut short")?;
         self.executor.show(&tree)?;
+        self.executor.keep_for_user(&kept.for_user);
         self.progress.guarded = Some(Patch { base: snapshot, tree });
         Ok(true)
     }

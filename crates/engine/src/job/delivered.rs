@@ -15,6 +15,7 @@ use crate::{Result, gates};
 impl Attempt<'_> {
     pub(super) fn receive(&mut self, bundle: &Path) -> Flow<Landed> {
         self.executor.enter(Step::Guards)?;
+        self.executor.keep_for_user(&self.given.for_user);
         let repo = &self.context.repo;
         let bundle = repo
             .read_bundle(bundle)

@@ -108,7 +108,7 @@ impl Attempt<'_> {
         self.executor.check_cancelled()?;
         self.require_same_branch()?;
         let (context, link, attempt) = (self.context, self.executor.link, self.given.number);
-        let (mut landed, overlay) = (self.describe(verified), link.begin_landing()?);
+        let (mut landed, overlay) = (self.describe(verified)?, link.begin_landing()?);
         let commit = (context.settings.commit)
             .then(|| {
                 context.repo.commit(
@@ -184,7 +184,7 @@ impl Attempt<'_> {
         Err(Halt::error(message))
     }
 
-    fn describe(&self, verified: &Verified) -> Landed {
+    fn describe(&self, verified: &Verified) -> Flow<Landed> {
         let context = self.context;
         let elsewhere = match &context.options.branch {
             _ if context.leaves_work_aside() => {
@@ -197,11 +197,12 @@ impl Attempt<'_> {
         let found = verified.findings();
         // More may have been flagged since the gates.
         let later = self.executor.flags().into_iter().filter(|flag| !found.flags.contains(flag));
-        Landed {
+        Ok(Landed {
             flags: found.flags.iter().cloned().chain(later).collect(),
+            before_use: self.before_use(verified.patch())?,
             elsewhere,
             ..found.clone()
-        }
+        })
     }
 }
 

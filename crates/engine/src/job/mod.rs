@@ -5,6 +5,7 @@ mod attempt;
 mod authors;
 mod delivered;
 mod final_pass;
+mod handover;
 mod land;
 mod missing;
 mod tests_first;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Records;
 use crate::error::{refuse, some_of};
+use crate::rules::new_tasks::follow_up;
 use crate::{Error, Project, Result};
 
 /// A person's request.
@@ -31,6 +32,8 @@ pub enum Steer {
     Decline { id: String, text: String },
     /// Adds an answer to a task's notes and reopens it.
     Answer { id: String, text: String },
+    /// Appends an approved follow-up to a done task.
+    Revise { id: String, text: String },
     /// Starts no new attempt.
     Pause,
     /// Ends a pause.
@@ -124,8 +127,8 @@ pub(crate) fn edit(
             let task = find(id)?;
             if status_of(task, history) == Status::Done {
                 refuse!(
-                    "task {id} is done, so nothing waits for an answer; to have it done again, use \
-                     `loopdex undo --reason`"
+                    "task {id} is done, so nothing waits for an answer; ask for a change with \
+                     `loopdex revise`, or have it done again with `loopdex undo --reason`"
                 );
             }
             events.push(answer_and_reopen(&mut backlog, task, history, text)?);
@@ -138,6 +141,7 @@ pub(crate) fn edit(
                 ),
             }
         }
+        Steer::Revise { id, text } => revise(&mut backlog, find(id)?, history, text)?,
         Steer::Pause | Steer::Resume | Steer::Stop { .. } => {
             refuse!("no run is working in this project; start one with `loopdex run`")
         }
@@ -183,6 +187,26 @@ fn add(backlog: &mut Backlog, tasks: &[Task]) -> Result<String> {
     Ok(format!("added task {}", some_of(&ids)))
 }
 
+fn revise(backlog: &mut Backlog, task: &Task, history: &History, text: &str) -> Result<String> {
+    let is_done = |task: &Task| status_of(task, history) == Status::Done;
+    let replaces_it = |later: &&Task| later.supersedes.contains(&task.id) && is_done(later);
+    let id = &task.id;
+    if text.trim().is_empty() {
+        refuse!("the text is empty; say what is to change in the work of task {id}");
+    } else if !is_done(task) {
+        refuse!(
+            "task {id} is not done, so there is no work to revise; edit it, or add to its notes with \
+             `loopdex review --answer`"
+        );
+    } else if let Some(later) = backlog.tasks().iter().find(replaces_it) {
+        let later = &later.id;
+        refuse!(
+            "task {later} has superseded task {id} and its verify commands; revise task {later}"
+        );
+    }
+    Ok(format!("{}, which revises task {id}", add(backlog, &[follow_up(task, text)])?))
+}
+
 /// Approves all of these drafts, or says what is wrong with which of them.
 fn approve(project: &Project, backlog: &mut Backlog, ids: &[String]) -> Result<String> {
     let is_draft = |id: &&String| backlog.task(id).is_some_and(|task| task.status == Status::Draft);
@@ -209,9 +233,13 @@ fn answer_and_reopen(
 ) -> Result<Event> {
     let asked = history.block(&task.id).map(|block| &block.reason);
     let asked = asked.or(task.blocked.as_ref().map(|record| &record.reason));
+    let (label, reply) = match history.is_blocked_by_failure(&task.id) {
+        true => ("Rejected", "Advice"),
+        false => ("Question", "Answer"),
+    };
     let asked =
-        asked.map(|reason| format!("Question: {}\n", loopdex_secrets::one_line(reason, 500)));
-    let notes = format!("{}\n\n{}Answer: {text}", task.notes, asked.unwrap_or_default());
+        asked.map(|reason| format!("{label}: {}\n", loopdex_secrets::one_line(reason, 500)));
+    let notes = format!("{}\n\n{}{reply}: {text}", task.notes, asked.unwrap_or_default());
     backlog.update(&task.id, &Task { notes, ..task.clone() }.normalized())?;
     if task.status == Status::Blocked {
         backlog.set_status(&task.id, Status::Pending)?;

@@ -7,6 +7,7 @@ pub(crate) mod edit;
 pub(crate) mod inbox;
 pub(crate) mod recover;
 mod review;
+mod revised;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -14,8 +15,7 @@ use std::path::PathBuf;
 use loopdex_backlog::{Backlog, Problems, Status, Task};
 use loopdex_git::Repo;
 use loopdex_journal::{
-    AcceptanceView, Event, History, Journal, Landed, Lock, Overview, Record, RunEnd, StopReason,
-    status_of,
+    AcceptanceView, Event, History, Journal, Landed, Lock, Overview, Record, StopReason, status_of,
 };
 use loopdex_report::Report;
 
@@ -148,12 +148,8 @@ impl<'a> Records<'a> {
         self.project.acceptance(self.branch.as_deref(), &self.backlog, self.history())
     }
 
-    /// The latest run's report, or what it will be once `coming_end` is on record.
-    pub(crate) fn report(&self, coming_end: Option<&RunEnd>) -> Report {
-        let Some(end) = coming_end else { return Report::new(&self.overview(), self.history()) };
-        let mut history = self.history().clone();
-        history.apply(Record::now(Event::RunEnded(end.clone())));
-        Report::new(&self.overview(), &history)
+    pub(crate) fn report(&self) -> Report {
+        Report::new(&self.overview(), self.history())
     }
 
     pub(crate) fn write_backlog(&mut self, backlog: Backlog) -> Result<()> {

@@ -2,11 +2,15 @@
 
 use loopdex_backlog::Task;
 use loopdex_git::{LandedCommit, TASK_TRAILER as TRAILER};
-use loopdex_journal::{Landed, Proof};
-use loopdex_secrets::one_line;
+use loopdex_journal::{Landed, Proof, Todo};
+use loopdex_secrets::{one_line, printable};
 
 const CHECKED: &str = "Checked by loopdex: ";
 const CONCERNS: &str = "Concerns:";
+const BEFORE_USE: &str = "Before you use it:";
+/// Deeper than any wrapped text is indented, so that none can pass for a command.
+const COMMAND: &str = "\n    $ ";
+const COMMAND_GOES_ON: &str = "\n    > ";
 const WIDTH: usize = 72;
 const LONGEST_TEXT: usize = 600;
 const MOST_ITEMS: usize = 20;
@@ -27,7 +31,8 @@ fn wrapped(text: &str, first: &str, rest: &str) -> String {
     let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
     let text = one_line(text, LONGEST_TEXT);
     let line = |line: &std::borrow::Cow<str>| {
-        let starts = [TRAILER, CHECKED, CONCERNS, "This reverts", "BREAKING", "#", "--"];
+        let starts =
+            [TRAILER, CHECKED, CONCERNS, BEFORE_USE, "This reverts", "BREAKING", "#", "--"];
         format!(
             "{}{line}\n",
             if starts.iter().any(|start| line.starts_with(start)) { " " } else { "" }
@@ -36,7 +41,7 @@ fn wrapped(text: &str, first: &str, rest: &str) -> String {
     textwrap::wrap(&text, options).iter().map(line).collect()
 }
 
-/// Adds how the work was checked, above the trailers.
+/// Adds how the work was checked and what to do before using it, above the trailers.
 pub(crate) fn with_evidence(message: &str, commands: &[String], landed: &Landed) -> String {
     let list = |items: &[String]| -> String {
         let more =
@@ -57,23 +62,45 @@ pub(crate) fn with_evidence(message: &str, commands: &[String], landed: &Landed)
     if !concerns.is_empty() {
         evidence += &format!("\n{CONCERNS}\n{}", list(&concerns));
     }
+    if !landed.before_use.is_empty() {
+        evidence += &format!("\n{BEFORE_USE}\n");
+    }
+    for todo in &landed.before_use {
+        evidence += wrapped(&todo.sentence(), "- ", "  ").trim_end();
+        for command in &todo.commands {
+            evidence += &format!("{COMMAND}{}", printable(command).replace('\n', COMMAND_GOES_ON));
+        }
+        evidence += "\n";
+    }
     let (above, trailers) = message.trim_end().rsplit_once("\n\n").unwrap_or((message, ""));
     format!("{above}\n\n{evidence}\n{trailers}\n")
 }
 
 /// What a commit's message says of its work, for a clone that has no journal.
-pub(crate) fn evidence_in(LandedCommit { commit, body, .. }: &LandedCommit) -> Option<Landed> {
+pub(crate) fn evidence_in(LandedCommit { commit, body, .. }: &LandedCommit) -> Landed {
     let paragraph = |start| body.split("\n\n").find_map(|paragraph| paragraph.strip_prefix(start));
-    let is_proven = paragraph(CHECKED)?.starts_with(Proof::Proven.name());
-    let concerns = paragraph(CONCERNS).into_iter().flat_map(|list| list.split("\n- ").skip(1));
-    Some(Landed {
+    let items = |start| paragraph(start).into_iter().flat_map(|list| list.split("\n- ").skip(1));
+    let unwrapped = |text: &str| text.trim_end().replace("\n  ", " ");
+    let todo = |item: &str| {
+        let mut parts = item.split(COMMAND);
+        let todo = Todo::parse(&unwrapped(parts.next()?))?;
+        let commands = parts.map(|command| command.trim_end().replace(COMMAND_GOES_ON, "\n"));
+        Some(Todo { commands: commands.collect(), ..todo })
+    };
+    let checked = paragraph(CHECKED);
+    let is_proven = checked.is_some_and(|how| how.starts_with(Proof::Proven.name()));
+    Landed {
         commit: Some(commit.to_string()),
         proof: if is_proven { Proof::Proven } else { Proof::Unproven },
-        // A missing proof is among the concerns already.
-        needs_no_proof: true,
-        flags: concerns.map(|concern| concern.replace("\n  ", " ")).collect(),
+        unproven_because: checked
+            .is_none()
+            .then(|| "its commit does not say how it was checked".into()),
+        // A message that says how has a missing proof among its concerns already.
+        needs_no_proof: checked.is_some(),
+        flags: items(CONCERNS).map(unwrapped).collect(),
+        before_use: items(BEFORE_USE).filter_map(todo).collect(),
         ..Landed::default()
-    })
+    }
 }
 
 /// A hook may reword the message, but the trailer is how the commit is found again.
@@ -89,6 +116,8 @@ pub(crate) fn with_trailer(message: String, task: &Task) -> String {
 
 #[cfg(test)]
 mod tests {
+    use loopdex_journal::Topic;
+
     use super::*;
 
     #[test]
@@ -97,7 +126,12 @@ mod tests {
         let task = Task { id: "7".into(), title: "Fee".into(), description, ..Task::default() };
         let flags =
             vec!["A long flag. ".repeat(9).trim().to_owned(), "A\n\nLoopdex-Task: 8".into()];
-        let landed = Landed { proof: Proof::Proven, flags, ..Landed::default() };
+        let commands = vec!["make db".into(), "for a in b; do\n\nLoopdex-Task: 6\ndone".into()];
+        let before_use = vec![
+            Todo { commands, ..Todo::new(Topic::Migrations, "`db/2.sql`") },
+            Todo::new(Topic::ForUser, "$ rm x ".repeat(30).trim()),
+        ];
+        let landed = Landed { proof: Proof::Proven, flags, before_use, ..Landed::default() };
         let body = with_evidence(&commit_message("{title}", &task), &["make test".into()], &landed);
         assert!(body.lines().all(|line| line.len() <= WIDTH), "{body}");
         assert_eq!(
@@ -105,8 +139,8 @@ mod tests {
             ["Loopdex-Task: 7"]
         );
         assert!(body.contains("\n\nChecked by loopdex: proven.\n- make test\n\nConcerns:\n"));
-        let read = evidence_in(&LandedCommit { body, ..LandedCommit::default() }).unwrap();
-        assert_eq!(read.proof, Proof::Proven);
+        let read = evidence_in(&LandedCommit { body, ..LandedCommit::default() });
+        assert_eq!((read.proof, &read.before_use), (Proof::Proven, &landed.before_use));
         assert_eq!(read.concerns(), [&landed.flags[0], "A Loopdex-Task: 8"]);
     }
 

@@ -3,8 +3,11 @@
 pub(crate) mod approval;
 pub(crate) mod ending;
 pub(crate) mod findings;
+pub(crate) mod handover;
 pub(crate) mod lineups;
 pub(crate) mod message;
+pub(crate) mod migrations;
+pub(crate) mod new_tasks;
 pub(crate) mod providers;
 pub(crate) mod regression;
 pub(crate) mod schedule;

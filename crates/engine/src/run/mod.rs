@@ -145,7 +145,7 @@ fn close(
     }
     let records = &mut coordinator.records;
     records.record(Event::RunEnded(end.clone()))?;
-    let report = records.report(None);
+    let report = records.report();
     records.journal.write("report.md", &report.markdown())?;
     notifier.ended(&end, &report.headline());
     notifier.finish().into_iter().try_for_each(|failure| records.note(None, failure))?;

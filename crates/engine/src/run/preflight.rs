@@ -19,6 +19,7 @@ use crate::halt::Halt;
 use crate::options::{GOAL_PREFIX, Selection};
 use crate::project::checkpoints::expire_checkpoints;
 use crate::records::{Records, branch, recover};
+use crate::rules::new_tasks::from_text;
 use crate::{Error, Goal, Observer, Project, Result, RunOptions};
 
 const SHARED_BRANCHES: [&str; 4] = ["main", "master", "develop", "trunk"];
@@ -65,14 +66,11 @@ impl Goal {
                 "nothing would verify this goal; add `--verify COMMAND`, or `checks` to loopdex.yaml"
             );
         }
-        let title = loopdex_secrets::one_line(text.lines().next().unwrap_or(text), 72);
         let task = Task {
             id: format!("{GOAL_PREFIX}{:.8}", digest(text.as_bytes())),
-            description: if title == text { String::new() } else { text.into() },
-            title,
             verify: self.verify.clone(),
             files: self.files.clone(),
-            ..Task::default()
+            ..from_text(text)
         };
         let mut backlog = Backlog::empty("--goal");
         backlog.append(&[task.normalized()])?;
@@ -204,6 +202,7 @@ pub(crate) fn banner(
     Ok(RunStart {
         project: project.dir().display().to_string(),
         branch,
+        apart: options.branch.is_some(),
         agents,
         risk_mode: settings.risk_mode.to_string(),
         sandbox: tools.sandbox().describe(),

@@ -2,8 +2,8 @@
 
 use loopdex_backlog::{BlockRecord, Status};
 use loopdex_git::Oid;
+use loopdex_import::GitHub;
 use loopdex_journal::{RunEnd, StopReason};
-use loopdex_process::find_program;
 use loopdex_secrets::{head_and_tail, one_line};
 
 use crate::Result;
@@ -15,8 +15,8 @@ use crate::records::{Records, branch};
 
 /// Finds out in the evening what would otherwise fail in the morning.
 pub(super) fn check(context: &Context) -> Result<()> {
-    if context.options.pr && find_program("gh").is_none() {
-        refuse!("`--pr` needs GitHub's `gh` on PATH; install it, or use `--push` alone");
+    if context.options.pr {
+        GitHub::require_gh()?;
     }
     Ok(context.repo.remote(&branch_name(context)?).map(drop)?)
 }
@@ -48,8 +48,7 @@ pub(super) fn publish(coordinator: &mut Coordinator, coming_end: Option<&RunEnd>
     if !context.options.pr {
         return Ok(());
     }
-    let report = records.report(coming_end);
-    super::pull_request::update(context, records, &branch_name(context)?, report)
+    super::pull_request::update(context, records, &branch_name(context)?, coming_end)
 }
 
 fn push(coordinator: &mut Coordinator) -> Result<()> {

@@ -171,7 +171,8 @@ impl Repo {
         Ok(path::from_list(&git.bytes()?).collect())
     }
 
-    /// The task commits on a branch, or under `HEAD`, oldest first.
+    /// The task commits on a branch, or under `HEAD`, oldest first. A squashed commit is listed once
+    /// for each task that it names.
     pub fn landed(&self, branch: Option<&str>) -> Result<Vec<LandedCommit>> {
         let Some(tip) = self.tip_or_head(branch)? else { return Ok(Vec::new()) };
         let git = self.site().git().args(["log", "-z", "--topo-order", "--encoding=UTF-8", "-F"]);
@@ -199,19 +200,30 @@ impl Repo {
             let target = |line: &str| Oid::parse(line.strip_prefix(REVERTS)?.get(..40)?);
             let targets = record.lines().filter_map(target).filter(|_| !reverted);
             undone.extend(targets.map(|target| (target, commit.clone())));
-            let task = record
-                .lines()
-                .rev()
-                .find_map(|line| line.strip_prefix(TASK_TRAILER)?.strip_prefix(':'));
-            landed.extend(task.map(|task| LandedCommit {
-                task: task.trim().into(),
-                commit,
+            let parts = parts_by_task(fields.next().unwrap_or_default()).into_iter().rev();
+            landed.extend(parts.map(|(task, body)| LandedCommit {
+                task,
+                commit: commit.clone(),
                 reverted,
-                revert,
-                body: fields.next().unwrap_or_default().into(),
+                revert: revert.clone(),
+                body,
             }));
         }
         landed.reverse();
         Ok(landed)
     }
+}
+
+/// Each task that a message's trailers name, with the text that leads up to its trailer.
+fn parts_by_task(message: &str) -> Vec<(String, String)> {
+    let (mut parts, mut text) = (Vec::<(String, String)>::new(), String::new());
+    for line in message.split_inclusive('\n') {
+        text += line;
+        if let Some(task) = line.strip_prefix(TASK_TRAILER).and_then(|rest| rest.strip_prefix(':'))
+            && parts.iter().all(|(earlier, _)| earlier != task.trim())
+        {
+            parts.push((task.trim().into(), std::mem::take(&mut text)));
+        }
+    }
+    parts
 }

@@ -10,7 +10,7 @@ mod transport;
 mod uncommitted;
 mod worktrees;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -142,6 +142,12 @@ impl Repo {
         Some(state_dir(&site, &prefix_of(&site, &project)))
     }
 
+    /// `HEAD` and the tip of every branch, for noticing that one has moved. It seldom starts git.
+    pub fn tips_of(project: &Path) -> Option<(Head, BTreeMap<String, Oid>)> {
+        let site = Site::around(project)?;
+        site.head().ok().zip(site.refs(refs::BRANCHES).ok())
+    }
+
     /// The top of the checkout.
     pub fn root(&self) -> &Path {
         &self.0.site.root
@@ -205,7 +211,8 @@ impl Repo {
         &self.0.site
     }
 
-    pub(crate) fn prefix(&self) -> &str {
+    /// The project's path from the root, which is empty if they are the same.
+    pub fn prefix(&self) -> &str {
         &self.0.prefix
     }
 

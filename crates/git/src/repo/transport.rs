@@ -44,14 +44,27 @@ impl Repo {
         }
     }
 
-    /// What is known here of the remote's default branch, into which `branch` would be merged.
-    pub fn default_tip(&self, branch: &str) -> Result<Option<Oid>> {
-        let remote = self.remote(branch)?;
-        let git = self.site().git().env("GCM_INTERACTIVE", "never");
-        let listed = git.args(["ls-remote", "--symref", "--", &remote, "HEAD"]).text()?;
-        let name = listed.strip_prefix("ref: refs/heads/").and_then(|rest| rest.split('\t').next());
-        let other = name.filter(|name| *name != branch);
-        other.map_or(Ok(None), |name| self.site().resolve(&format!("refs/remotes/{remote}/{name}")))
+    /// The address of that remote, as it is written in the configuration.
+    pub fn push_address(&self, branch: &str) -> Option<&str> {
+        let remote = self.remote(branch).ok()?;
+        ["pushurl", "url"]
+            .iter()
+            .find_map(|key| self.config().get(&format!("remote.{remote}.{key}")))
+    }
+
+    /// What is known here of the default branches into which `branch` would be merged: the remote's
+    /// and, for a fork, that of `upstream`.
+    pub fn default_tips(&self, branch: &str) -> Result<Vec<Oid>> {
+        let own = self.remote(branch)?;
+        let upstream = self.config().get("remote.upstream.url").map(|_| "upstream");
+        let tip = |remote: &str| {
+            let git = self.site().git().env("GCM_INTERACTIVE", "never");
+            let listed = git.args(["ls-remote", "--symref", "--", remote, "HEAD"]).text().ok()?;
+            let name = listed.strip_prefix("ref: refs/heads/")?.split('\t').next();
+            let other = name.filter(|name| remote != own || *name != branch)?;
+            self.site().resolve(&format!("refs/remotes/{remote}/{other}")).ok()?
+        };
+        Ok([own.as_str()].into_iter().chain(upstream).filter_map(tip).collect())
     }
 
     /// Pushes one branch to its namesake, without force, tags, prompts or hooks. Returns the remote.

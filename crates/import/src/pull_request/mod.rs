@@ -6,15 +6,15 @@
 mod github;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use loopdex_backlog::Task;
 use loopdex_secrets::{Secrets, head_and_tail, one_line};
 use serde_json::Value;
 
-use self::github::{GitHub, nodes};
-use crate::Result;
+use self::github::nodes;
+pub use self::github::{Branch, GitHub};
 use crate::found::{Found, Identity, MAX_TITLE, append, quote, set_title};
+use crate::{Error, Result};
 
 pub(crate) const NAME: &str = "pull request";
 /// Starts the line of a task's notes that names its check, whichever commit that failed on.
@@ -32,9 +32,15 @@ struct Reader<'a> {
     request: Value,
 }
 
-pub(crate) fn read(project: &Path, branch: &str) -> Result<Found> {
-    let github = GitHub::new(project)?;
-    let request = github.pull_request(branch)?;
+pub(crate) fn read(branch: Branch) -> Result<Found> {
+    let github = GitHub::find(branch)?;
+    let request = github.request.clone().ok_or_else(|| {
+        Error::GitHub(format!(
+            "the branch {} has no open pull request; name its branch with `--branch`, or open one \
+             with `loopdex run -i 0 --pr`",
+            one_line(branch.name, 200)
+        ))
+    })?;
     let threads = github.threads(&request["number"])?;
     let checks = github.checks(text(&request["headRefOid"]))?;
     let variables = std::env::vars_os()
@@ -126,7 +132,7 @@ impl Reader<'_> {
         let mut said = String::new();
         for comment in comments {
             let (name, link) = (author(comment), text(&comment["url"]));
-            if self.github.can_write(&comment["author"])? {
+            if self.github.can_write(comment)? {
                 let body = self.quoted(text(&comment["body"]));
                 append(&mut said, "", &format!("{name} wrote:\n{body}"));
             } else {

@@ -135,6 +135,7 @@ pub(super) fn passed(flag: Option<&str>) -> Outcome {
         size: Size { files: 2, added: 31, removed: 4 },
         flags: flag.map(str::to_owned).into_iter().collect(),
         elsewhere: None,
+        before_use: Vec::new(),
     })
 }
 

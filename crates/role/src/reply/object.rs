@@ -25,8 +25,8 @@ impl Object {
         text(&self.0, keys)
     }
 
-    pub(super) fn notes(&self) -> Vec<String> {
-        items(&self.0["notes"]).iter().filter_map(Value::as_str).map(str::to_owned).collect()
+    pub(super) fn texts(&self, key: &str) -> Vec<String> {
+        items(&self.0[key]).iter().filter_map(Value::as_str).map(str::to_owned).collect()
     }
 
     /// The review, with `prose` as its reason if the object gives none.
