@@ -74,18 +74,46 @@ fn without_leave_a_finding_is_a_draft_and_the_run_is_red() {
 }
 
 #[test]
-fn an_invented_finding_is_only_a_remark() {
-    let scene = scene("auto_approve: [fix]");
-    let commands =
-        ["", "test -f a.txt", "sudo true", "no-such-program | grep x", "sh scratch.sh", "if then"];
-    let finding =
-        |command| json!({"severity": "high", "text": "Broken", "command": command}).to_string();
-    scene.role(
-        "acceptor",
-        &format!("echo false >scratch.sh; {}", finds(&commands.map(finding).join(","))),
-    );
-    scene.run("").exits(0).says("accepted with 6 remarks");
-    assert_eq!(scene.states(), ["a done 0"]);
+fn a_finding_that_no_command_settles_makes_no_task_and_if_serious_no_acceptance() {
+    for command in
+        ["", "test -f a.txt", "sudo true", "no-such-program | grep x", "sh scratch.sh", "if then"]
+    {
+        for severity in ["high", "low"] {
+            let scene = scene("auto_approve: [fix]");
+            let reply = json!({
+                "verdict": "fail",
+                "criteria": [{"text": "a is there", "met": true, "command": "test -f a.txt && true"}],
+                "findings": [{"severity": severity, "text": "Broken", "command": command}],
+            });
+            scene.role("acceptor", &format!("echo false >scratch.sh; echo '{reply}'"));
+            let is_open = severity == "high" && command != "test -f a.txt";
+            scene.run("").exits(is_open.into()).says(if is_open {
+                "unconfirmed"
+            } else {
+                "accepted with 1 remark"
+            });
+            assert_eq!(scene.states(), ["a done 0"]);
+        }
+    }
+}
+
+#[test]
+fn a_pass_that_shows_nothing_is_no_acceptance() {
+    let scene = scene("");
+    scene.role("acceptor", "pass").run("").exits(1);
+    assert_eq!(outcome(&scene), is("unconfirmed", 1));
+}
+
+#[test]
+fn a_program_that_is_missing_or_hangs_as_the_acceptor_says_is_not_met() {
+    for (text, command) in
+        [("There is no `shop` program.", "shop --help"), ("It hangs.", "sleep 600")]
+    {
+        let scene = scene("verify_timeout: 2s");
+        let finding = json!({"severity": "high", "text": text, "command": command}).to_string();
+        scene.role("acceptor", &finds(&finding)).run("").exits(1);
+        assert_eq!(outcome(&scene), is("rejected", 1), "{text}");
+    }
 }
 
 #[test]

@@ -36,8 +36,10 @@ fn it_is_owed_after_being_put_off_and_only_until_it_has_run() {
     scene.loopdex("task skip c").exits(0);
     scene.commit("Drop").run("").exits(1);
     assert_eq!(scene.events("fault_found")[0]["first_bad_task"], "b");
+    scene.sh("git rm -q b.txt; git commit -qm Mend");
+    scene.run("").exits(0);
     scene.run("");
-    assert_eq!(scene.events("final_pass_ended").len(), 1);
+    assert_eq!(scene.events("final_pass_ended").len(), 2);
 }
 
 #[test]
@@ -58,15 +60,15 @@ fn it_is_spread_over_the_jobs() {
 }
 
 #[test]
-fn a_regression_needs_the_user_for_as_long_as_it_fails() {
-    let scene = broken_late("", &[]);
+fn a_break_that_stays_keeps_every_run_red_until_it_is_mended() {
+    let scene = broken_late("checks: false", &[]);
     scene.release("final").run("").exits(1);
-    let report_after_task = |id: &str| {
-        scene.loopdex(&format!("task add More --id {id} --verify 'test -f {id}.txt'")).exits(0);
-        scene.run("").exits(0);
-        scene.report()
-    };
-    contains(&report_after_task("c"), "Task b broke it");
+    scene.loopdex("task add More --id c --verify 'test -f c.txt'").exits(0);
+    for _ in ["with a task", "with none"] {
+        scene.run("").exits(1);
+        contains(&scene.report(), "Task b broke it");
+    }
     scene.sh("git rm -q b.txt; git commit -qm Mend");
-    lacks(&report_after_task("d"), "Task b broke it");
+    scene.run("").exits(0);
+    lacks(&scene.report(), "Task b broke it");
 }

@@ -120,3 +120,50 @@ fn a_new_test_that_flips_proves_nothing() {
     scene.implementer("work; echo >test_a.py").run("").exits(0);
     contains(&concerns(&scene), "failed on a second run");
 }
+
+#[test]
+fn a_test_belongs_to_the_task_that_wrote_it_and_not_to_one_that_ran_the_suite() {
+    if !have(&["python3", "make"]) {
+        return;
+    }
+    let scene =
+        shop(&["z: status: done; files:; verify: make test", "a: files:; verify: make test"]);
+    scene.implementer(&format!("{WHOLE}; {REWRITE}")).run("").exits(0);
+    assert_eq!(scene.task("a")["concerns"].as_array().unwrap().len(), 1);
+    contains(&concerns(&scene), "Behaviour changed");
+
+    let scene = shop(&["z: files:; verify: make test", "a: files:; verify: make test"]);
+    let write = "echo 'NEW = 1' >>shop.py; echo '    def test_new(self): self.assertEqual(shop.NEW, 1)' >>test_shop.py";
+    scene.implementer(&format!("if on z; then {WHOLE}; {write}; else sed -i /NEW/s/1/2/ *.py; fi"));
+    scene.run("").exits(1).says("regression in task z");
+}
+
+#[test]
+fn no_word_in_a_name_or_a_comment_switches_the_old_tests_off() {
+    if !have(&["python3", "make"]) {
+        return;
+    }
+    let scene = shop(&["a: files:; verify: make test"]);
+    scene.sh("mkdir tests; touch tests/__init__.py; mv test_shop.py tests; git add -A; git commit -qm Move");
+    let rewrite = "sed -i /OLD/s/1/2/ shop.py tests/test_shop.py; echo >tests/tests.py";
+    scene.implementer(&format!("{WHOLE}; {rewrite}")).run("").exits(0);
+    contains(&concerns(&scene), "Behaviour changed");
+
+    let scene = shop(&["a: files:; verify: make check"]);
+    scene.write("Makefile", "check:\n\tgrep -q 'FEE = 1' shop.py\n").commit("Check");
+    scene.implementer(r"printf 'check:\n\texit 0 # check this later\n' >Makefile").run("").exits(1);
+    assert_eq!(scene.outcomes(), ["failed at proof"]);
+}
+
+#[test]
+fn one_red_test_of_a_done_task_excuses_no_other() {
+    if have(&["python3"]) {
+        let scene = shop(&["z: status: done; files:; verify: python3 -m unittest", "a: files:"]);
+        scene
+            .settings("checks: []")
+            .implementer("work; sed -i /OLD/s/1/2/ shop.py")
+            .run("")
+            .exits(1);
+        assert_eq!(scene.outcomes(), ["failed at regression"]);
+    }
+}

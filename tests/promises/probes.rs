@@ -55,7 +55,9 @@ fn a_probe_that_hangs_is_caught_and_one_that_runs_out_of_time_is_not_counted() {
     {
         let scene = shop("", "fee(9) == 5 or __import__('time').sleep(60)");
         scene.settings(&format!("probes: 1\n{limit}")).run("").exits(0);
-        assert_eq!(scene.task("a")["probes"], probes);
+        let task = scene.task("a");
+        assert_eq!((&task["probes"], task["proof"] == "proven"), (&probes, !probes.is_null()));
+        assert_eq!(scene.report().contains("`probe_time` ran out"), probes.is_null());
     }
 }
 

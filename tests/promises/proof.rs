@@ -122,5 +122,30 @@ fn weakened_tests_are_listed_for_the_critic_and_in_the_report() {
 fn a_known_baseline_is_not_run_again() {
     let scene = Scene::with_tasks(&["a: verify: test -f a.txt || ! echo x >>\"$STAGE/baselines\""]);
     scene.critic("if [ $LOOPDEX_ATTEMPT = 1 ]; then fail no; else pass; fi").run("").exits(0);
-    assert_eq!(scene.read(scene.stage.join("baselines")), "x\n");
+    // Once before the work, and once for the proof of each of the three candidates.
+    assert_eq!(scene.read(scene.stage.join("baselines")).lines().count(), 1 + 3);
+}
+
+#[test]
+fn a_baseline_that_failed_by_chance_is_no_proof() {
+    let scene = Scene::with_tasks(&["a: verify: '! mkdir $STAGE/once'"]);
+    lands_unproven(&scene, "passes without the change");
+}
+
+#[test]
+fn a_setup_that_fails_without_the_change_leaves_that_task_unproven() {
+    let scene = Scene::with_tasks(&["a: files:; verify: sh tests/a.sh", "b"]);
+    scene
+        .write("tests/requirements.txt", "")
+        .write("install.sh", "xargs -r ls <tests/requirements.txt");
+    scene.implementer("work; if on a; then echo a.txt >tests/requirements.txt; echo 'test -f a.txt' >tests/a.sh; fi");
+    lands_unproven(scene.settings("setup: [sh install.sh]"), "`setup` fails");
+    assert_eq!(scene.landed(), ["a", "b"]);
+}
+
+#[test]
+fn a_change_to_documents_needs_no_proof() {
+    let scene = Scene::with_tasks(&["a: files:; verify: 'true'"]);
+    scene.implementer("echo More >>README.md").run("").exits(0);
+    assert_eq!(scene.task("a")["concerns"], serde_json::json!([]));
 }

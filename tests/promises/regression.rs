@@ -35,7 +35,7 @@ fn a_break_outside_the_overlap_is_found_at_the_end_or_by_all() {
     let tasks = ["a: verify: test ! -f c.txt", "b", "c", "d"];
     let scene = Scene::with_tasks(&tasks);
     let ran = scene.run("");
-    let culprit = scene.git("rev-parse HEAD~");
+    let culprit = scene.git("rev-parse HEAD~2");
     ran.exits(1).says(&culprit[..7]);
     assert_eq!(scene.events("fault_found")[0]["first_bad_commit"], culprit);
     contains(&scene.report(), &culprit[..7]);
@@ -49,8 +49,19 @@ fn a_break_outside_the_overlap_is_found_at_the_end_or_by_all() {
 #[test]
 fn a_command_that_was_red_already_counts_against_nobody() {
     let scene = Scene::with_tasks(&["old: status: done; files:", "a"]);
-    scene.run("").exits(0);
-    assert_eq!(scene.landed(), ["a"]);
+    scene.run("").exits(1).says("test -f old.txt");
+    assert_eq!(scene.states(), ["old done 0", "a done 0"]);
+}
+
+#[test]
+fn a_tasks_cost_does_not_grow_with_the_done_ones() {
+    let done =
+        |number| format!("d{number}: status: done; files:; verify: echo {number} >>$STAGE/runs");
+    let tasks: Vec<_> = (0..30).map(done).chain(["a".into()]).collect();
+    let scene = Scene::with_tasks(&Vec::from_iter(tasks.iter().map(String::as_str)));
+    scene.critic("cp $STAGE/runs $STAGE/before-landing; pass").run("").exits(0);
+    assert!(scene.read(scene.stage.join("before-landing")).lines().count() <= 8);
+    assert_eq!(scene.read(scene.stage.join("runs")).lines().count(), 30);
 }
 
 #[test]

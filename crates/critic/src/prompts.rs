@@ -7,7 +7,7 @@ use crate::{Brief, CommandReport, Unusable, project_sections};
 
 /// Held back from the budget, so that [`ask_again`] keeps it too.
 const SECOND_REQUEST: usize = 400;
-const IN_COPY: &str = "\nThis folder is a throwaway copy, so you may run commands and write scratch files. Try the change on inputs that its tests do not use.\n";
+const IN_COPY: &str = "\nThis folder is a throwaway copy, so you may run commands and write scratch files. Run your checks. The code before the change is `HEAD`: `git archive HEAD | tar -x -C \"$(mktemp -d)\"` gives a copy of it.\n";
 const LONGEST_COMPLAINT: usize = 200;
 
 /// What loopdex itself established about a change.
@@ -21,8 +21,12 @@ pub struct Facts<'a> {
     pub commands: &'a [CommandReport],
     /// Why the change is unproven, if it is.
     pub proof: Result<(), &'a str>,
-    /// Every other concern: flags, old tests that changed and probes that survived.
+    /// Every other concern but the survivors.
     pub flags: &'a [String],
+    /// The planted faults that no test noticed. They are numbered from 1.
+    pub survivors: &'a [String],
+    /// If the code was changed after it had passed: the concerns that led to that, and the diff.
+    pub polish: Option<(&'a str, &'a str)>,
     /// How the verify commands failed without the implementation.
     pub without: &'a [CommandReport],
     /// Why a critic rejected the previous round of this work.
@@ -47,6 +51,13 @@ pub fn change_prompt(brief: &Brief, facts: &Facts) -> String {
         Err(why) => format!("Unproven: {why}"),
     };
     let flags = Section::new("Proof and flags", "the diff").part("", &proof).list(facts.flags);
+    let survivors =
+        (1..).zip(facts.survivors).map(|(number, text)| format!("probe {number}: {text}"));
+    let survivors =
+        Section::new("Surviving probes", "probes.txt").list(&survivors.collect::<Vec<_>>());
+    let (causes, polish) = facts.polish.unwrap_or_default();
+    let title = "The work had passed, and its code was then changed for these concerns. Fail it if that only hides one, as by deleting a guard that the task needs";
+    let polish = Section::new(title, facts.diff_file).part("", causes).part("", polish);
     let mut diff = Section::new("Diff", facts.diff_file);
     for (path, patch) in facts.patches {
         // The notice for a binary file need not name it.
@@ -60,6 +71,8 @@ pub fn change_prompt(brief: &Brief, facts: &Facts) -> String {
         .prompt("critic", include_str!("../prompts/critic.md"))
         .with(CommandReport::section("Command results", facts.commands))
         .with(flags)
+        .with(survivors)
+        .with(polish)
         .with(CommandReport::section("The same commands without the implementation", facts.without))
         .with(
             Section::new(

@@ -10,10 +10,11 @@ use loopdex_journal::Caps;
 use loopdex_process::{Cancel, Sandbox};
 use loopdex_role::{Brief, Conventions};
 use loopdex_settings::{RiskMode, Settings};
+use loopdex_toolchain::{is_code, is_test_name, test_settings};
 
+use crate::executor::Crowd;
 use crate::project::places::Tenure;
 use crate::rules::lineups::Lineups;
-use crate::rules::regression::checks_of;
 use crate::{Observer, Project, Result, RunOptions};
 
 pub(crate) struct Context<'a> {
@@ -32,10 +33,8 @@ pub(crate) struct Context<'a> {
     pub(crate) tenure: Tenure,
     /// Whether a task of this run may add the project's first manifest.
     pub(crate) may_gain_manifest: OnceLock<bool>,
-    pub(crate) has_told_of_lack: OnceLock<()>,
-    pub(crate) has_tried_doors: OnceLock<()>,
-    pub(crate) has_tried_offline: OnceLock<()>,
-    pub(crate) has_told_of_network: OnceLock<()>,
+    pub(crate) crowd: Crowd,
+    first_tests: OnceLock<Vec<String>>,
     conventions: OnceLock<Conventions>,
     area: Mutex<Option<Arc<Area>>>,
 }
@@ -108,10 +107,8 @@ impl<'a> Context<'a> {
             tenure: Tenure::Kept,
             spec: OnceLock::new(),
             may_gain_manifest: OnceLock::new(),
-            has_told_of_lack: OnceLock::new(),
-            has_tried_doors: OnceLock::new(),
-            has_tried_offline: OnceLock::new(),
-            has_told_of_network: OnceLock::new(),
+            crowd: Crowd::default(),
+            first_tests: OnceLock::new(),
             conventions: OnceLock::new(),
             area: Mutex::default(),
         })
@@ -183,9 +180,11 @@ impl<'a> Context<'a> {
     pub(crate) fn brief<'t>(&'t self, task: &'t Task) -> Brief<'t> {
         Brief {
             task,
-            checks: checks_of(task, self.settings),
+            checks: &self.settings.checks,
+            spec: self.spec.get().map_or(&[], Vec::as_slice),
             protect: &self.settings.protect,
             instructions: &[],
+            revised: &[],
             templates: &self.tools.templates,
             budget: self.settings.prompt_budget,
         }
@@ -212,6 +211,20 @@ impl<'a> Context<'a> {
                 .flatten()
                 .map(|subject| self.project.secrets().redact(&subject).into_owned());
             Conventions::gather(read, &subjects.collect::<Vec<_>>())
+        })
+    }
+
+    /// The files of tests in the first tree that it is asked about. Listing a large tree takes a while.
+    pub(crate) fn first_tests(&self, tree: &Oid) -> &[String] {
+        self.first_tests.get_or_init(|| {
+            let mut files = self.repo.files(tree).unwrap_or_default();
+            files.retain(|path| {
+                is_code(path)
+                    && is_test_name(path)
+                    && self.tools.tests.contains(path)
+                    && test_settings(path).is_none()
+            });
+            files
         })
     }
 

@@ -31,8 +31,8 @@ pub(crate) enum Halt {
 pub(crate) struct Rejection {
     pub(crate) failure: Failure,
     pub(crate) repair: Repairable,
-    /// The failed commands, for the implementer to read.
-    pub(crate) commands: Vec<CommandReport>,
+    /// The commands behind it.
+    pub(crate) failed: Vec<CommandResult>,
 }
 
 /// Whether the implementer gets another turn.
@@ -67,7 +67,7 @@ impl Rejection {
     /// One that the implementer may repair.
     pub(crate) fn new(step: Step, reason: impl Into<String>) -> Self {
         let failure = Failure { step, reason: reason.into(), ..Failure::default() };
-        Self { failure, repair: Repairable::Yes, commands: Vec::new() }
+        Self { failure, repair: Repairable::Yes, failed: Vec::new() }
     }
 
     /// One that ends the attempt.
@@ -79,14 +79,14 @@ impl Rejection {
     pub(crate) fn of_command(step: Step, result: &CommandResult) -> Self {
         let mut rejection = Self::new(step, result.outcome.summary()).excerpt(&result.excerpt);
         rejection.failure.hint.clone_from(&result.outcome.sandbox_hint);
-        Self { commands: vec![report_of(result)], ..rejection }
+        Self { failed: vec![result.clone()], ..rejection }
     }
 
     pub(crate) fn unless_passed(step: Step, results: &[CommandResult]) -> Result<(), Box<Self>> {
         let mut failed = results.iter().filter(|result| !result.passed());
         let Some(first) = failed.next() else { return Ok(()) };
         let mut rejection = Self::of_command(step, first);
-        rejection.commands.extend(failed.map(report_of));
+        rejection.failed.extend(failed.cloned());
         Err(rejection.into())
     }
 

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc::{Sender, SyncSender, sync_channel};
+use std::time::Duration;
 
 use loopdex_backlog::Task;
 use loopdex_git::{Oid, Patch};
 use loopdex_journal::{Event, Landed, Spend, Wait};
-use loopdex_verify::CommandResult;
+use loopdex_verify::{CommandResult, Obstacle};
 
 use crate::Result;
 use crate::halt::{Flow, Halt, Stop};
@@ -36,24 +37,49 @@ pub(crate) enum Store {
     Record(Box<Event>, Reply<Result<()>>),
     Evidence { attempt: u64, name: String, text: String, reply: Reply<Result<()>> },
     Progress(Box<Task>, Reply<String>),
+    WorkOf(String, Reply<Vec<(String, String)>>),
     UncommittedPasses(Reply<Vec<Patch>>),
 }
 
 /// Requests about what the jobs share for the length of a run.
 pub(crate) enum Share {
-    Activity { attempt: u64, line: String },
-    Recall { code: Oid, commands: Vec<String>, reply: Reply<Option<Vec<CommandResult>>> },
-    Remember { code: Oid, results: Vec<CommandResult> },
+    Activity {
+        attempt: u64,
+        line: String,
+    },
+    Recall {
+        code: Oid,
+        commands: Vec<String>,
+        reply: Reply<Option<Vec<CommandResult>>>,
+    },
+    Remember {
+        code: Oid,
+        results: Vec<CommandResult>,
+    },
     Standing(String, Reply<Standing>),
     Limited(Wait, Reply<Wait>),
     Answered(String),
     Spend(Spend, Reply<Spend>),
-    IsApproved(String, Reply<bool>),
-    Approve(String),
-    IsMissing(String, Reply<bool>),
-    Missing(String),
+    Knows(Fact, Reply<bool>),
+    /// The answer is whether it is news.
+    Learn(Fact, Reply<bool>),
+    LongestRun(String, Reply<Option<Duration>>),
     Take(Scarce, Reply<()>),
     Return(Scarce),
+}
+
+/// Something that one job has found out, and that holds for the rest of the run.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Fact {
+    /// The user has said yes to this command.
+    Approved(String),
+    /// A whole attempt did not clear this away.
+    Obstacle(Obstacle),
+    /// The user has been told that this inferred check tells nothing.
+    DroppedCheck(String),
+    TooSlowCheck(String),
+    /// This experiment or notice, which a run needs once, has been had.
+    Tried(&'static str),
 }
 
 /// What only so many jobs may have at once.
@@ -151,6 +177,11 @@ impl Link {
         self.store(|reply| Store::Progress(Box::new(task.clone()), reply)).unwrap_or_default()
     }
 
+    /// A done task's findings and diff, as names and texts.
+    pub(crate) fn work_of(&self, id: &str) -> Vec<(String, String)> {
+        self.store(|reply| Store::WorkOf(id.into(), reply)).unwrap_or_default()
+    }
+
     /// The work that `--no-commit` has left in the checkout.
     pub(crate) fn uncommitted_passes(&self) -> Vec<Patch> {
         self.store(Store::UncommittedPasses).unwrap_or_default()
@@ -178,12 +209,18 @@ impl Link {
         wait.map_or(Ok(()), |wait| self.record(Event::Limited(wait)))
     }
 
-    pub(crate) fn is_missing(&self, program: &str) -> bool {
-        self.share(|reply| Share::IsMissing(program.into(), reply)).unwrap_or(false)
+    pub(crate) fn knows(&self, fact: Fact) -> bool {
+        self.share(|reply| Share::Knows(fact, reply)).unwrap_or(false)
     }
 
-    pub(crate) fn report_missing(&self, program: &str) {
-        self.tell(Request::Share(Share::Missing(program.into())));
+    /// Returns whether it is news.
+    pub(crate) fn learn(&self, fact: Fact) -> bool {
+        self.share(|reply| Share::Learn(fact, reply)).unwrap_or(false)
+    }
+
+    /// The longest that the command has taken to get through its work in this run.
+    pub(crate) fn longest_run(&self, command: &str) -> Option<Duration> {
+        self.share(|reply| Share::LongestRun(command.into(), reply))?
     }
 
     pub(crate) fn answered(&self, agent: &str) {
@@ -193,14 +230,6 @@ impl Link {
     /// Adds to what the run has spent, and returns the sum.
     pub(crate) fn spend(&self, more: Spend) -> Spend {
         self.share(|reply| Share::Spend(more, reply)).unwrap_or_default()
-    }
-
-    pub(crate) fn is_approved(&self, command: &str) -> bool {
-        self.share(|reply| Share::IsApproved(command.into(), reply)).unwrap_or(false)
-    }
-
-    pub(crate) fn approve(&self, command: &str) {
-        self.tell(Request::Share(Share::Approve(command.into())));
     }
 
     /// Waits until it is to be had.

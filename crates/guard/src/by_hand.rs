@@ -15,9 +15,7 @@ const GENERATED: &[&str] = &["@generated", "do not edit", "auto-generated", "aut
 
 /// A migration that has run somewhere never runs again, so an edit to it is lost there.
 pub(crate) fn is_old_migration(diff: &FileDiff) -> bool {
-    diff.change.old.is_some()
-        && is_migration(&diff.change.path)
-        && !declares_dependencies(&diff.change.path)
+    diff.change.old.is_some() && is_migration(&diff.change.path)
 }
 
 /// Whether a generated file changed, and no file that it could be generated from.
@@ -49,8 +47,12 @@ pub(crate) fn of_manifest(diff: &FileDiff, diffs: &[FileDiff], rules: &Rules) ->
     if !declares_dependencies(path) || is_asked_for || diff.change.new.is_none() {
         return Vec::new();
     }
-    let [old, new] = (rules.read)(path).map(|text| dependencies(path, &text.unwrap_or_default()));
-    let added: Vec<_> = new.difference(&old).collect();
+    let [Some(old), Some(new)] =
+        (rules.read)(path).map(|text| dependencies(path, &text.unwrap_or_default()))
+    else {
+        return Vec::new();
+    };
+    let added: Vec<_> = new.keys().filter(|name| !old.contains_key(*name)).collect();
     let line =
         added.first().and_then(|name| diff.added.iter().find(|line| line.text.contains(*name)));
     let here = |kind, text: String| Concern::new(kind, text).at(path, line.map(|line| line.number));
@@ -59,7 +61,7 @@ pub(crate) fn of_manifest(diff: &FileDiff, diffs: &[FileDiff], rules: &Rules) ->
 
     let is_there = |lock: &String| (rules.read)(lock)[1].is_some();
     let locks = locks_of(path).map(|name| format!("{}{name}", split(path).0));
-    let locks: Vec<_> = locks.filter(|_| old != new).filter(is_there).collect();
+    let locks: Vec<_> = locks.filter(|_| old.keys().ne(new.keys())).filter(is_there).collect();
     let has_followed = diffs.iter().any(|other| locks.contains(&other.change.path));
     // Go's list of checksums may have a module already, or keep one.
     let stale = locks.first().filter(|lock| !has_followed && !lock.ends_with(".sum")).map(|lock| {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use loopdex_git::{Change, FileDiff, Line};
-use loopdex_toolchain::{Mark, has_mark};
+use loopdex_toolchain::{Mark, has_mark, title_of};
 
 use crate::Rules;
 
@@ -90,17 +90,7 @@ fn bare(text: &str) -> String {
 
 /// Whether the diff adds or changes the test that a runner calls `test`. `text` is the file as it is now.
 pub fn touches_test(diff: &FileDiff, text: &str, test: &str) -> bool {
-    let without_parameters = test.split('[').next().unwrap_or(test);
-    let title = match without_parameters.rsplit_once(" > ") {
-        Some((_, title)) => title,
-        None if test.contains(' ')
-            && !test.contains("::")
-            && !diff.change.path.ends_with(".go") =>
-        {
-            test
-        }
-        None => without_parameters.rsplit([':', '.', ' ', '#', '/']).next().unwrap_or(test),
-    };
+    let title = title_of(test);
     let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let names_it = |line: &str| {
         line.match_indices(title).any(|(at, _)| {

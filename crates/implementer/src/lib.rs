@@ -6,6 +6,7 @@
 use loopdex_agent::{Prompt, Section};
 use loopdex_role::{Brief, CommandReport};
 
+const POLISH: &str = include_str!("../prompts/polish.md");
 const EVIDENCE: &str = "the task's latest folders in .loop-agent/evidence";
 
 /// What the implementer is given besides the task.
@@ -21,6 +22,8 @@ pub struct Work<'a> {
     pub frozen: &'a [String],
     /// Why the work now in the tree was rejected, in a repair round.
     pub repair: Option<&'a Repair>,
+    /// The concerns about work in the tree that has passed, in a polish round.
+    pub concerns: &'a [String],
 }
 
 /// A rejection that the implementer may mend.
@@ -56,13 +59,30 @@ fn render(prompt: Prompt, brief: &Brief, work: &Work) -> String {
             "Repair: the work now in the folder was rejected. Mend it rather than start again";
         prompt = repair.add_to(prompt, title);
     }
-    prompt.render(brief.budget)
+    let polish = POLISH.lines().skip(1).take_while(|line| !line.starts_with('#'));
+    let polish = if work.concerns.is_empty() {
+        String::new()
+    } else {
+        polish.collect::<Vec<_>>().join("\n")
+    };
+    prompt
+        .with(Section::new("Polish", EVIDENCE).part("", polish.trim()).list(work.concerns))
+        .render(brief.budget)
 }
 
-/// What is new in a repair round, for an implementer that remembers its task and its work.
-pub fn follow_up(brief: &Brief, repair: &Repair) -> String {
-    let prompt = Prompt::new(brief.templates, "repair", include_str!("../prompts/repair.md"));
-    repair.add_to(prompt, "Why it was rejected").render(brief.budget)
+/// What is new in a repair or polish round, for an implementer that remembers its task and its work.
+pub fn follow_up(brief: &Brief, work: &Work) -> Option<String> {
+    let prompt = match work.repair {
+        Some(repair) => {
+            let prompt =
+                Prompt::new(brief.templates, "repair", include_str!("../prompts/repair.md"));
+            repair.add_to(prompt, "Why it was rejected")
+        }
+        None if work.concerns.is_empty() => return None,
+        None => Prompt::new(brief.templates, "polish", POLISH)
+            .with(Section::new("Concerns", EVIDENCE).list(work.concerns)),
+    };
+    Some(prompt.render(brief.budget))
 }
 
 impl Repair {
@@ -96,8 +116,10 @@ mod tests {
         let brief = Brief {
             task: &task,
             checks: &["make".into()],
+            spec: &[],
             protect: &[],
             instructions: &[("AGENTS.md".into(), text.into())],
+            revised: &[],
             templates: &Templates::default(),
             budget,
         };
@@ -108,6 +130,7 @@ mod tests {
                 failures: &[text.into()],
                 notes: &[],
                 frozen: &[],
+                concerns: &[],
                 repair: Some(&repair),
             },
         )

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use loopdex_backlog::{Acceptance, Task};
 
-use crate::{Attempt, Block, Event, Failure, Kept, Outcome, Record, Run, Step};
+use crate::{Attempt, Block, Event, Failure, Fault, Kept, Outcome, Record, Reversal, Run, Step};
 
 /// How many notes of other implementers a task gets.
 const MAX_NOTES: usize = 20;
@@ -55,6 +55,12 @@ impl History {
                 let record = self.tasks.entry(task).or_default();
                 (record.forgiven, record.block, record.carried) =
                     (record.attempts.len(), None, None);
+            }
+            Event::Undone { task, reason } => {
+                let last = self.attempts_at(&task).rfind(|attempt| attempt.landed().is_some());
+                if let Some(number) = last.map(Attempt::number) {
+                    self.attempts.entry(number).and_modify(|attempt| attempt.undone = Some(reason));
+                }
             }
             Event::ProposalAccepted { task, hash, .. } => {
                 let kept =
@@ -145,6 +151,20 @@ impl History {
         self.tasks.get(task)?.block.as_ref()
     }
 
+    /// Whether a task is blocked for failing, and not because an agent asked something.
+    pub fn is_blocked_by_failure(&self, task: &str) -> bool {
+        let attempt = self.block(task).and_then(|block| self.attempt(block.attempt?));
+        attempt.is_some_and(|attempt| attempt.failure().is_some())
+    }
+
+    /// The run that a report is about, with its index. Running again with nothing left to do must
+    /// not blank the night's report.
+    pub fn run_to_report(&self) -> Option<(usize, &Run)> {
+        let is_over = self.last_run()?.end.is_some();
+        let mut runs = self.runs.iter().enumerate().rev();
+        runs.clone().find(|(_, run)| is_over && !run.attempts.is_empty()).or_else(|| runs.next())
+    }
+
     /// The attempt that finished a task, unless something has happened to the task since.
     pub fn pass(&self, task: &str) -> Option<&Attempt> {
         self.latest(task).filter(|attempt| attempt.landed().is_some())
@@ -184,6 +204,49 @@ impl History {
             attempt.notes_left.iter().map(|note| format!("task {}: {note}", attempt.start.task))
         });
         notes.take(MAX_NOTES).collect()
+    }
+
+    /// The commands of done tasks that a final pass on this branch found failing, and that no later
+    /// pass has seen mended. One that is found again keeps the commit that first broke it.
+    pub fn standing_faults(&self, branch: Option<&str>) -> Vec<&Fault> {
+        let mut standing: Vec<&Fault> = Vec::new();
+        for run in self.runs.iter().filter(|run| run.start.branch.as_deref() == branch) {
+            let is_again =
+                |old: &Fault, new: &Fault| old.task == new.task && new.first_bad_commit.is_none();
+            let is_checked = self.has_checked_again(run);
+            standing.retain(|old| match run.faults.iter().find(|new| new.task == old.task) {
+                Some(new) => is_again(old, new),
+                None => !is_checked || run.still_failing.contains(&old.task),
+            });
+            let is_new = |new: &&Fault| !standing.iter().any(|old| is_again(old, new));
+            standing.extend(run.faults.iter().filter(is_new).collect::<Vec<_>>());
+            let is_reverted = |fault: &Fault| {
+                run.reversals
+                    .iter()
+                    .any(|done| done.fault.first_bad_commit == fault.first_bad_commit)
+            };
+            standing.retain(|fault| !is_reverted(fault));
+        }
+        standing
+    }
+
+    /// Not every journal records the end of a final pass, so a landing counts too, unless the run
+    /// ended in a way that cuts the pass short.
+    fn has_checked_again(&self, run: &Run) -> bool {
+        use crate::StopReason::{Deadline, Error, Stopped};
+
+        let had_time =
+            run.end.as_ref().is_some_and(|end| !matches!(end.reason, Stopped | Error | Deadline));
+        let landed = || self.among(&run.attempts).any(|attempt| attempt.landed().is_some());
+        run.final_pass_ended || had_time && landed()
+    }
+
+    /// Each time that a final pass reverted this task for what it broke, oldest first.
+    pub fn reversals_of(&self, task: &str) -> impl DoubleEndedIterator<Item = &Reversal> {
+        self.runs
+            .iter()
+            .flat_map(|run| &run.reversals)
+            .filter(move |reversal| reversal.task == task)
     }
 
     /// The latest round of acceptance.

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use loopdex_backlog::{Proposal, Status};
 use loopdex_journal::{
-    Attempt, Evidence, Fault, History, Outcome, Overview, Run, StopReason, TaskView,
+    Attempt, CommandRun, Evidence, Fault, History, Outcome, Overview, Reversal, StopReason,
+    TaskView,
 };
 use serde::Serialize;
 
@@ -37,6 +38,8 @@ pub(crate) struct Need {
     pub(crate) title: String,
     pub(crate) reason: String,
     pub(crate) hint: Option<String>,
+    /// The command that failed, as it is written.
+    pub(crate) command: Option<String>,
     pub(crate) excerpt: Option<String>,
     pub(crate) proposal: Option<Proposal>,
     /// The tasks that wait on it, the nearest first.
@@ -112,6 +115,14 @@ pub(crate) fn gather(
     needs.extend(unlisted.filter(|need| !was_split(need)));
     needs.extend(drafts(overview));
     needs.sort_by_key(|need| need.kind);
+    // Without its `--branch`, a run would commit to the checkout.
+    let apart = history.last_run().filter(|run| run.start.apart);
+    if let Some(branch) = apart.and_then(|run| run.start.branch.as_deref()) {
+        let steps = needs.iter_mut().flat_map(|need| &mut need.next);
+        for step in steps.filter(|step| step.command == "loopdex run") {
+            step.command += &format!(" --branch {}", shell_argument(branch));
+        }
+    }
     needs
 }
 
@@ -152,31 +163,43 @@ fn only_drafts_can_go_on(overview: &Overview) -> bool {
     overview.counts().draft > 0 && !overview.tasks.iter().any(is_ready)
 }
 
-/// Whether the run checked the done tasks again. Not every journal records the end of a final pass,
-/// so a landing counts too, unless the run ended in a way that cuts the pass short.
-fn checked_again(run: &Run, history: &History) -> bool {
-    use StopReason::{Deadline, Error, Stopped};
-
-    let had_time =
-        run.end.as_ref().is_some_and(|end| !matches!(end.reason, Stopped | Error | Deadline));
-    let landed = || history.among(&run.attempts).any(|attempt| attempt.landed().is_some());
-    run.final_pass_ended || had_time && landed()
-}
-
 /// A fault stands until its commit is undone, or a later run checks again and does not find it.
 fn faults(history: &History, views: &HashMap<&str, &TaskView>) -> Vec<Need> {
-    let mut standing: Vec<&Fault> = Vec::new();
-    for run in history.runs() {
-        let is_checked = checked_again(run, history);
-        standing.retain(|old| {
-            let is_replaced = run.faults.iter().any(|new| new.task == old.task);
-            !is_replaced && (!is_checked || run.still_failing.contains(&old.task))
-        });
-        standing.extend(&run.faults);
-    }
+    let branch = history.last_run().and_then(|run| run.start.branch.as_deref());
+    let mut standing = history.standing_faults(branch);
     let undone = |id: &String| views.get(&**id).is_some_and(|task| task.status != Status::Done);
     standing.retain(|fault| !fault.first_bad_task.as_ref().is_some_and(undone));
-    standing.iter().map(|fault| regression(fault, views.get(&*fault.task).copied())).collect()
+    let open = views.values().filter(|task| task.status != Status::Done);
+    let mut reverted: Vec<_> = open
+        .filter_map(|task| Some(reverted(history.reversals_of(&task.id).next_back()?, task)))
+        .collect();
+    reverted.sort_by(|one, other| one.task.cmp(&other.task));
+    standing
+        .iter()
+        .map(|fault| regression(fault, views.get(&*fault.task).copied()))
+        .chain(reverted)
+        .collect()
+}
+
+fn reverted(Reversal { dependents, fault, .. }: &Reversal, task: &TaskView) -> Need {
+    let commit = short_hash(fault.first_bad_commit.as_deref().unwrap_or_default());
+    let mut reason = format!(
+        "Its commit `{commit}` broke task {}, so it was reverted, and the task is open again.",
+        fault.task
+    );
+    if !dependents.is_empty() {
+        reason += &format!(" So are the tasks that stood on it: {}.", dependents.join(", "));
+    }
+    Need {
+        kind: Kind::Regression,
+        task: Some(task.id.clone()),
+        title: task.title.clone(),
+        reason,
+        command: Some(fault.command.clone()),
+        excerpt: Some(fault.excerpt.clone()),
+        next: vec![next("run", "do it again, now with that command to pass too")],
+        ..Need::default()
+    }
 }
 
 fn regression(fault: &Fault, task: Option<&TaskView>) -> Need {
@@ -195,6 +218,7 @@ fn regression(fault: &Fault, task: Option<&TaskView>) -> Need {
         task: Some(fault.task.clone()),
         title: task.map(|task| task.title.clone()).unwrap_or_default(),
         reason,
+        command: Some(fault.command.clone()),
         excerpt: Some(fault.excerpt.clone()),
         next: steps,
         ..Need::default()
@@ -204,7 +228,11 @@ fn regression(fault: &Fault, task: Option<&TaskView>) -> Need {
 /// What an attempt has to say, with nothing to type yet.
 fn about(attempt: &Attempt) -> Need {
     let failure = attempt.failure();
+    let is_named = |run: &&CommandRun| {
+        !run.passed && failure.is_some_and(|failure| failure.reason.contains(&run.summary))
+    };
     Need {
+        command: attempt.commands.iter().rfind(is_named).map(|run| run.command.clone()),
         task: Some(attempt.start.task.clone()),
         title: attempt.start.title.clone(),
         reason: attempt.outcome.as_ref().and_then(Outcome::reason).unwrap_or_default().into(),

@@ -166,6 +166,13 @@ pub(crate) const KEYS: &[Key] = &[
         read: |field, settings| field.set(&mut settings.repair_rounds, values::from_zero),
     },
     Key {
+        name: "polish_rounds",
+        about: "How often work that has passed goes back to its implementer to settle its concerns.",
+        default: "2",
+        shape: Shape::Count(0),
+        read: |field, settings| field.set(&mut settings.polish_rounds, values::from_zero),
+    },
+    Key {
         name: "agent_timeout",
         about: "The limit for one agent call.",
         default: "45m",
@@ -181,10 +188,12 @@ pub(crate) const KEYS: &[Key] = &[
     },
     Key {
         name: "verify_timeout",
-        about: "The limit for one verify command or check.",
-        default: "300s",
+        about: "The limit for one verify command or check. If it is left out, it follows how long the command takes.",
+        default: "null",
         shape: Shape::Duration,
-        read: |field, settings| field.set(&mut settings.verify_timeout, values::timeout),
+        read: |field, settings| {
+            field.set(&mut settings.verify_timeout, |text| values::timeout(text).map(Some))
+        },
     },
     Key {
         name: "setup_timeout",
@@ -232,10 +241,12 @@ pub(crate) const KEYS: &[Key] = &[
     },
     Key {
         name: "checks",
-        about: "Commands that every task must leave green.",
-        default: "[]",
+        about: "Commands that every task must leave green. If it is left out, they are inferred.",
+        default: "null",
         shape: Shape::List,
-        read: |field, settings| settings.checks = field.list(values::text),
+        read: |field, settings| {
+            (settings.checks, settings.infers_checks) = (field.list(values::text), false);
+        },
     },
     Key {
         name: "regression",
@@ -260,10 +271,12 @@ pub(crate) const KEYS: &[Key] = &[
     },
     Key {
         name: "probe_time",
-        about: "The limit for all of one candidate's probes.",
-        default: "5m",
+        about: "The limit for all of one candidate's probes. If it is left out, every probe is tried.",
+        default: "null",
         shape: Shape::Duration,
-        read: |field, settings| field.set(&mut settings.probe_time, values::timeout),
+        read: |field, settings| {
+            field.set(&mut settings.probe_time, |text| values::timeout(text).map(Some))
+        },
     },
     Key {
         name: "tests_first",

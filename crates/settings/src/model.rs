@@ -65,12 +65,14 @@ pub struct Settings {
     pub plan: Planning,
     /// Second chances for the implementer within an attempt.
     pub repair_rounds: u32,
+    /// How often work that has passed goes back to settle its concerns.
+    pub polish_rounds: u32,
     /// The limit for one agent call.
     pub agent_timeout: Duration,
     /// How long an agent may stay silent.
     pub idle_timeout: Duration,
     /// The limit for one verify command or check.
-    pub verify_timeout: Duration,
+    pub verify_timeout: Option<Duration>,
     /// The limit for one set-up command.
     pub setup_timeout: Duration,
     /// Which commands may run.
@@ -87,6 +89,8 @@ pub struct Settings {
     pub env: BTreeMap<String, String>,
     /// Commands that every task must leave green.
     pub checks: Vec<String>,
+    /// Whether `checks` was left out, so that they are inferred.
+    pub infers_checks: bool,
     /// Which done tasks are verified again.
     pub regression: Regression,
     /// Whether verify commands must fail without the change.
@@ -94,7 +98,7 @@ pub struct Settings {
     /// The most faults planted in one candidate.
     pub probes: usize,
     /// The limit for all of them.
-    pub probe_time: Duration,
+    pub probe_time: Option<Duration>,
     /// For a task without its own `tests_first`.
     pub tests_first: bool,
     /// What a run may approve in the user's place.
@@ -166,19 +170,21 @@ impl Default for Settings {
             repair_rounds: 1,
             agent_timeout: Duration::from_mins(45),
             idle_timeout: Duration::from_mins(15),
-            verify_timeout: Duration::from_mins(5),
+            verify_timeout: None,
             setup_timeout: Duration::from_mins(20),
             verify_policy: VerifyPolicy::Denylist,
             allowed_commands: Vec::new(),
             verify_env: Vec::new(),
             setup: Vec::new(),
             infers_setup: true,
+            infers_checks: true,
+            polish_rounds: 2,
             env: BTreeMap::new(),
             checks: Vec::new(),
             regression: Regression::Overlap,
             require_proof: false,
             probes: 7,
-            probe_time: Duration::from_mins(5),
+            probe_time: None,
             tests_first: false,
             auto_approve: Vec::new(),
             acceptance_rounds: 3,

@@ -26,7 +26,7 @@ version: 1
 # A small task with files and a verify command is planned only after it has failed.
 plan: auto
 
-# Commands that every task must leave green.
+# Commands that every task must leave green. With none listed, they are inferred.
 {checks}
 # Commands that install dependencies: in a new workspace, and when a manifest changes.
 {setup}

@@ -26,7 +26,7 @@ pub(crate) const VARIABLES: [(&str, Apply); 10] = [
     }),
     ("COMMIT_ON_PASS", |settings, text| values::switch(text).map(|on| settings.commit = on)),
     ("LOOP_VERIFY_TIMEOUT", |settings, text| {
-        values::timeout(text).map(|time| settings.verify_timeout = time)
+        values::timeout(text).map(|time| settings.verify_timeout = Some(time))
     }),
     ("LOOP_MAX_ATTEMPTS", |settings, text| {
         values::positive(text).map(|count| settings.max_attempts = count)

@@ -3,7 +3,7 @@
 use crate::detect::Search;
 use crate::harness::Preparation;
 use crate::results::Reader;
-use crate::{Files, Made, Places, TestSettings};
+use crate::{Files, Made, Packages, Places, TestSettings};
 
 pub(crate) struct Ecosystem {
     /// The endings of its source files.
@@ -12,8 +12,8 @@ pub(crate) struct Ecosystem {
     pub(crate) locks: &'static [(&'static [&'static str], &'static [&'static str])],
     /// Other files that decide what gets installed.
     pub(crate) manifests: &'static [&'static str],
-    /// The packages that a file names, given its path and its text.
-    pub(crate) dependencies: fn(&str, &str) -> Vec<String>,
+    /// The packages that a file names, given its path and its text. None if it is no such manifest.
+    pub(crate) dependencies: fn(&str, &str) -> Option<Packages>,
     /// A project's own settings for its package managers, which may name a secret variable.
     pub(crate) package_settings: &'static [&'static str],
     /// Finds the commands that install and check a project.
@@ -57,7 +57,7 @@ impl Ecosystem {
         sources: &[],
         locks: &[],
         manifests: &[],
-        dependencies: |_, _| Vec::new(),
+        dependencies: |_, _| None,
         package_settings: &[],
         detect: |_| {},
         folders: &[],

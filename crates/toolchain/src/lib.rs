@@ -11,6 +11,7 @@ mod focus;
 mod harness;
 mod made;
 mod manifests;
+mod migrations;
 mod pattern;
 mod places;
 mod results;
@@ -27,12 +28,13 @@ pub use made::{
     is_litter_among_packages, is_litter_file, is_tools_folder,
 };
 pub use manifests::{
-    declares_dependencies, dependencies, is_lock_file, is_migration, lint_settings, locks_of,
+    Packages, declares_dependencies, dependencies, is_lock_file, lint_settings, locks_of,
     manifests_of, package_settings,
 };
+pub use migrations::{is_migration, migration_command};
 pub use places::{Downloads, Places, places};
 pub use results::{Counts, Failure, Status, Tally, Tests};
 pub use test_files::{
     Mark, TestSettings, has_mark, is_code, is_in_file, is_test_file, is_test_name, test_settings,
-    with_test_settings_of,
+    title_of, with_test_settings_of,
 };

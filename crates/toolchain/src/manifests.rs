@@ -1,9 +1,11 @@
 //! Manifests, the lock files that follow them, and the settings that stand beside them.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+
+use serde_json::Value;
 
 use crate::ecosystems::ALL;
-use crate::pattern::matches_any_path;
+use crate::pattern::{matches, matches_any_path};
 
 type Names = &'static [&'static str];
 
@@ -38,10 +40,15 @@ pub fn locks_of(path: &str) -> impl Iterator<Item = &'static str> {
     own.flat_map(|(locks, _)| locks.iter().copied())
 }
 
-/// The packages that a manifest names. None are found in a file that cannot be read.
-pub fn dependencies(path: &str, text: &str) -> BTreeSet<String> {
-    let text = text.trim_start_matches('\u{feff}');
-    ALL.iter().flat_map(|ecosystem| (ecosystem.dependencies)(path, text)).collect()
+/// The packages that a manifest names, each with the versions that it allows.
+pub type Packages = BTreeMap<String, String>;
+
+/// None if the file cannot be read for them.
+pub fn dependencies(path: &str, text: &str) -> Option<Packages> {
+    match text.trim_start_matches('\u{feff}') {
+        "" => Some(Packages::new()),
+        text => ALL.iter().find_map(|ecosystem| (ecosystem.dependencies)(path, text)),
+    }
 }
 
 /// The names of a project's own settings for package managers.
@@ -70,36 +77,18 @@ pub(crate) fn divide(text: &str, headers: &[&str]) -> (String, String) {
     })
 }
 
-/// The values at a dotted path of a TOML file, in which `*` is any key.
-pub(crate) fn toml_values(text: &str, path: &str) -> Vec<toml::Value> {
-    let step = |values: Vec<toml::Value>, wanted: &str| {
-        let entries = values.iter().filter_map(toml::Value::as_table).flatten();
-        let found = entries.filter(|(key, _)| crate::pattern::matches(wanted, key));
-        found.map(|(_, value)| value.clone()).collect()
+/// The values at these dotted paths of a document, in which `*` is any key.
+pub(crate) fn values_at<'d>(document: &'d Value, paths: &[&str]) -> Vec<&'d Value> {
+    let step = |values: Vec<&'d Value>, wanted: &str| {
+        let entries = values.into_iter().filter_map(Value::as_object).flatten();
+        entries.filter(|(key, _)| matches(wanted, key)).map(|(_, value)| value).collect()
     };
-    path.split('.').fold(toml::from_str(text).into_iter().collect(), step)
+    paths.iter().flat_map(|path| path.split('.').fold(vec![document], step)).collect()
 }
 
-/// The keys of the tables at these paths of a TOML file.
-pub(crate) fn toml_keys(text: &str, paths: &[&str]) -> Vec<String> {
-    let tables: Vec<_> = paths.iter().flat_map(|path| toml_values(text, path)).collect();
-    let entries = tables.iter().filter_map(toml::Value::as_table).flatten();
-    entries.map(|(key, _)| key.clone()).collect()
-}
-
-/// The keys of these objects of a JSON file.
-pub(crate) fn json_keys(text: &str, objects: &[&str]) -> Vec<String> {
-    let file: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
-    let found = objects.iter().filter_map(|name| file[name].as_object());
-    found.flat_map(|object| object.keys().cloned()).collect()
-}
-
-/// Whether the file is a step in the history of a database's schema.
-pub fn is_migration(path: &str) -> bool {
-    let is_step = |part: &str| ["migrations", "migration", "migrate", "versions"].contains(&part);
-    let mut below = path.split('/').skip_while(|part| !is_step(part)).skip(1);
-    below.any(|part| {
-        part.trim_start_matches('V').starts_with(|first: char| first.is_ascii_hexdigit())
-            && part.contains(|letter: char| letter.is_ascii_digit())
-    })
+/// The entries of the tables at these paths.
+pub(crate) fn packages_at(document: &Value, paths: &[&str]) -> Packages {
+    let entries = values_at(document, paths).into_iter().filter_map(Value::as_object).flatten();
+    let version = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    entries.map(|(name, value)| (name.clone(), version(value))).collect()
 }

@@ -87,6 +87,22 @@ pub fn is_in_file(test: &str, path: &str) -> bool {
     starts.any(|start| test.starts_with(&start))
 }
 
+/// The part of a runner's name for a test that stands in its source.
+pub fn title_of(test: &str) -> &str {
+    let bare = test.split('[').next().unwrap_or(test);
+    let of_go = bare
+        .split_once(' ')
+        .map(|(_, name)| name)
+        .filter(|name| name.starts_with("Test") && !name.contains(' '));
+    match (bare.rsplit_once(" > "), of_go) {
+        (Some((_, title)), _) => title.trim_end_matches("()"),
+        (_, Some(name)) => name.split('/').next().unwrap_or(name),
+        // A sentence is a title as it stands.
+        _ if bare.matches(' ').count() > 1 => bare,
+        _ => bare.rsplit([':', '.', ' ', '#']).next().unwrap_or(bare),
+    }
+}
+
 /// How the file bears on running tests, if it does.
 pub fn test_settings(path: &str) -> Option<TestSettings> {
     let (path, mut known) =

@@ -56,7 +56,11 @@ fn describe(starter: &Starter) {
     output::print(field("agent", Tone::Plain, &[agent]));
     output::print(field("setup", Tone::Accent, &starter.setup));
     output::print(match starter.checks.is_empty() {
-        true => field("checks", Tone::Plain, &["none, so each task needs its own verify command"]),
+        true => field(
+            "checks",
+            Tone::Plain,
+            &["none yet, so each run infers them; a task needs its own verify command"],
+        ),
         false => field("checks", Tone::Accent, &starter.checks),
     });
     let why = if starter.is_tried { "fails today" } else { "was not tried" };

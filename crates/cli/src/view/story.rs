@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use loopdex_backlog::Standing;
 use loopdex_backlog::format_duration;
 use loopdex_journal::{Attempt, Event, Evidence, History, Judgement, Landed, Outcome, Step};
 
@@ -55,10 +56,19 @@ fn notice(event: &Event) -> Option<(Tone, String)> {
             (Tone::Plain, format!("acceptance, round {round}: holding the work against the spec"))
         }
         Event::AcceptanceEnded(acceptance) => {
-            let unmet: Vec<_> = acceptance.unmet().map(|unmet| unmet.text.as_str()).collect();
-            match unmet.is_empty() {
-                true => (Tone::Good, "acceptance: no command shows a fault".into()),
-                false => (Tone::Warn, format!("acceptance: not met: {}", unmet.join("; "))),
+            let with = |standing| {
+                let found =
+                    acceptance.requirements.iter().filter(|found| found.standing == standing);
+                found.map(|found| found.text.as_str()).collect::<Vec<_>>().join("; ")
+            };
+            match [Standing::Unmet, Standing::Unconfirmed].map(with) {
+                [unmet, _] if !unmet.is_empty() => {
+                    (Tone::Warn, format!("acceptance: not met: {unmet}"))
+                }
+                [_, open] if !open.is_empty() => {
+                    (Tone::Warn, format!("acceptance: unconfirmed: {open}"))
+                }
+                _ => (Tone::Plain, "acceptance: no command shows a fault".into()),
             }
         }
         Event::Limited(wait) => (
@@ -97,9 +107,10 @@ pub(super) fn log_lines(event: &Event, history: &History) -> Vec<Line> {
                 format!("{}: {} {how} after {}", call.role, call.agent, took(call.millis)),
             )
         }
-        Event::CommandRan { run, .. } => {
-            (Tone::Plain, format!("{}: {} ({})", run.step.name(), run.summary, took(run.millis)))
-        }
+        Event::CommandRan { run, .. } => (
+            Tone::Plain,
+            format!("{}: {} ({})", run.step.name(), run.meaning().1, took(run.millis)),
+        ),
         Event::Judged { judgement: Judgement { step, verdict, reason, .. }, .. } => {
             (Tone::Plain, format!("{}: {verdict}. {reason}", step.name()))
         }
@@ -159,9 +170,9 @@ pub(super) fn terminal_lines(event: &Event, history: &History, columns: usize) -
 fn finished(attempt: &Attempt, ending: &Outcome, columns: usize) -> Vec<Line> {
     let (mark, tone, words) = outcome(ending);
     let name = Line::new().add(tone, mark).bold(format!(" {} ", attempt.start.task));
-    let turns = attempt.steps.iter().filter(|(step, _)| *step == Step::Implementer).count();
+    let is_repaired = attempt.rejections().next().is_some();
     let result = match ending {
-        Outcome::Passed(landed) if turns > 1 => Line::new().dim(landing(landed) + ", repaired"),
+        Outcome::Passed(landed) if is_repaired => Line::new().dim(landing(landed) + ", repaired"),
         Outcome::Passed(landed) => Line::new().dim(landing(landed)),
         _ => Line::new().add(tone, words),
     };

@@ -16,7 +16,6 @@ use crate::gates::{self, Case, Occasion};
 use crate::halt::{Flow, Halt, Rejection};
 use crate::project::commits::unreverted;
 use crate::project::places::Tenure;
-use crate::rules::regression::checks_of;
 use crate::run::preflight::check_can_ask;
 use crate::{Observer, Project, Result};
 
@@ -107,8 +106,11 @@ impl Auditor<'_, '_> {
         let Some(task) = self.task_of(landed)? else {
             return Ok(AuditVerdict::Skipped("no backlog has this task".into()));
         };
-        let commands: Vec<_> =
-            task.verify.iter().chain(checks_of(&task, context.settings)).collect();
+        let commands: Vec<_> = task
+            .verify
+            .iter()
+            .chain(context.settings.checks.iter().filter(|_| task.checks))
+            .collect();
         if commands.is_empty() {
             return Ok(AuditVerdict::Skipped("it has no verify command".into()));
         }

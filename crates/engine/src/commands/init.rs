@@ -54,9 +54,9 @@ impl Project {
             ..Starter::default()
         };
 
-        let detected = loopdex_import::detect_commands(self.dir());
+        let detected = loopdex_toolchain::detect(self.dir());
         starter.setup = [detected.bootstrap, detected.setup].concat();
-        starter.not_green = detected.checks;
+        starter.not_green = [detected.checks, detected.suggested].concat();
         let has_commands = !(starter.setup.is_empty() && starter.not_green.is_empty());
         match self.repo() {
             Ok(repo) => {

@@ -12,10 +12,6 @@ use crate::project::places::Tenure;
 use crate::{Check, Observer, Project, Result};
 
 const NAME: &str = "worktree";
-const SOURCE_ENDINGS: &[&str] = &[
-    "c", "cc", "cjs", "cpp", "cs", "go", "java", "js", "jsx", "kt", "mjs", "php", "py", "rb", "rs",
-    "swift", "ts", "tsx",
-];
 
 impl Project {
     /// Runs the checks on `HEAD` in a new workspace, breaks its source files, and runs them again.
@@ -66,10 +62,10 @@ fn compare(executor: &mut Executor, commands: &[String], findings: &mut Findings
     let (repo, mut tree) = (&executor.context.repo, executor.tree());
     for path in repo.files(&tree)? {
         // A broken settings file, such as vite.config.js, would fail a command that tests nothing here.
-        let is_source =
-            path.rsplit('.').next().is_some_and(|ending| SOURCE_ENDINGS.contains(&ending))
-                && !path.contains(".config.")
-                && !executor.context.tools.tests.contains(&path);
+        let is_source = loopdex_toolchain::is_code(&path)
+            && !path.ends_with("sh")
+            && !path.contains(".config.")
+            && !executor.context.tools.tests.contains(&path);
         if is_source && !executor.slot.workspace.project().join(&path).is_symlink() {
             tree = repo.with_file(&tree, &path, b") broken on purpose (\n")?;
         }

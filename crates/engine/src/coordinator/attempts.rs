@@ -6,7 +6,7 @@ use std::thread;
 use jiff::Timestamp;
 use loopdex_backlog::{Status, Task};
 use loopdex_git::Patch;
-use loopdex_journal::{AttemptStart, Event, Failure};
+use loopdex_journal::{AttemptStart, Event, Failure, Fault};
 
 use super::jobs::Jobs;
 use super::state::{Effect, Facts, Message, State, Terms, Wishes};
@@ -207,13 +207,19 @@ impl<'a: 'env, 'env> Attempts<'_, 'a, '_, 'env> {
         let Coordinator { context, records, slots, .. } = &mut *self.coordinator;
         let (history, number, hash) = (records.history(), self.next_number, task.content_hash());
         let delivery = self.deliveries.remove(&task.id);
+        let broken: Vec<_> =
+            history.reversals_of(&task.id).map(|reversal| &reversal.fault).collect();
         let given = Assignment {
             number,
             ordinal: u32::try_from(history.attempts_at(&task.id).count() + 1).unwrap_or(u32::MAX),
-            failures: history.failures(&task.id, &hash).into_iter().map(retell).collect(),
+            failures: (broken.iter().map(|fault| retell_break(fault)))
+                .chain(history.failures(&task.id, &hash).into_iter().map(retell))
+                .collect(),
+            once_broke: broken.iter().map(|fault| fault.task.clone()).collect(),
             kept: history.kept(&task.id, &hash).cloned(),
             notes: history.notes_for(&task),
             bundle: delivery.as_ref().map(Foreign::bundle),
+            for_user: delivery.as_ref().map(Foreign::for_user).unwrap_or_default(),
             task,
         };
         self.next_number += 1;
@@ -265,4 +271,10 @@ fn retell(failure: &Failure) -> String {
     let parts = [Some(failure.reason.as_str()), failure.hint.as_deref(), excerpt.as_deref()];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
     format!("{}: {}", failure.step.name(), parts.join("\n"))
+}
+
+fn retell_break(Fault { task, command, excerpt, .. }: &Fault) -> String {
+    format!(
+        "regression: it landed, and was reverted since it broke task {task}: `{command}` failed\n{excerpt}"
+    )
 }

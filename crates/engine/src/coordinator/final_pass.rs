@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::thread;
 
 use jiff::Timestamp;
-use loopdex_backlog::Status;
+use loopdex_backlog::{Status, Task};
 use loopdex_git::{LandedCommit, Oid, Patch, Repo};
 use loopdex_journal::{Event, Landed, StopReason};
 use loopdex_settings::Regression;
@@ -19,17 +19,17 @@ use crate::halt::{Flow, Halt, Stop};
 use crate::job::{Landing, check_done_tasks};
 use crate::link::Decide;
 use crate::project::commits::patch_of;
-use crate::rules::regression::{DoneTask, left_to_run};
+use crate::rules::regression::{DoneTask, left_to_run, unretired};
 
 impl Coordinator<'_> {
     /// Returns why the run ends, if the deadline came first.
     pub(crate) fn final_pass(&mut self) -> Flow<Option<Stop>> {
-        let owed = self.owed()?;
-        let due = if owed.is_some() { self.due() } else { Vec::new() };
-        let jobs = due.len().min(self.slots.len());
-        let unchecked = self.spread(jobs, due.into(), owed.as_deref().unwrap_or_default())?;
+        let Some(landings) = self.owed()? else { return Ok(None) };
+        let due = self.due(&landings);
+        let unchecked = self.spread(due.len().min(self.slots.len()), due.into(), &landings)?;
         if unchecked.is_empty() {
-            owed.map_or(Ok(()), |_| self.records.record(Event::FinalPassEnded))?;
+            self.revert_offenders(landings)?;
+            self.records.record(Event::FinalPassEnded)?;
             return Ok(None);
         }
         let message = format!(
@@ -112,14 +112,16 @@ impl Coordinator<'_> {
             let knows_nothing =
                 last_pass.is_none() && self.records.board().with(Status::Done).next().is_some();
             let landings = if knows_nothing { self.task_commits_at_tip()? } else { Vec::new() };
-            return Ok(Some(landings).filter(|landings| !landings.is_empty()));
+            // Someone may have mended a known break since.
+            let has_fault = !history.standing_faults(branch.as_deref()).is_empty();
+            return Ok(Some(landings).filter(|landings| has_fault || !landings.is_empty()));
         }
         // Parallel jobs land in another order than they start in, and the user may have dropped some.
         let commits = repo.landed(context.options.branch.as_deref())?;
         let place = |landed: &Landed| match &landed.commit {
-            Some(commit) => {
-                commits.iter().position(|on_branch| on_branch.commit.as_str() == commit)
-            }
+            Some(commit) => commits
+                .iter()
+                .position(|on_branch| on_branch.commit.as_str() == commit && !on_branch.reverted),
             None => Some(commits.len()),
         };
         passes.sort_by_cached_key(|attempt| attempt.landed().and_then(place));
@@ -150,10 +152,18 @@ impl Coordinator<'_> {
         Ok(landings)
     }
 
-    fn due(&self) -> Vec<DoneTask> {
+    /// With nothing landed, only what is known to fail can have changed its standing.
+    fn due(&self, landings: &[Landing]) -> Vec<DoneTask> {
+        let faults = self.records.history().standing_faults(self.context.branch.as_deref());
+        let is_due = |task: &Task| {
+            faults.is_empty()
+                || !landings.is_empty()
+                || faults.iter().any(|fault| fault.task == task.id)
+        };
         let done: Vec<_> = self.records.board().with(Status::Done).cloned().collect();
         let may_run = |command: &String| self.context.project.policy.check(command).is_ok();
-        left_to_run(&done, None, |_| true, may_run, |_| false)
+        left_to_run(unretired(&done, None).filter(|task| is_due(task)), may_run, |_| false)
+            .collect()
     }
 }
 

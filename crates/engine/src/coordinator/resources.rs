@@ -7,7 +7,7 @@ use loopdex_journal::{Live, Spend};
 use loopdex_settings::Settings;
 
 use super::results::Results;
-use crate::link::{Reply, Scarce, Share};
+use crate::link::{Fact, Reply, Scarce, Share};
 use crate::rules::providers::Providers;
 
 #[derive(Default)]
@@ -16,10 +16,7 @@ pub(crate) struct Resources {
     pub(super) spend: Spend,
     pub(super) live: Live,
     results: Results,
-    /// Commands that the user has said yes to.
-    approved: HashSet<String>,
-    /// Programs that a whole attempt did not bring.
-    missing: HashSet<String>,
+    facts: HashSet<Fact>,
     pools: HashMap<Scarce, Pool>,
 }
 
@@ -52,10 +49,11 @@ impl Resources {
                 self.spend.add(&more);
                 reply.answer(self.spend);
             }
-            Share::IsApproved(command, reply) => reply.answer(self.approved.contains(&command)),
-            Share::Approve(command) => drop(self.approved.insert(command)),
-            Share::IsMissing(program, reply) => reply.answer(self.missing.contains(&program)),
-            Share::Missing(program) => drop(self.missing.insert(program)),
+            Share::Knows(fact, reply) => reply.answer(self.facts.contains(&fact)),
+            Share::Learn(fact, reply) => reply.answer(self.facts.insert(fact)),
+            Share::LongestRun(command, reply) => {
+                reply.answer(self.results.longest.get(&command).copied())
+            }
             Share::Take(scarce, reply) => self.pools.entry(scarce).or_default().lend(reply),
             Share::Return(scarce) => self.pools.entry(scarce).or_default().take_back(),
         }

@@ -3,9 +3,10 @@
 //! A candidate's own gates never read this: they always run.
 
 use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
 
 use loopdex_git::Oid;
-use loopdex_verify::CommandResult;
+use loopdex_verify::{CommandResult, Verdict};
 
 /// Enough for the base, the candidate and the proof of each of 32 jobs.
 const TREES_KEPT: usize = 128;
@@ -13,6 +14,8 @@ const TREES_KEPT: usize = 128;
 #[derive(Debug, Default)]
 pub(super) struct Results {
     trees: VecDeque<Known>,
+    /// By command. A run that broke off early says nothing of how long a whole one takes.
+    pub(super) longest: HashMap<String, Duration>,
 }
 
 #[derive(Debug)]
@@ -35,7 +38,16 @@ impl Results {
             .unwrap_or_else(|| Known { code: code.clone(), commands: HashMap::new() });
         let mut commands = Vec::new();
         for result in results {
-            commands.push(result.outcome.command.clone());
+            let outcome = &result.outcome;
+            if outcome.passed()
+                || outcome.tests.ran_some()
+                    && !outcome.tests.did_not_start()
+                    && outcome.result != Verdict::TimedOut
+            {
+                let longest = self.longest.entry(outcome.command.clone()).or_default();
+                *longest = outcome.elapsed.max(*longest);
+            }
+            commands.push(outcome.command.clone());
             known.commands.insert(commands.clone(), result.clone());
         }
         self.trees.push_front(known);

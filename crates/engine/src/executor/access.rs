@@ -10,17 +10,6 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Executor, virtualenvs};
 use crate::context::Context;
 
-/// A project's own settings for package managers.
-const PACKAGE_SETTINGS: [&str; 7] = [
-    ".npmrc",
-    ".yarnrc",
-    ".yarnrc.yml",
-    "bunfig.toml",
-    "pnpm-workspace.yaml",
-    "nuget.config",
-    "NuGet.Config",
-];
-
 /// How verify commands and checks run, where that is not as the settings have it.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Terms {
@@ -28,6 +17,8 @@ pub(crate) struct Terms {
     pub(super) time_limit: Option<Duration>,
     pub(super) limits: Option<Footprint>,
     pub(super) opened: Vec<Door>,
+    /// Whether the first failure ends the list of commands.
+    pub(super) stops_early: bool,
     /// Whether it is an experiment, whose output is neither shown nor kept.
     pub(super) is_unrecorded: bool,
 }
@@ -42,7 +33,9 @@ impl Terms {
 /// From the checkout, since an agent could make the workspace's name any variable.
 pub(super) fn package_settings(context: &Context) -> String {
     let folders = [context.repo.root(), context.repo.project()];
-    let files = folders.iter().flat_map(|folder| PACKAGE_SETTINGS.map(|name| folder.join(name)));
+    let files = folders
+        .iter()
+        .flat_map(|folder| loopdex_toolchain::package_settings().map(|name| folder.join(name)));
     files
         .filter(|file| file.is_file())
         .filter_map(|file| std::fs::read_to_string(file).ok())
@@ -56,7 +49,8 @@ fn holds_secrets(path: &Path) -> bool {
 /// As deep as a project of several packages keeps them.
 fn env_files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let is_source = |entry: &DirEntry| {
-        !["node_modules", "target", ".git"].iter().any(|name| entry.file_name() == *name)
+        let name = entry.file_name().to_string_lossy();
+        name != ".git" && !loopdex_toolchain::is_tools_folder(&name)
     };
     let entries = WalkDir::new(folder)
         .min_depth(1)

@@ -138,6 +138,8 @@ impl Executor<'_> {
             self.slot.workspace.link_named_in(&words.join(" "))?;
         }
         self.slot.workspace.admit_agent(speaker.role.writes().then_some(&self.snapshot), &masks)?;
+        let mut env = self.env();
+        env.retain(|(name, _)| !loopdex_toolchain::NOT_FOR_AGENTS.contains(&name.as_str()));
         let call = Call {
             role: speaker.role,
             prompt: &prompt,
@@ -146,7 +148,7 @@ impl Executor<'_> {
             project: self.slot.workspace.project(),
             origin: context.project.dir(),
             access: self.access(Kind::Agent),
-            env: &self.env(),
+            env: &env,
             timeout: speaker
                 .task
                 .and_then(|task| task.timeout)
@@ -155,13 +157,9 @@ impl Executor<'_> {
         };
         let mut conversation = std::mem::take(&mut self.conversation);
         let activity = &mut |line: &str| self.activity(line);
-        let answer = agent.converse(
-            &conditions,
-            &call,
-            &mut conversation,
-            follow_up.as_deref(),
-            activity,
-        )?;
+        let answer = context.crowd.with_agent(|| {
+            agent.converse(&conditions, &call, &mut conversation, follow_up.as_deref(), activity)
+        })?;
         self.conversation = conversation;
         let settled = self.settle_after(speaker);
         let prompt = match follow_up {

@@ -1,21 +1,27 @@
 //! Runs the project's own commands on a known tree.
 
 use std::collections::{BTreeSet, HashSet};
+use std::time::Duration;
 
 use loopdex_git::{Change, Oid};
 use loopdex_journal::{CommandRun, Event, Step};
 use loopdex_process::Kind;
 use loopdex_settings::RiskMode;
-use loopdex_verify::{CommandResult, Executor as _};
+use loopdex_verify::{CommandResult, Executor as _, Outcome, Runner, Verdict};
 
 use super::{Executor, Terms, millis};
 use crate::Question;
 use crate::error::some_of;
 use crate::halt::{Flow, Halt};
-use crate::link::Scarce;
+use crate::link::{Fact, Scarce};
 
 /// What a prompt gets of a command's output. The log has it all.
 const OUTPUT_KEPT: usize = 12_000;
+/// Without `verify_timeout`, the limit for a command that has not yet been seen to finish.
+pub(super) const FIRST_LIMIT: Duration = Duration::from_mins(30);
+/// After that it may take so many times as long as it has, and never has less than `LEAST_LIMIT`.
+const LIMIT_FACTOR: u32 = 4;
+const LEAST_LIMIT: Duration = Duration::from_mins(5);
 const UNINSTALLED: &str = "the declared dependencies changed, and no `setup` has installed them; \
                            add one that works to loopdex.yaml";
 
@@ -61,7 +67,17 @@ impl Executor<'_> {
         commands: &[String],
         is_candidate: bool,
     ) -> Flow<Vec<CommandResult>> {
-        if is_candidate { self.install() } else { self.prepare() }?;
+        let step = self.step;
+        let is_mixed = !is_candidate && self.tree() != self.snapshot.tree;
+        match if is_candidate || is_mixed { self.install() } else { self.prepare() } {
+            Err(Halt::Rejected(_)) if is_mixed => {
+                self.enter(step)?;
+                let unprepared =
+                    |command: &String| Outcome::of(command, Verdict::Unprepared).into();
+                return Ok(commands.iter().map(unprepared).collect());
+            }
+            other => other?,
+        }
         let mut results = self.run_in_order(commands)?;
         if !self.has_own_dependencies() {
             results.iter_mut().for_each(|result| result.had_own_dependencies = false);
@@ -82,14 +98,26 @@ impl Executor<'_> {
             if !results.is_empty() && self.step != Step::Setup {
                 left.extend(self.slot.workspace.undo_edits()?);
             }
-            results.push(self.run_noting_fixes(command)?);
+            let result = self.run_noting_fixes(command)?;
+            let ends = self.terms.stops_early && self.step != Step::Setup && !result.passed();
+            results.push(result);
+            if ends {
+                break;
+            }
         }
         left.extend(self.slot.workspace.undo_edits()?);
         left.extend(self.slot.workspace.drop_new_files()?);
         for fix in &self.fixes {
             left.remove(&fix.path);
         }
-        if !left.is_empty() && matches!(self.step, Step::Verify | Step::Checks) {
+        // An installer may rewrite its lock file for this machine's index.
+        left.retain(|path| {
+            !loopdex_toolchain::is_lock_file(path)
+                || !self.context.repo.has(&self.tree(), path).unwrap_or(false)
+        });
+        let is_users = !commands.iter().all(|command| self.inferred.contains(command))
+            || self.step == Step::Verify;
+        if !left.is_empty() && is_users && matches!(self.step, Step::Verify | Step::Checks) {
             let step = self.step.name();
             self.flag(format!("dropped what changed at the {step} step, which is neither committed nor ignored: {}", some_of(&left)))?;
         }
@@ -139,23 +167,28 @@ impl Executor<'_> {
         }
         self.ask_to_run(command)?;
         self.slot.workspace.link_named_in(command)?;
-        let access = self.access(if step == Step::Setup { Kind::Setup } else { self.terms.kind });
-        let folder = self.slot.workspace.project();
-        let mut runner =
-            context.project.runner(context.tools.sandbox(), access, folder, &self.cancel);
-        runner.env = self.env();
-        let time_limit = self.terms.time_limit.filter(|_| step != Step::Setup);
-        runner.timeout = time_limit.map_or(runner.timeout, |limit| limit.min(runner.timeout));
-        let is_unrecorded = self.terms.is_unrecorded && step != Step::Setup;
-        let mut outcome = {
+        let (runner, is_unrecorded) =
+            (self.runner(command), self.terms.is_unrecorded && step != Step::Setup);
+        let run = || {
             let _loan = context.settings.verify_jobs.map(|_| self.link.borrow(Scarce::Command));
             self.activity(&context.project.secrets().redact(&format!("$ {command}")));
             runner.run(command, &mut |line| {
                 if !is_unrecorded {
                     self.activity(line);
                 }
-            })?
+            })
         };
+        let (outcome, had_company) = context.crowd.with_command(run);
+        let mut outcome = outcome?;
+        // A failure that is hoped for is no less false if another job caused it.
+        let lacks_port = context.options.jobs(context.settings) > 1 && outcome.lacks_port();
+        let would_blame = matches!(step, Step::Verify | Step::Checks | Step::Regression)
+            && self.tree() != self.snapshot.tree;
+        if !outcome.passed() && (lacks_port || had_company && would_blame) {
+            self.check_cancelled()?;
+            self.activity("it failed beside other jobs, so it is tried alone");
+            outcome = context.crowd.alone(lacks_port, run)?;
+        }
         self.check_cancelled()?;
 
         // A thousand earlier tasks that still pass are not worth a thousand files.
@@ -172,6 +205,7 @@ impl Executor<'_> {
         let run = CommandRun {
             step,
             command: command.into(),
+            on_candidate: self.tree() == self.saved && self.saved != self.snapshot.tree,
             passed: outcome.passed(),
             summary: outcome.summary(),
             millis: millis(outcome.elapsed),
@@ -181,15 +215,39 @@ impl Executor<'_> {
             self.record(|attempt| Event::CommandRan { attempt, run })?;
         }
 
-        let excerpt = if outcome.passed() { String::new() } else { outcome.excerpt() };
+        let mut result = CommandResult { log: self.evidence_path(&log), ..outcome.into() };
         let kept = if log.is_empty() { 0 } else { OUTPUT_KEPT };
-        outcome.output = loopdex_secrets::head_and_tail(&outcome.output, kept).into_owned();
-        Ok(CommandResult {
-            outcome,
-            excerpt,
-            log: self.evidence_path(&log),
-            had_own_dependencies: true,
-        })
+        result.outcome.output =
+            loopdex_secrets::head_and_tail(&result.outcome.output, kept).into_owned();
+        Ok(result)
+    }
+
+    fn runner(&self, command: &str) -> Runner {
+        let (context, workspace, is_setup) =
+            (self.context, &self.slot.workspace, self.step == Step::Setup);
+        let usual = || {
+            self.link
+                .longest_run(command)
+                .map_or(FIRST_LIMIT, |longest| LEAST_LIMIT.max(longest * LIMIT_FACTOR))
+        };
+        let limit = || {
+            context
+                .settings
+                .verify_timeout
+                .unwrap_or_else(usual)
+                .min(self.terms.time_limit.unwrap_or(Duration::MAX))
+        };
+        Runner {
+            policy: context.project.policy.clone(),
+            sandbox: context.tools.sandbox().clone(),
+            access: self.access(if is_setup { Kind::Setup } else { self.terms.kind }),
+            project: workspace.project().into(),
+            reports: (!is_setup).then(|| workspace.tools().into()),
+            timeout: if is_setup { context.settings.setup_timeout } else { limit() },
+            env: self.env(),
+            secrets: context.project.secrets().clone(),
+            cancel: self.cancel.clone(),
+        }
     }
 
     /// In risk mode `ask`, each command that could change something needs one yes a run.
@@ -199,10 +257,11 @@ impl Executor<'_> {
             return Ok(());
         }
         let _loan = self.link.borrow(Scarce::Question);
-        if self.link.is_approved(command)
+        let approval = Fact::Approved(command.into());
+        if self.link.knows(approval.clone())
             || context.observer.ask(&Question::Command(command.into()))
         {
-            self.link.approve(command);
+            self.link.learn(approval);
             return Ok(());
         }
         self.check_cancelled()?;

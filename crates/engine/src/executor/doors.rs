@@ -10,6 +10,7 @@ use loopdex_verify::CommandResult;
 
 use super::{Executor, Terms};
 use crate::halt::{Flow, Halt};
+use crate::link::Fact;
 
 /// Commands that need more are not helped by a list.
 const MOST_DOORS: usize = 4;
@@ -111,7 +112,7 @@ impl Executor<'_> {
         let failed = baseline.iter().find(|result| !result.passed());
         if !failed.is_some_and(|failed| context.settings.checks.contains(&failed.outcome.command))
             || context.options.allow_red_checks
-            || context.has_tried_doors.set(()).is_err()
+            || !self.link.learn(Fact::Tried("doors"))
         {
             return Ok(());
         }

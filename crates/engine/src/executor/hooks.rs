@@ -12,7 +12,7 @@ impl Executor<'_> {
     fn hook_runner(&self) -> Box<HookRunner<'static>> {
         let (context, access, env) = (self.context, self.access(Kind::Hook), self.env());
         let (sandbox, cancel) = (context.tools.sandbox().clone(), self.cancel.clone());
-        let timeout = context.settings.verify_timeout;
+        let timeout = context.settings.verify_timeout.unwrap_or(super::commands::FIRST_LIMIT);
         Box::new(move |command| {
             command.envs(env.clone()).timeout(timeout).cancel(&cancel).confine(&sandbox, &access)
         })

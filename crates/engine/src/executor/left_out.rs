@@ -96,6 +96,6 @@ impl Executor<'_> {
                 format!("`{command}` skipped {count} test{plural}, and {}", causes.join(". Also, "))
             })
         })?;
-        self.context.has_told_of_lack.set(()).ok().map(|()| notice)
+        self.link.learn(crate::link::Fact::Tried("lack")).then_some(notice)
     }
 }

@@ -5,7 +5,9 @@
 
 mod access;
 mod agents;
+mod checks;
 mod commands;
+mod crowd;
 mod doors;
 mod hooks;
 mod leaks;
@@ -18,14 +20,15 @@ mod surroundings;
 mod virtualenvs;
 
 use loopdex_agent::Conversation;
-use loopdex_git::{Candidate, Change, Head, Land, Merge, Oid, Patch, Snapshot};
+use loopdex_git::{Candidate, Change, Head, Land, LandedCommit, Merge, Oid, Patch, Snapshot};
 use loopdex_journal::{Event, Step};
 use loopdex_process::Cancel;
 
 pub(crate) use self::access::Terms;
 pub(crate) use self::agents::{Reply, Speaker};
+pub(crate) use self::crowd::Crowd;
 pub(crate) use self::leaks::Leaks;
-pub(crate) use self::probes::Tried;
+pub(crate) use self::probes::{Rehearsal, Stage};
 pub(crate) use self::roles::Prompter;
 pub(crate) use self::slot::Slot;
 use self::surroundings::Surroundings;
@@ -46,6 +49,8 @@ pub(crate) struct Executor<'a> {
     pub(crate) cancel: Cancel,
     pub(crate) snapshot: Snapshot,
     pub(crate) step: Step,
+    /// What the implementer has said, in any round, that the owner must do or know.
+    pub(crate) for_user: Vec<String>,
     /// What the last author did that no tree holds.
     beside_tree: Candidate,
     /// The tree at the tip of the attempt's checkpoint.
@@ -54,6 +59,10 @@ pub(crate) struct Executor<'a> {
     flags: Vec<String>,
     /// What a check has made of the candidate's own files.
     fixes: Vec<Change>,
+    /// The checks that the files have suggested, where the settings have none.
+    inferred: Vec<String>,
+    /// The done tasks' commits, once they have been asked for.
+    pub(crate) task_commits: Option<Vec<LandedCommit>>,
     conversation: Conversation,
     terms: Terms,
     /// Numbers the evidence files, so that they list in the order of the steps.
@@ -61,6 +70,9 @@ pub(crate) struct Executor<'a> {
     /// Keeps the evidence files apart from others in the folder of no attempt.
     file_prefix: String,
 }
+
+/// What an executor has noted about a candidate, beside its tree.
+pub(crate) struct Marks(Candidate, Vec<String>, Vec<String>);
 
 impl<'a> Executor<'a> {
     /// At the tip of the run's branch.
@@ -101,9 +113,12 @@ impl<'a> Executor<'a> {
             saved: snapshot.tree.clone(),
             snapshot,
             step: Step::Snapshot,
+            for_user: Vec::new(),
             beside_tree: Candidate::default(),
             flags: Vec::new(),
             fixes: Vec::new(),
+            inferred: Vec::new(),
+            task_commits: None,
             conversation: Conversation::default(),
             terms: Terms::default(),
             files_written: 0,
@@ -221,6 +236,25 @@ impl<'a> Executor<'a> {
     /// Makes the files equal a tree.
     pub(crate) fn show(&mut self, tree: &Oid) -> Result<()> {
         Ok(self.slot.workspace.check_out(tree)?)
+    }
+
+    pub(crate) fn marks(&self) -> Marks {
+        Marks(self.beside_tree.clone(), self.flags.clone(), self.for_user.clone())
+    }
+
+    /// Goes back to an earlier candidate. What the implementer said about it since still counts, if
+    /// it changed nothing.
+    pub(crate) fn restore(
+        &mut self,
+        tree: &Oid,
+        Marks(beside_tree, flags, for_user): Marks,
+    ) -> Result<()> {
+        if self.tree() != *tree {
+            self.for_user = for_user;
+        }
+        (self.beside_tree, self.flags) = (beside_tree, flags);
+        self.show(tree)?;
+        self.freeze().map(drop)
     }
 
     /// Makes `commit` the snapshot, and `work` on top of it the files, with markers on a conflict.

@@ -7,76 +7,144 @@ use std::time::{Duration, Instant};
 
 use loopdex_git::Oid;
 use loopdex_process::{Footprint, Kind};
-use loopdex_verify::{CommandResult, Executor as _, Verdict};
+use loopdex_verify::{CommandResult, Executor as _, Fate, Outcome, Verdict, fate};
 
 use super::{Executor, Terms};
+use crate::gates::commands_of;
 use crate::halt::Flow;
+use crate::link::Fact;
 
 /// A probe that takes this much longer than three plain runs has made a test hang.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// A probe may take this much more than the plain run did, twice over.
 const SPARE: Footprint = Footprint { memory: 768 << 20, written: 256 << 20 };
 /// The limit is on the memory that a program asks for, and some ask for far more than they use.
-const FACTORS: [u64; 2] = [1, 16];
+const WIDE_FACTOR: u64 = 16;
+const NETWORK: &str = "without the network, which probes do not have; to let planted faults reach it, add `sandbox: {network: true}` to loopdex.yaml";
 
-/// What the commands did on each tree, up to the one at which time ran out.
-pub(crate) type Tried = Vec<Vec<CommandResult>>;
-
-fn commands_of(results: &[CommandResult]) -> Vec<String> {
-    results.iter().map(|result| result.outcome.command.clone()).collect()
+/// Commands that pass on the candidate.
+#[derive(Clone)]
+pub(crate) struct Stage {
+    pub(crate) results: Vec<CommandResult>,
+    /// The limits within which they do, or why they cannot run as a probe would.
+    pub(crate) terms: Result<Terms, String>,
 }
 
-fn hang_after(passed: &[CommandResult]) -> Duration {
-    passed.iter().map(|result| result.outcome.elapsed).max().unwrap_or_default() * 3 + PATIENCE
+/// How a further run on the candidate went.
+pub(crate) enum Rehearsal {
+    Passed(Stage),
+    Failed(Box<Outcome>),
+    /// It failed, and then passed in the very same way.
+    Flaky(Box<Outcome>),
 }
 
-fn limits_for(passed: &[CommandResult], factor: u64) -> Footprint {
+impl Stage {
+    /// Other commands on the same terms, on which they have not been tried.
+    pub(crate) fn widened(&self, results: &[CommandResult]) -> Self {
+        Self { results: results.to_vec(), terms: self.terms.clone() }
+    }
+}
+
+fn offline(passed: &[CommandResult]) -> Terms {
+    let longest = passed.iter().map(|result| result.outcome.elapsed).max().unwrap_or_default();
+    Terms { time_limit: Some(longest * 3 + PATIENCE), stops_early: true, ..Terms::trial() }
+}
+
+fn limited(passed: &[CommandResult], factor: u64) -> Terms {
     let limit = |part: fn(Footprint) -> u64| {
         let most = passed.iter().map(|result| part(result.outcome.footprint)).max();
         (most.unwrap_or(0) * 2 + part(SPARE)) * factor
     };
-    Footprint { memory: limit(|used| used.memory), written: limit(|used| used.written) }
+    let limits =
+        Footprint { memory: limit(|used| used.memory), written: limit(|used| used.written) };
+    Terms { limits: Some(limits), ..offline(passed) }
 }
 
+type Run = Result<Vec<CommandResult>, Box<Outcome>>;
+
 impl Executor<'_> {
-    /// Runs commands that have passed on the files on each of the `planted` trees. `Err` inside: why
-    /// a failure there would say nothing.
-    pub(crate) fn try_planted(
+    /// Runs commands on the candidate. If `is_for_probes`, it finds the limits within which they
+    /// pass, starting from what the whole of verify took in `passed`.
+    pub(crate) fn rehearse(
         &mut self,
         passed: &[CommandResult],
-        planted: &[Oid],
-    ) -> Flow<Result<Tried, String>> {
-        let (commands, hang) = (commands_of(passed), hang_after(passed));
-        let boxed = Terms { time_limit: Some(hang), ..Terms::trial() };
+        commands: &[String],
+        is_for_probes: bool,
+    ) -> Flow<Rehearsal> {
+        let ready = |results, terms| Ok(Rehearsal::Passed(Stage { results, terms }));
+        let (tight, wide) = (limited(passed, 1), limited(passed, WIDE_FACTOR));
         let mut failure = None;
-        for factor in FACTORS {
-            let terms = Terms { limits: Some(limits_for(passed, factor)), ..boxed.clone() };
-            let Some(failed) = self.failure_on(terms.clone(), &commands)? else {
-                return self.run_planted(&commands, planted, &terms).map(Ok);
-            };
-            if failure.replace(failed).is_some() {
-                break;
-            } else if let Some(offline) = self.failure_on(boxed.clone(), &commands)? {
-                return self.give_up_probes(&commands, &offline);
+        if is_for_probes {
+            match self.run_afresh(&tight, commands)? {
+                Ok(results) => return ready(results, Ok(tight)),
+                Err(failed) => failure = Some(failed),
             }
         }
-        Ok(Err(format!(
-            "{} within the limits on a probe's memory and files",
-            failure.unwrap_or_default()
-        )))
+        let results =
+            match self.run_afresh(&Terms { stops_early: true, ..Terms::default() }, commands)? {
+                Ok(results) => results,
+                Err(failed) => return Ok(Rehearsal::Failed(failed)),
+            };
+        let Some(failed) = failure else { return ready(results, Ok(tight)) };
+        if self.run_afresh(&wide, commands)?.is_ok() {
+            let is_flaky = self.run_afresh(&tight, commands)?.is_ok();
+            return if is_flaky { Ok(Rehearsal::Flaky(failed)) } else { ready(results, Ok(wide)) };
+        }
+        let lacks_network =
+            self.probes_lose_network() && self.run_afresh(&offline(passed), commands)?.is_err();
+        let cause = if lacks_network {
+            NETWORK
+        } else {
+            "within the limits on a probe's time, memory and files"
+        };
+        ready(results, Err(format!("{} {cause}", failed.summary())))
     }
 
-    /// Commands that only lack the network are no fault of the task's.
-    fn give_up_probes(
+    /// Without what an earlier command has built.
+    fn run_afresh(&mut self, terms: &Terms, commands: &[String]) -> Flow<Run> {
+        self.show(&self.tree())?;
+        let results = self.on_terms(terms.clone(), |executor| executor.run_here(commands))?;
+        let failed =
+            results.iter().find(|result| !result.passed()).map(|failed| failed.outcome.clone());
+        Ok(failed.map_or(Ok(results), |failed| Err(failed.into())))
+    }
+
+    /// None if the deadline came first.
+    pub(crate) fn try_planted(
         &mut self,
-        commands: &[String],
-        failure: &str,
-    ) -> Flow<Result<Tried, String>> {
-        if !self.probes_lose_network() || self.failure_on(Terms::default(), commands)?.is_some() {
-            return Ok(Err(format!("{failure} on the same code that it had passed on")));
+        stage: &Stage,
+        tree: &Oid,
+        deadline: Option<Instant>,
+    ) -> Flow<Option<Fate>> {
+        let left =
+            deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()));
+        let (Ok(terms), false) = (&stage.terms, left.is_zero()) else { return Ok(None) };
+        let hang = terms.time_limit.unwrap_or_default();
+        let terms = Terms { time_limit: Some(left.min(hang)), ..terms.clone() };
+        self.slot.workspace.mark_home()?;
+        let results =
+            self.on_terms(terms, |executor| executor.run(tree, &commands_of(&stage.results)));
+        self.slot.workspace.sweep_home()?;
+        let results = results?;
+        if left < hang && results.iter().any(|result| result.outcome.result == Verdict::TimedOut) {
+            return Ok(None);
         }
-        self.tell_of_network(failure).map_or(Ok(()), |notice| self.note(notice))?;
-        Ok(Ok(Tried::new()))
+        let mut fates = stage
+            .results
+            .iter()
+            .zip(&results)
+            .map(|(plain, probed)| fate(&plain.outcome, &probed.outcome));
+        Ok(Some(fates.find(|fate| *fate != Fate::Survived).unwrap_or(Fate::Survived)))
+    }
+
+    /// What a probe has put into a folder of the user's must give way to the real code again.
+    pub(crate) fn end_probes(&mut self, stage: &Stage) -> Flow {
+        if let (Ok(terms), false) =
+            (&stage.terms, self.context.settings.sandbox.writable.is_empty())
+        {
+            drop(self.run_afresh(terms, &commands_of(&stage.results))?);
+        }
+        Ok(())
     }
 
     fn probes_lose_network(&self) -> bool {
@@ -86,59 +154,19 @@ impl Executor<'_> {
             && !sandbox.has_network(Kind::Trial)
     }
 
-    fn tell_of_network(&self, failure: &str) -> Option<String> {
-        self.context.has_told_of_network.set(()).ok()?;
-        Some(format!(
-            "{failure} without the network, which probes do not have, so a task with such a command gets \
-             no probes; to let planted faults reach the network, add `sandbox: {{network: true}}` to loopdex.yaml"
-        ))
-    }
-
-    /// Tries passing commands as a probe would run them, once a run, and says if they then fail.
+    /// Tries passing checks as a probe would run them, so that the user hears before the night if
+    /// they then fail.
     pub(crate) fn notice_of_network(&mut self, results: &[CommandResult]) -> Flow<Option<String>> {
         if results.is_empty()
-            || !results.iter().all(CommandResult::passed)
             || !self.probes_lose_network()
-            || self.context.has_tried_offline.set(()).is_err()
+            || !self.link.learn(Fact::Tried("offline"))
         {
             return Ok(None);
         }
-        let time_limit = Some(hang_after(results));
-        let terms = Terms { time_limit, is_unrecorded: true, ..Terms::trial() };
-        let failure = self.failure_on(terms, &commands_of(results))?;
-        Ok(failure.and_then(|failure| self.tell_of_network(&failure)))
-    }
-
-    /// How the first of the commands that fails on the files does so.
-    fn failure_on(&mut self, terms: Terms, commands: &[String]) -> Flow<Option<String>> {
-        self.show(&self.tree())?;
-        let results = self.on_terms(terms, |executor| executor.run_here(commands))?;
-        Ok(results.iter().find(|result| !result.passed()).map(|failed| failed.outcome.summary()))
-    }
-
-    fn run_planted(&mut self, commands: &[String], planted: &[Oid], terms: &Terms) -> Flow<Tried> {
-        let (started, hang) = (Instant::now(), terms.time_limit.unwrap_or_default());
-        let mut tried = Vec::new();
-        for tree in planted {
-            let left = self.context.settings.probe_time.saturating_sub(started.elapsed());
-            if left.is_zero() {
-                break;
-            }
-            let terms = Terms { time_limit: Some(left.min(hang)), ..terms.clone() };
-            self.slot.workspace.mark_home()?;
-            let results = self.on_terms(terms, |executor| executor.run(tree, commands));
-            self.slot.workspace.sweep_home()?;
-            let results = results?;
-            let timed_out = |result: &CommandResult| result.outcome.result == Verdict::TimedOut;
-            if left < hang && results.iter().any(timed_out) {
-                break;
-            }
-            tried.push(results);
-        }
-        // What a probe has put into a folder of the user's must give way to the real code again.
-        if !self.context.settings.sandbox.writable.is_empty() {
-            self.failure_on(terms.clone(), commands)?;
-        }
-        Ok(tried)
+        let terms = Terms { is_unrecorded: true, ..offline(results) };
+        let failed = self.run_afresh(&terms, &commands_of(results))?.err();
+        Ok(failed.map(|failed| {
+            format!("{} {NETWORK}, or tasks with such a command stay unproven", failed.summary())
+        }))
     }
 }

@@ -8,15 +8,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use loopdex_git::{Installed, Oid};
-use loopdex_guard::declares_dependencies;
 use loopdex_journal::Step;
+use loopdex_toolchain::declares_dependencies;
 
 use super::surroundings::Surroundings;
 use super::{Executor, Leaks};
 use crate::Result;
 use crate::halt::{Flow, Halt, Rejection};
 
-const NODE_INSTALLERS: [&str; 4] = ["npm ", "pnpm ", "yarn ", "bun "];
 /// An installer writes its lock file about when it finishes.
 const SAME_INSTALL: Duration = Duration::from_secs(2);
 
@@ -82,14 +81,13 @@ impl Executor<'_> {
         if !context.settings.infers_setup {
             return Ok(context.settings.setup.clone());
         }
-        let mut commands = loopdex_import::detect_commands(self.slot.workspace.project()).setup;
+        let found = loopdex_toolchain::detect(self.slot.workspace.project());
+        let mut commands = found.setup;
         commands.retain(|command| {
             self.slot.setup_works != Some(false) && context.project.policy.check(command).is_ok()
         });
         if only_needed && self.user_has_node_modules()? {
-            commands.retain(|command| {
-                !NODE_INSTALLERS.iter().any(|installer| command.starts_with(installer))
-            });
+            commands.retain(|command| !found.copyable.contains(command));
         }
         Ok(commands)
     }
@@ -103,7 +101,7 @@ impl Executor<'_> {
             wanted.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()
         };
         let installed = newest(&modules, |name| {
-            ![".cache", ".tmp"].contains(&name) && !name.starts_with(".vite")
+            !loopdex_toolchain::is_litter_among_packages(&Path::new("node_modules").join(name))
         });
         let declared = newest(repo.project(), declares_dependencies);
         Ok(installed.map(|time| time + SAME_INSTALL) >= declared

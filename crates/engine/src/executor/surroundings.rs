@@ -47,6 +47,9 @@ impl Surroundings {
             let virtualenv = workspace.virtualenv_beside();
             own.prepend("PATH", &virtualenv.join("bin"));
             own.set("VIRTUAL_ENV", &virtualenv);
+        } else if workspace.project().join("poetry.lock").is_file() {
+            // There it is watched like any other packages, and made anew when they are.
+            own.set("POETRY_VIRTUALENVS_PATH", &workspace.virtualenv_beside());
         }
         let inherited = |name: &str| match name {
             "HOME" if context.tools.sandbox().replaces_home() => {

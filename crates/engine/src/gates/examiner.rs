@@ -1,13 +1,17 @@
 //! What the gates need of a workspace, so that each can be tested without one.
 
-use loopdex_git::{Candidate, Change, FileDiff, Hooks, Oid};
+use std::time::Instant;
+
+use loopdex_backlog::Task;
+use loopdex_git::{Candidate, Change, FileDiff, Hooks, Oid, Patch};
 use loopdex_journal::Step;
 use loopdex_process::Native;
 use loopdex_role::Review;
-use loopdex_verify::CommandResult;
+use loopdex_verify::{CommandResult, Fate, Outcome};
 
-use crate::executor::{Executor, Prompter, Speaker, Tried};
+use crate::executor::{Executor, Prompter, Rehearsal, Speaker, Stage};
 use crate::halt::{Flow, Halt};
+use crate::project::commits::unreverted;
 
 pub(crate) trait Examiner: loopdex_verify::Executor<Tree = Oid, Error = Halt> {
     /// The tree that the work stands on.
@@ -28,12 +32,29 @@ pub(crate) trait Examiner: loopdex_verify::Executor<Tree = Oid, Error = Halt> {
     /// Whether a critic that could write would be kept to the workspace.
     fn can_confine_critic(&self) -> bool;
     fn ask_critic(&mut self, speaker: Speaker, prompter: Prompter) -> Flow<Review>;
-    /// Runs commands that have passed on each of these trees, or says why it cannot.
-    fn try_planted(
+    fn has(&self, tree: &Oid, path: &str) -> bool;
+    /// The checks that the task faces on the files.
+    fn checks(&mut self, task: &Task) -> Vec<String>;
+    fn drop_check(&mut self, outcome: &Outcome) -> Flow;
+    /// The files of tests that the project had when the run began.
+    fn first_tests(&self) -> &[String];
+    /// The trees before and after a done task's commit.
+    fn work_of(&mut self, id: &str) -> Option<Patch>;
+    fn may_improvise(&self, commands: &[String]) -> bool;
+    fn try_claim(&mut self, command: &str) -> Flow<Result<CommandResult, String>>;
+    fn rehearse(
         &mut self,
         passed: &[CommandResult],
-        planted: &[Oid],
-    ) -> Flow<Result<Tried, String>>;
+        commands: &[String],
+        is_for_probes: bool,
+    ) -> Flow<Rehearsal>;
+    fn try_planted(
+        &mut self,
+        stage: &Stage,
+        tree: &Oid,
+        deadline: Option<Instant>,
+    ) -> Flow<Option<Fate>>;
+    fn end_probes(&mut self, stage: &Stage) -> Flow;
     fn changes(&self, from: &Oid, to: &Oid) -> Flow<Vec<Change>>;
     fn with_file(&self, tree: &Oid, path: &str, text: &str) -> Flow<Oid>;
     /// The ignored files that agents made, and that no command has seen.
@@ -102,12 +123,64 @@ impl Examiner for Executor<'_> {
         Executor::ask_critic(self, speaker, prompter)
     }
 
-    fn try_planted(
+    fn has(&self, tree: &Oid, path: &str) -> bool {
+        self.context.repo.has(tree, path).unwrap_or(false)
+    }
+
+    fn checks(&mut self, task: &Task) -> Vec<String> {
+        // Outside an attempt there is no base to compare an inferred check with.
+        if self.tree() != self.snapshot.tree {
+            self.infer_checks();
+        }
+        Executor::checks(self, task)
+    }
+
+    fn drop_check(&mut self, outcome: &Outcome) -> Flow {
+        Executor::drop_check(self, outcome)
+    }
+
+    fn first_tests(&self) -> &[String] {
+        self.context.first_tests(&self.snapshot.tree)
+    }
+
+    fn work_of(&mut self, id: &str) -> Option<Patch> {
+        let (repo, branch) = (&self.context.repo, self.context.options.branch.as_deref());
+        let commits =
+            self.task_commits.get_or_insert_with(|| unreverted(repo, branch).unwrap_or_default());
+        let commit = &commits.iter().rfind(|landed| landed.task == id)?.commit;
+        let base = repo.tree_or_empty(repo.parent_of(commit).ok()?.as_ref()).ok()?;
+        Some(Patch { base, tree: repo.tree_of(commit).ok()? })
+    }
+
+    fn may_improvise(&self, commands: &[String]) -> bool {
+        !commands.is_empty()
+            && commands.iter().all(|command| Executor::may_improvise(self, command))
+    }
+
+    fn try_claim(&mut self, command: &str) -> Flow<Result<CommandResult, String>> {
+        Executor::try_claim(self, command)
+    }
+
+    fn rehearse(
         &mut self,
         passed: &[CommandResult],
-        planted: &[Oid],
-    ) -> Flow<Result<Tried, String>> {
-        Executor::try_planted(self, passed, planted)
+        commands: &[String],
+        is_for_probes: bool,
+    ) -> Flow<Rehearsal> {
+        Executor::rehearse(self, passed, commands, is_for_probes)
+    }
+
+    fn try_planted(
+        &mut self,
+        stage: &Stage,
+        tree: &Oid,
+        deadline: Option<Instant>,
+    ) -> Flow<Option<Fate>> {
+        Executor::try_planted(self, stage, tree, deadline)
+    }
+
+    fn end_probes(&mut self, stage: &Stage) -> Flow {
+        Executor::end_probes(self, stage)
     }
 
     fn changes(&self, from: &Oid, to: &Oid) -> Flow<Vec<Change>> {

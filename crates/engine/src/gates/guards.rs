@@ -7,7 +7,6 @@ use loopdex_journal::{Evidence, Step};
 use super::{Trial, Work, reversed};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection, Repairable};
-use crate::rules::approval;
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
     trial.examiner.enter(Step::Guards)?;
@@ -57,15 +56,6 @@ fn require_resolved(Trial { work, progress, .. }: &Trial) -> Flow {
 }
 
 impl Trial<'_> {
-    /// What deserves a second look.
-    pub(super) fn flags(&self) -> Vec<String> {
-        let Work { candidate, diffs } = &self.work;
-        let mut flags = self.with_rules(|rules| guard::flags(candidate, diffs, rules));
-        flags.extend(self.concerns.iter().cloned().chain(self.examiner.flags()));
-        flags.extend(approval::concerns(self.case.task));
-        flags
-    }
-
     /// The changes that are still as a commit hook made them.
     pub(super) fn by_hooks(&self) -> impl Iterator<Item = &Change> {
         self.work
@@ -113,7 +103,7 @@ impl Trial<'_> {
             hooks: &self.examiner.hook_paths(),
             by_hooks: &self.by_hooks().map(|change| change.path.clone()).collect::<Vec<_>>(),
             max_file_size: settings.max_file_size,
-            commands: &[task.verify.as_slice(), &settings.checks].concat(),
+            commands: &[task.verify.as_slice(), &settings.checks, &self.checks].concat(),
             read: &|path| trees.each_ref().map(|tree| self.examiner.read(tree, path)),
             old_tests_hold: self.old_tests_hold,
             secrets: standards.secrets,

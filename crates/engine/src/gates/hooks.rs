@@ -12,7 +12,6 @@ use super::{Trial, guards, reversed};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
 use crate::rules::message::{commit_message, with_trailer};
-use crate::rules::regression::checks_of;
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
     let (task, standards) = (trial.case.task, &trial.case.standards);
@@ -26,7 +25,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
         return Ok(());
     }
     let mut may_retry = true;
-    let mut checks = checks_of(task, standards.settings);
+    let mut checks = trial.examiner.checks(task);
     loop {
         let (hook, output) = match trial.examiner.run_hooks(&trial.message)? {
             Hooks::None => return Ok(()),
@@ -41,7 +40,8 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
             continue;
         }
         // A hook may need what the checks build, which a workspace lacks.
-        if trial.examiner.run(&trial.work.candidate.tree, std::mem::take(&mut checks))?.is_empty() {
+        if trial.examiner.run(&trial.work.candidate.tree, &std::mem::take(&mut checks))?.is_empty()
+        {
             trial.examiner.write(&format!("{hook}.log"), &output)?;
             let reason = format!("the {hook} hook rejected the commit");
             return Err(Rejection::new(Step::Hooks, reason).excerpt(&output).into());

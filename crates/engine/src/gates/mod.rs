@@ -1,32 +1,41 @@
 //! The one list of gates. Nothing else can make a [`Verified`], and nothing else can land.
 
 mod commands;
+mod concerns;
 mod critic;
 mod examiner;
 mod guards;
 mod hooks;
+mod inferred;
 mod old_tests;
+mod owners;
 mod parts;
 mod probes;
 mod proof;
 mod regression;
+mod silenced;
+mod skipped;
 #[cfg(test)]
 mod tests;
+mod verified;
 
 use std::collections::HashMap;
 
 use jiff::Timestamp;
 use loopdex_backlog::Task;
-use loopdex_git::{Candidate, Change, FileDiff, Patch};
+use loopdex_git::{Candidate, Change, FileDiff, Oid, Patch};
 use loopdex_guard::TestFiles;
-use loopdex_journal::{Landed, Size};
+use loopdex_journal::{Concern, Evidence};
+use loopdex_probe::Probe;
 use loopdex_secrets::Secrets;
 use loopdex_settings::Settings;
 use loopdex_verify::{CommandResult, Policy, Proof};
 
 use self::Occasion::{Audit, Delivered, FinalPass, MovedBase, NewCandidate};
 pub(crate) use self::examiner::Examiner;
+pub(crate) use self::verified::Verified;
 use crate::context::Context;
+use crate::executor::Stage;
 use crate::halt::{Flow, Halt};
 
 /// Why the gates are walked.
@@ -56,9 +65,12 @@ const GATES: &[Gate] = &[
     Gate { judge: guards::judge, due: BEFORE_LANDING },
     Gate { judge: hooks::judge, due: BEFORE_LANDING },
     Gate { judge: commands::verify, due: &[NewCandidate, MovedBase, Delivered, FinalPass, Audit] },
+    Gate { judge: parts::divide, due: BEFORE_LANDING },
     Gate { judge: commands::checks, due: &[NewCandidate, MovedBase, Delivered, Audit] },
+    Gate { judge: critic::require_mended, due: BEFORE_LANDING },
     Gate { judge: regression::judge, due: BEFORE_LANDING },
     Gate { judge: old_tests::judge, due: BEFORE_LANDING },
+    Gate { judge: skipped::judge, due: BEFORE_LANDING },
     Gate { judge: proof::judge, due: BEFORE_LANDING },
     Gate { judge: probes::judge, due: BEFORE_LANDING },
     Gate { judge: critic::judge, due: &[NewCandidate] },
@@ -72,6 +84,8 @@ pub(crate) struct Case<'a> {
     pub(crate) failures: usize,
     /// The tasks whose work is in the base.
     pub(crate) done: &'a [Task],
+    /// The done tasks that an earlier version of this one broke.
+    pub(crate) once_broke: &'a [String],
     pub(crate) standards: Standards<'a>,
 }
 
@@ -99,6 +113,13 @@ pub(crate) struct Progress {
     pub(crate) guarded: Option<Patch>,
     /// The test author's changes to the snapshot.
     pub(crate) frozen: Vec<Change>,
+    /// In a polish round: the tree that has passed, and the concerns about it.
+    pub(crate) polishing: Option<(Oid, Vec<String>)>,
+    /// The faults that the critic found, and passed the work with.
+    findings: Vec<Concern>,
+    confirmed: Vec<critic::Confirmed>,
+    /// The change's own tests alone, as they passed. Empty if they cannot be run apart.
+    focused: Vec<CommandResult>,
     /// Why the critic rejected the last round.
     objections: String,
     /// How a second run of the new tests differed from the first.
@@ -124,29 +145,30 @@ struct Trial<'t> {
     work: Work,
     /// The commit message, as the hooks left it.
     message: String,
-    /// The verify commands' results, then the checks'.
+    /// The project's checks, written down or inferred.
+    checks: Vec<String>,
+    /// The verify commands' results, then those of the checks that passed.
     results: Vec<CommandResult>,
+    /// Inferred checks in which no test fails but those that were red on the base.
+    excused: Vec<CommandResult>,
     parts: parts::Parts,
     /// Whether the old tests were seen to pass on the new code.
     old_tests_hold: bool,
     /// The verify commands' results without the implementation.
     without: Vec<CommandResult>,
+    /// The tree on which they failed, if that has been seen only once.
+    failure_to_confirm: Option<Oid>,
+    /// The faults to plant, and the commands that are to notice them.
+    planned: Vec<Probe>,
+    stage: Option<Stage>,
     proof: Proof,
     needs_no_proof: bool,
+    /// Whether it is unproven because its probes could not be tried, which no test would mend.
+    is_machines_doubt: bool,
     /// What this walk has found that deserves a second look.
-    concerns: Vec<String>,
+    concerns: Vec<Concern>,
     /// How often a check's fix has sent the candidate back to the first gate.
     fresh_starts: usize,
-}
-
-/// A tree that has passed every gate on its base.
-#[derive(Debug)]
-pub(crate) struct Verified {
-    patch: Patch,
-    own_patch: Patch,
-    work: Work,
-    message: String,
-    findings: Landed,
 }
 
 /// Judges the files as an implementer left them.
@@ -175,6 +197,12 @@ pub(crate) fn judge_delivered(
     progress: &mut Progress,
 ) -> Flow<Verified> {
     Trial::new(examiner, case, Delivered, progress).verdict()
+}
+
+/// Puts back the evidence of a candidate that a later one has written over.
+pub(crate) fn rewrite_evidence(examiner: &mut dyn Examiner, progress: &Progress) -> Flow {
+    examiner.write(Evidence::DIFF, &progress.diff)?;
+    progress.probed.record(examiner)
 }
 
 /// Has only the guards look at a candidate that is not in the files, or is not meant to land.
@@ -208,7 +236,7 @@ impl<'a> Case<'a> {
             secrets: context.project.secrets(),
             deadline: context.tools.caps.deadline,
         };
-        Self { task, ordinal: 1, failures: 0, done: &[], standards }
+        Self { task, ordinal: 1, failures: 0, done: &[], once_broke: &[], standards }
     }
 }
 
@@ -228,7 +256,13 @@ impl<'t> Trial<'t> {
             progress,
             work,
             message: String::new(),
+            checks: Vec::new(),
             results: Vec::new(),
+            excused: Vec::new(),
+            failure_to_confirm: None,
+            planned: Vec::new(),
+            stage: None,
+            is_machines_doubt: false,
             parts: parts::Parts::new(),
             old_tests_hold: false,
             without: Vec::new(),
@@ -239,33 +273,15 @@ impl<'t> Trial<'t> {
         }
     }
 
-    fn raise(&mut self, concern: Option<String>) {
-        self.concerns.extend(concern.filter(|concern| !self.concerns.contains(concern)));
-    }
-
-    /// What the gates have found, as it is recorded.
-    fn findings(&self) -> Landed {
-        let (proof, unproven_because) = match &self.proof {
-            Proof::Proven => (loopdex_journal::Proof::Proven, None),
-            Proof::Unproven(why) => (loopdex_journal::Proof::Unproven, Some(why.clone())),
+    /// The results that can prove the change: those of its verify commands, or else of the checks
+    /// that may run tests.
+    fn judges(&self) -> Vec<CommandResult> {
+        let verify = &self.results[..self.case.task.verify.len().min(self.results.len())];
+        let may_test = |result: &&CommandResult| {
+            result.outcome.job.is_none_or(|job| job == loopdex_toolchain::Job::Test)
         };
-        let texts = || self.work.diffs.iter().filter(|diff| !diff.binary);
-        let size = Size {
-            files: self.work.diffs.len(),
-            added: texts().map(|diff| diff.added.len()).sum(),
-            removed: texts().map(|diff| diff.removed.len()).sum(),
-        };
-        Landed {
-            proof,
-            unproven_because,
-            needs_no_proof: self.needs_no_proof,
-            probes: self.progress.probed.clone().and_then(Result::ok),
-            size,
-            flags: self.flags(),
-            base: Some(self.examiner.base().to_string()),
-            tree: Some(self.work.candidate.tree.to_string()),
-            ..Landed::default()
-        }
+        let checks = self.results.iter().chain(&self.excused).filter(may_test);
+        if verify.is_empty() { checks.cloned().collect() } else { verify.to_vec() }
     }
 
     fn walk(&mut self) -> Flow {
@@ -275,18 +291,16 @@ impl<'t> Trial<'t> {
             (gate.judge)(self)?;
             if self.fresh_starts > starts {
                 self.results.clear();
+                self.concerns.clear();
                 return self.walk();
             }
         }
         Ok(())
     }
+}
 
-    fn verdict(mut self) -> Flow<Verified> {
-        self.walk()?;
-        let patch = Patch { base: self.examiner.base(), tree: self.work.candidate.tree.clone() };
-        let (findings, own_patch) = (self.findings(), self.own_patch()?);
-        Ok(Verified { patch, own_patch, work: self.work, message: self.message, findings })
-    }
+pub(crate) fn commands_of(results: &[CommandResult]) -> Vec<String> {
+    results.iter().map(|result| result.outcome.command.clone()).collect()
 }
 
 fn reversed(Change { path, old, new }: &Change) -> Change {
@@ -296,28 +310,5 @@ fn reversed(Change { path, old, new }: &Change) -> Change {
 impl Work {
     fn diff(&self) -> String {
         self.diffs.iter().map(|diff| diff.patch.as_str()).collect()
-    }
-}
-
-impl Verified {
-    pub(crate) fn patch(&self) -> &Patch {
-        &self.patch
-    }
-
-    /// Without the files of commit hooks, which make them anew on another base.
-    pub(crate) fn own_patch(&self) -> &Patch {
-        &self.own_patch
-    }
-
-    pub(crate) fn diff(&self) -> String {
-        self.work.diff()
-    }
-
-    pub(crate) fn message(&self) -> &str {
-        &self.message
-    }
-
-    pub(crate) fn findings(&self) -> &Landed {
-        &self.findings
     }
 }

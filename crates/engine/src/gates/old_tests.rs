@@ -1,311 +1,340 @@
 //! The tests as they were, run in the way that they were, judge the new code.
 
-use loopdex_backlog::Kind;
+use std::collections::BTreeSet;
+
 use loopdex_git::{Change, Oid};
-use loopdex_journal::Step;
-use loopdex_verify::{CommandResult, Failure, OldTests, Outcome, compare_old_tests};
+use loopdex_journal::{Concern, ConcernKind, Step};
+use loopdex_toolchain::{Job, can_choose, covers, focus, is_code, is_in_file, is_test_name};
+use loopdex_verify::{CommandResult, OldTests, compare_old_tests};
 
 use super::parts::Part;
-use super::{Trial, reversed};
+use super::silenced::{self, NAME_THEM};
+use super::{Trial, commands_of, owners};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
-use crate::rules::regression::{DoneTask, supersede_hint};
-
-const NAME_THEM: &str = "mend the code and leave the tests; if they are what is wrong, the user can name their files exactly in the task's `files`";
 
 /// The trees on which old tests are compared.
-struct Bench {
+pub(super) struct Versions {
     /// The snapshot, with the test author's tests.
-    before: Oid,
+    pub(super) before: Oid,
     /// The candidate's code with those tests.
-    with_old_tests: Oid,
+    pub(super) with_old_tests: Oid,
     /// The same, but for the files that the task names exactly.
     strictly: Oid,
     /// The candidate's changes to what judged the snapshot.
-    edits: Vec<Change>,
-    /// The names, without folder and ending, of its new files of tests.
-    new_files: Vec<String>,
+    pub(super) edits: Vec<Change>,
+    /// Its new files of tests, which those trees lack, since they could tamper with the old ones.
+    new_files: Vec<Change>,
+}
+
+/// What the old tests of one command made of the new code.
+pub(super) struct Reading {
+    pub(super) finding: OldTests,
+    pub(super) result: CommandResult,
+    /// The command, after those that it may need.
+    commands: Vec<String>,
 }
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
-    trial.parts = trial.find_parts()?;
-    let verify = &trial.case.task.verify;
-    let bench = Bench::new(trial)?;
-    let before = trial.examiner.results(&bench.before, verify)?;
+    let versions = Versions::new(trial)?;
+    let before = trial.examiner.results(&versions.before, &commands_of(&trial.judges()))?;
     let had_red_tests = before.iter().any(|result| !result.outcome.failed_tests().is_empty());
-    if bench.edits.is_empty() {
-        refuse_skipped_failures(trial, &before)?;
-        if !had_red_tests || bench.with_old_tests == trial.work.candidate.tree {
+    if versions.edits.is_empty() {
+        silenced::refuse_skipped_failures(trial, &before)?;
+        if !had_red_tests || versions.with_old_tests == trial.work.candidate.tree {
             return Ok(());
         }
     }
     trial.examiner.enter(Step::OldTests)?;
-    require_frozen_tests(trial, &bench)?;
-    refuse_edits_that_suffice(trial, &bench, &before)?;
-    bench.compare(trial, verify, None)?;
-    if !bench.edits.is_empty() {
-        bench.compare(trial, &trial.own_checks(), None)?;
-        for DoneTask { id, commands } in trial.verified_by_tests(&bench.edits) {
-            bench.compare(trial, &commands, Some(&id))?;
+    silenced::require_frozen_tests(trial, &versions)?;
+    silenced::refuse_edits_that_suffice(trial, &versions, &before)?;
+    let is_green = before.iter().all(CommandResult::passed);
+    if is_green && versions.edited_files_hold(trial)? {
+        trial.old_tests_hold = true;
+        return Ok(());
+    }
+    let mut readings = Vec::new();
+    for commands in trial.test_commands(!versions.edits.is_empty()) {
+        readings.extend(versions.read(trial, &commands)?);
+    }
+    for reading in
+        readings.iter().filter(|reading| matches!(reading.finding, OldTests::StillRed(_)))
+    {
+        if let Some(strict) = versions.confirm(trial, reading)? {
+            return Err(versions.rejection(&strict).hint(NAME_THEM).into());
         }
     }
-    trial.old_tests_hold = trial.concerns.is_empty()
-        && trial.results.iter().any(|result| result.outcome.tests.reported);
+    let is_seen = versions.are_edits_seen(trial, &readings);
+    readings.extend(owners::judge(trial, &versions, &readings, is_seen)?);
+    let concerns = versions.concerns(trial, &readings);
+    trial.old_tests_hold = is_seen && concerns.is_empty();
+    concerns.into_iter().for_each(|concern| trial.raise(concern));
     Ok(())
 }
 
-fn stem(path: &str) -> &str {
-    path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or(path)
+impl Trial<'_> {
+    /// The verify commands and, if asked for, the checks. Linters are left out, and so is a build
+    /// that no test follows.
+    fn test_commands(&self, with_checks: bool) -> Vec<Vec<String>> {
+        let (verify, checks) = self.results.split_at(self.case.task.verify.len());
+        let checks =
+            checks.iter().chain(&self.excused).filter(|_| with_checks || verify.is_empty());
+        let lists =
+            [verify.to_vec(), checks.cloned().collect()].map(|mut results: Vec<CommandResult>| {
+                results.retain(|result| result.outcome.job != Some(Job::Lint));
+                while results.pop_if(|result| result.outcome.job == Some(Job::Build)).is_some() {}
+                commands_of(&results)
+            });
+        lists.into_iter().filter(|commands| !commands.is_empty()).collect()
+    }
+
+    fn own_result(&self, command: &str) -> Option<&CommandResult> {
+        self.results.iter().chain(&self.excused).find(|own| own.outcome.command == command)
+    }
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
-        .filter(|word| word.len() > 1)
-}
-
-impl Bench {
+impl Versions {
     fn new(trial: &Trial) -> Flow<Self> {
-        let (examiner, task, candidate) =
-            (&trial.examiner, trial.case.task, &trial.work.candidate.tree);
+        let (examiner, candidate) = (&trial.examiner, &trial.work.candidate.tree);
         let before = examiner.apply(&examiner.base(), &trial.progress.frozen)?;
-        let changes = examiner.changes(&before, candidate)?;
-        let is_edit = |change: &&Change| match trial.part(&change.path) {
+        let is_edit = |change: &Change| match trial.part(&change.path) {
             Part::Code => false,
             Part::Launcher => true,
             Part::Tests | Part::Manifest => change.old.is_some(),
             Part::CodeAndTests => {
-                let text = examiner.read(&before, &change.path).unwrap_or_default();
-                change.new.is_some() && loopdex_probe::has_inline_tests(&change.path, &text)
+                change.new.is_some() && !trial.tests_in(&before, &change.path).is_empty()
             }
         };
-        let edits: Vec<_> = changes.iter().filter(is_edit).cloned().collect();
-        let is_new_code = |change: &&Change| {
-            change.old.is_none()
-                && trial.part(&change.path) == Part::Tests
-                && loopdex_probe::is_source(&change.path)
-        };
-        let new: Vec<_> =
-            changes.iter().filter(is_new_code).map(|change| change.path.as_str()).collect();
-        // A new file of tests can tamper with the old ones, so it stays only if a command needs it.
-        let is_named = |path: &str| {
-            task.verify.iter().any(|command| {
-                command.contains(path)
-                    || command.contains(&path.trim_end_matches(".py").replace('/', "."))
-                    || command.contains(&format!("--test {}", stem(path)))
-            })
-        };
-        let is_old = |path: &str| {
-            edits.iter().any(|edit| edit.path == path) || new.contains(&path) && !is_named(path)
-        };
-        let named = task.named_by_user();
+        let (edits, mut new_files): (Vec<_>, Vec<_>) =
+            examiner.changes(&before, candidate)?.into_iter().partition(is_edit);
+        new_files.retain(|change| trial.part(&change.path) == Part::Tests && is_code(&change.path));
+        let is_old =
+            |change: &Change| edits.iter().chain(&new_files).any(|old| old.path == change.path);
+        let named = trial.case.task.named_by_user();
         let is_free = |path: &str| {
             named.names_exactly(path) && !trial.progress.frozen.iter().any(|test| test.path == path)
         };
         Ok(Self {
-            with_old_tests: trial.mix(candidate, &before, |change| is_old(&change.path))?,
+            with_old_tests: trial.mix(candidate, &before, is_old)?,
             strictly: trial
-                .mix(candidate, &before, |change| is_old(&change.path) && !is_free(&change.path))?,
-            new_files: new.iter().map(|path| stem(path).to_owned()).collect(),
+                .mix(candidate, &before, |change| is_old(change) && !is_free(&change.path))?,
             before,
             edits,
+            new_files,
         })
     }
 
-    /// Rejects what the old tests forbid, and raises a concern for the rest of what they object to.
-    fn compare(&self, trial: &mut Trial, commands: &[String], done: Option<&str>) -> Flow {
-        let results = trial.examiner.results(&self.with_old_tests, commands)?;
-        for (place, result) in results.iter().enumerate() {
-            let command = &result.outcome.command;
-            let now = trial
-                .results
-                .iter()
-                .find(|own| own.outcome.command == *command)
-                .map(|own| own.outcome.clone());
-            if result.passed() {
-                trial.raise(
-                    now.and_then(|now| now.shortfall(&result.outcome))
-                        .filter(|_| !trial.case.task.verify.contains(command)),
-                );
-                continue;
-            }
-            let before = trial.examiner.results(&self.before, commands)?.swap_remove(place).outcome;
-            let finding = self.finding(trial, &before, &result.outcome, now.as_ref());
-            let forbids = |finding: &OldTests| match finding {
-                OldTests::StillRed(_) => done.is_none(),
-                OldTests::Broken(_) => done.is_some(),
-                OldTests::Hold | OldTests::Unclear => false,
-            };
-            if forbids(&finding) && self.strictly != trial.work.candidate.tree {
-                // Run anew, which also keeps a flaky test from rejecting good work.
-                let strict = trial.examiner.run(&self.strictly, commands)?.swap_remove(place);
-                let finding = self.finding(trial, &before, &strict.outcome, now.as_ref());
-                if forbids(&finding) {
-                    return Err(self.rejection(&finding, &strict, done).into());
-                }
-            }
-            trial.raise(self.sentence(&finding, command));
-        }
-        Ok(())
+    pub(super) fn edited_tests(&self, trial: &Trial) -> Vec<String> {
+        let paths = self.edits.iter().map(|edit| edit.path.clone());
+        paths.filter(|path| !trial.part(path).is_machinery()).collect()
     }
 
-    fn finding(
+    /// The quick way: where only whole files of tests were edited, the others cannot differ.
+    fn edited_files_hold(&self, trial: &mut Trial) -> Flow<bool> {
+        let (edited, files) = (self.edited_tests(trial), trial.files(&self.with_old_tests));
+        let runs_them = |commands: &Vec<String>| {
+            let is_alone = |path: &String| is_test_name(path) && trial.part(path) == Part::Tests;
+            edited.len() == self.edits.len()
+                && edited.iter().all(|path| is_alone(path) && covers_all(commands, path, &files))
+        };
+        let Some(commands) = trial.test_commands(true).into_iter().find(runs_them) else {
+            return Ok(false);
+        };
+        let focused = focus(&commands, &edited, &files);
+        if !trial.examiner.may_improvise(&focused) {
+            return Ok(false);
+        }
+        let results = trial.examiner.results(&self.with_old_tests, &focused)?;
+        Ok(results.iter().all(CommandResult::passed)
+            && results.iter().any(|result| result.outcome.tests.ran_some()))
+    }
+
+    pub(super) fn read(&self, trial: &mut Trial, commands: &[String]) -> Flow<Vec<Reading>> {
+        let results = trial.examiner.results(&self.with_old_tests, commands)?;
+        let mut readings = Vec::new();
+        for (place, result) in results.into_iter().enumerate() {
+            readings.push(self.reading(
+                trial,
+                &self.with_old_tests,
+                &commands[..=place],
+                result,
+            )?);
+        }
+        Ok(readings)
+    }
+
+    /// `result` is that of the last of the commands on `tree`.
+    fn reading(
         &self,
-        trial: &Trial,
-        before: &Outcome,
-        after: &Outcome,
-        now: Option<&Outcome>,
-    ) -> OldTests {
-        let is_new =
-            |name: &str| words(name).any(|word| self.new_files.iter().any(|file| file == word));
-        let finding = compare_old_tests(before, after, now, is_new);
-        let did_not_build = after.tests.failure == Some(Failure::Build);
-        let only_machinery = self.edits.iter().all(|edit| trial.part(&edit.path).is_machinery());
-        match finding {
-            _ if !after.failed_tests().is_empty() => finding,
-            _ if self.edits.is_empty() || self.selects_something_new(trial, &after.command) => {
-                OldTests::Hold
-            }
+        trial: &mut Trial,
+        tree: &Oid,
+        commands: &[String],
+        mut result: CommandResult,
+    ) -> Flow<Reading> {
+        // A command that names a new file cannot do without it.
+        let needs_new_files = !self.new_files.is_empty()
+            && result.outcome.failed_tests().is_empty()
+            && (!result.passed() || result.outcome.tests.ran_none);
+        if needs_new_files {
+            let with_new_files = trial.examiner.apply(tree, &self.new_files)?;
+            result = trial.examiner.results(&with_new_files, commands)?.pop().unwrap_or(result);
+        }
+        let before = if result.passed() {
+            None
+        } else {
+            trial.examiner.results(&self.before, commands)?.pop()
+        };
+        let (after, now) =
+            (&result.outcome, trial.own_result(&result.outcome.command).map(|own| &own.outcome));
+        let before = before.as_ref().map_or(after, |before| &before.outcome);
+        let is_new = |test: &str| {
+            needs_new_files && self.new_files.iter().any(|file| is_in_file(test, &file.path))
+        };
+        let only_machinery = self.edited_tests(trial).is_empty();
+        let is_all_new = self.edits.iter().all(|edit| edit.old.is_none());
+        let finding = match compare_old_tests(before, after, now, is_new) {
+            named if !after.failed_tests().is_empty() => named,
+            OldTests::Hold => OldTests::Hold,
             // An old makefile need not be able to build the new code.
-            _ if did_not_build && only_machinery && now.is_some_and(|now| now.tests.reported) => {
-                OldTests::Hold
+            _ if only_machinery && after.tests.did_not_start() && !before.tests.did_not_start() => {
+                OldTests::NotRun
             }
+            _ if is_all_new && !before.passed() && !before.tests.reported => OldTests::NotRun,
             OldTests::StillRed(_) if only_machinery || !self.new_files.is_empty() => {
                 OldTests::Unclear
             }
-            _ => finding,
-        }
-    }
-
-    /// Whether the command asks for a test or a target that the old files do not have.
-    fn selects_something_new(&self, trial: &Trial, command: &str) -> bool {
-        let texts = |tree: &Oid| -> String {
-            self.edits.iter().filter_map(|edit| trial.examiner.read(tree, &edit.path)).collect()
+            unnamed => unnamed,
         };
-        let (old, new) = (texts(&self.before), texts(&trial.work.candidate.tree));
-        let selector =
-            command.split_whitespace().skip(1).filter(|word| !word.starts_with('-')).last();
-        let name = selector
-            .and_then(|selector| words(selector).last())
-            .filter(|name| !["py", "js", "ts", "sh"].contains(name));
-        name.is_some_and(|name| new.contains(name) && !old.contains(name))
+        Ok(Reading { finding, result, commands: commands.to_vec() })
     }
 
-    fn sentence(&self, finding: &OldTests, command: &str) -> Option<String> {
+    /// The same objection without the files that the user has let the task change. It is run anew,
+    /// which also keeps a flaky test from rejecting good work.
+    pub(super) fn confirm(&self, trial: &mut Trial, first: &Reading) -> Flow<Option<Reading>> {
+        if self.strictly == trial.work.candidate.tree {
+            return Ok(None);
+        }
+        let Some(result) = trial.examiner.run(&self.strictly, &first.commands)?.pop() else {
+            return Ok(None);
+        };
+        let second = self.reading(trial, &self.strictly, &first.commands, result)?;
+        let kind = |reading: &Reading| std::mem::discriminant(&reading.finding);
+        Ok((kind(&second) == kind(first)).then_some(second))
+    }
+
+    /// Whether a runner was seen to run what the edits replaced, or there was nothing to replace.
+    fn are_edits_seen(&self, trial: &Trial, readings: &[Reading]) -> bool {
+        let files = trial.files(&self.with_old_tests);
+        let is_seen = |path: &String| {
+            readings.iter().any(|Reading { finding, result, .. }| {
+                let has_run = result.outcome.tests.ran_some() || *finding == OldTests::NotBuilt;
+                has_run && covers(&result.outcome.command, path, &files)
+            })
+        };
+        let has_runner = trial
+            .results
+            .iter()
+            .chain(&trial.excused)
+            .any(|result| result.outcome.tests.ran_some());
+        let had_none = self.edits.iter().all(|edit| edit.old.is_none())
+            && readings.iter().all(|reading| reading.finding == OldTests::NotRun);
+        had_none || has_runner && self.edited_tests(trial).iter().all(is_seen)
+    }
+
+    /// One for each kind of objection, whichever commands raise it.
+    fn concerns(&self, trial: &Trial, readings: &[Reading]) -> Vec<Concern> {
+        let only_adapted = || {
+            self.edited_tests(trial).iter().all(|path| {
+                let [old, new] = [&self.before, &trial.work.candidate.tree]
+                    .map(|tree| trial.tests_in(tree, path));
+                loopdex_guard::only_gained_arguments(&old, &new)
+            })
+        };
+        let mut objections: Vec<_> = readings
+            .iter()
+            .filter(|reading| match reading.finding {
+                OldTests::Hold | OldTests::NotRun => false,
+                OldTests::NotBuilt => !only_adapted(),
+                _ => true,
+            })
+            .collect();
+        // A runner that names the tests says all that another command could.
+        if objections.iter().any(|reading| !reading.names().is_empty()) {
+            objections.retain(|reading| !reading.names().is_empty());
+        }
+        objections.sort_by_key(|reading| !matches!(reading.finding, OldTests::StillRed(_)));
+        let is_alike = |one: &&Reading, other: &&Reading| {
+            std::mem::discriminant(&one.finding) == std::mem::discriminant(&other.finding)
+        };
+        let mut sentences: Vec<_> =
+            objections.chunk_by(is_alike).map(|alike| self.sentence(alike)).collect();
+        let checks = readings.iter().filter(|reading| {
+            reading.result.passed()
+                && !trial.case.task.verify.contains(&reading.result.outcome.command)
+        });
+        let mut shortfalls = checks.filter_map(|Reading { result, .. }| {
+            trial.own_result(&result.outcome.command)?.outcome.shortfall(&result.outcome)
+        });
+        sentences.extend(shortfalls.next().filter(|_| sentences.is_empty()));
+        let first = self.edits.iter().chain(&self.new_files).next().map_or("", |edit| &edit.path);
+        let line = trial
+            .work
+            .diffs
+            .iter()
+            .find(|diff| diff.change.path == first)
+            .and_then(|diff| Some(diff.added.first()?.number));
+        sentences
+            .into_iter()
+            .map(|text| Concern::new(ConcernKind::OldTests, text).at(first, line))
+            .collect()
+    }
+
+    /// For readings with one kind of finding.
+    fn sentence(&self, alike: &[&Reading]) -> String {
         let cause = if self.edits.is_empty() {
             "its new tests".into()
         } else {
             format!("its edits to {}", some_of(self.edits.iter().map(|edit| &edit.path)))
         };
-        let tests = |names: &[String]| {
-            if names.is_empty() { format!("those of `{command}`") } else { some_of(names) }
-        };
-        Some(match finding {
-            OldTests::Hold => return None,
-            OldTests::StillRed(names) => format!(
-                "Old tests that were red still fail on the new code, and only {cause} hide that: {}",
-                tests(names)
+        let (command, names) =
+            (alike[0].result.outcome.quoted(), alike.iter().flat_map(|reading| reading.names()));
+        let names: BTreeSet<_> = names.collect();
+        let tests = if names.is_empty() { format!("those of {command}") } else { some_of(names) };
+        match alike[0].finding {
+            OldTests::StillRed(_) => format!(
+                "Old tests that were red still fail on the new code, and only {cause} hide that: {tests}"
             ),
-            OldTests::Broken(names) => format!(
-                "Behaviour changed: old tests fail on the new code without {cause}: {}",
-                tests(names)
+            OldTests::Broken(_) => format!(
+                "Behaviour changed: old tests fail on the new code without {cause}: {tests}"
             ),
-            OldTests::Unclear => format!(
-                "`{command}` still fails on the new code without {cause}, and its output does not say why"
+            OldTests::NotBuilt => format!(
+                "The old tests no longer build, so nothing shows that {cause} keep what they asked for"
             ),
-        })
+            _ => format!(
+                "{command} still fails on the new code without {cause}, and its output does not say why"
+            ),
+        }
     }
 
-    fn rejection(
-        &self,
-        finding: &OldTests,
-        result: &CommandResult,
-        done: Option<&str>,
-    ) -> Rejection {
-        let sentence = self.sentence(finding, &result.outcome.command).unwrap_or_default();
-        let mut rejection = Rejection::of_command(Step::Proof, result);
-        let (reason, hint) = match done {
-            None => (sentence, NAME_THEM.into()),
-            Some(id) => (format!("a regression in task {id}. {sentence}"), supersede_hint(id)),
-        };
-        rejection.failure.reason = reason;
-        rejection.hint(hint)
+    pub(super) fn rejection(&self, reading: &Reading) -> Rejection {
+        let mut rejection = Rejection::of_command(Step::Proof, &reading.result);
+        rejection.failure.reason = self.sentence(&[reading]);
+        rejection
     }
 }
 
-/// Additions to the test author's files must not be what makes them pass.
-fn require_frozen_tests(trial: &mut Trial, bench: &Bench) -> Flow {
-    let is_frozen =
-        |edit: &&Change| trial.progress.frozen.iter().any(|test| test.path == edit.path);
-    let undo: Vec<_> = bench.edits.iter().filter(is_frozen).map(reversed).collect();
-    if undo.is_empty() {
-        return Ok(());
-    }
-    let tree = trial.examiner.apply(&trial.work.candidate.tree, &undo)?;
-    let results = trial.examiner.results(&tree, &trial.case.task.verify)?;
-    Rejection::unless_passed(Step::Proof, &results).map_err(|rejection| {
-        rejection.hint("the test author's tests must pass as they were written").into()
+fn covers_all(commands: &[String], path: &str, files: &dyn loopdex_toolchain::Files) -> bool {
+    commands.iter().any(|command| {
+        can_choose(std::slice::from_ref(command), path, files) && covers(command, path, files)
     })
 }
 
-/// With no test edited, only the code itself can have switched a red test off.
-fn refuse_skipped_failures(trial: &Trial, before: &[CommandResult]) -> Flow {
-    let pairs = trial.results.iter().zip(before);
-    let skipped: Vec<_> =
-        pairs.flat_map(|(now, before)| now.outcome.skipped_failures(&before.outcome)).collect();
-    if skipped.is_empty() {
-        return Ok(());
-    }
-    let reason = format!("tests that were red are now skipped: {}", some_of(&skipped));
-    Err(Rejection::new(Step::Proof, reason).hint("make them pass").into())
-}
-
-/// A red command that turns green with none of the new code was not met, whatever its output says.
-fn refuse_edits_that_suffice(trial: &mut Trial, bench: &Bench, before: &[CommandResult]) -> Flow {
-    let (task, candidate) = (trial.case.task, &trial.work.candidate);
-    let is_about_tests = |outcome: &Outcome| {
-        outcome.tests.failure == Some(Failure::Test)
-            || words(&outcome.command).any(|word| word == "test")
-    };
-    let is_test_run =
-        before.iter().any(|result| !result.passed() && is_about_tests(&result.outcome));
-    if before.iter().all(CommandResult::passed) || task.kind == Some(Kind::Chore) && !is_test_run {
-        return Ok(());
-    }
-    let named = task.named_by_user();
-    let mut weakened: Vec<_> = trial.with_rules(|rules| {
-        loopdex_guard::weakened_tests(&trial.work.diffs, rules).into_iter().cloned().collect()
-    });
-    let is_machinery = |edit: &&Change| {
-        is_test_run && trial.part(&edit.path).is_machinery() && !named.names_exactly(&edit.path)
-    };
-    weakened.extend(bench.edits.iter().filter(is_machinery).cloned());
-    let paths = some_of(weakened.iter().map(|change| &change.path));
-    // A test that has only moved is as strong as it was.
-    let homes: Vec<_> = trial.with_rules(|rules| {
-        let diffs = &trial.work.diffs;
-        diffs.iter().flat_map(|gone| loopdex_guard::new_homes(gone, diffs, rules)).collect()
-    });
-    let edited = trial.mix(&bench.before, &candidate.tree, |change| {
-        weakened.iter().chain(homes.iter().copied()).any(|edit| edit.path == change.path)
-    })?;
-    let only_machinery = weakened.iter().all(|edit| trial.part(&edit.path).is_machinery());
-    for (before, after) in before.iter().zip(trial.examiner.results(&edited, &task.verify)?) {
-        let command = &after.outcome.command;
-        // Mending how tests are found is honest work, if they then run.
-        let now_run = only_machinery
-            && after.outcome.tests.reported
-            && !after.outcome.ran_no_tests
-            && before.outcome.failed_tests().is_empty();
-        if !before.passed()
-            && after.passed()
-            && !now_run
-            && !bench.selects_something_new(trial, command)
-        {
-            let reason = format!(
-                "`{command}` was red, and the edits to existing tests turn it green by themselves: {paths}"
-            );
-            return Err(Rejection::new(Step::Proof, reason).hint(NAME_THEM).into());
+impl Reading {
+    /// The tests that object, where the runner names them.
+    pub(super) fn names(&self) -> &[String] {
+        match &self.finding {
+            OldTests::StillRed(names) | OldTests::Broken(names) => names,
+            _ => &[],
         }
     }
-    Ok(())
 }

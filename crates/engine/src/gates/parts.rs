@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use loopdex_git::{Change, Oid};
-use loopdex_guard::{is_launcher, with_test_settings_of};
+use loopdex_guard::is_launcher;
+use loopdex_journal::Step;
 use loopdex_probe::with_tests_of;
+use loopdex_toolchain::{Files, test_settings, with_test_settings_of};
 use loopdex_verify::CommandResult;
 
-use super::Trial;
+use super::{Examiner, Trial};
 use crate::halt::Flow;
 
 /// A comment to every interpreter that a script is likely to have.
@@ -35,8 +37,40 @@ impl Part {
     }
 }
 
+pub(super) fn divide(trial: &mut Trial) -> Flow {
+    trial.parts = trial.find_parts()?;
+    Ok(())
+}
+
+/// A tree, as the toolchain reads a project.
+pub(super) struct TreeFiles<'a>(&'a dyn Examiner, &'a Oid);
+
+impl Files for TreeFiles<'_> {
+    fn read(&self, path: &str) -> Option<String> {
+        self.0.read(self.1, path).map(|text| text.trim_start_matches('\u{feff}').into())
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.0.has(self.1, path)
+    }
+}
+
 impl Trial<'_> {
-    pub(super) fn find_parts(&mut self) -> Flow<Parts> {
+    pub(super) fn files<'a>(&'a self, tree: &'a Oid) -> TreeFiles<'a> {
+        TreeFiles(&*self.examiner, tree)
+    }
+
+    /// The part of a file that is tests.
+    pub(super) fn tests_in(&self, tree: &Oid, path: &str) -> String {
+        let text = self.examiner.read(tree, path).unwrap_or_default();
+        if self.part(path) == Part::CodeAndTests {
+            loopdex_probe::inline_tests(path, &text)
+        } else {
+            text
+        }
+    }
+
+    fn find_parts(&mut self) -> Flow<Parts> {
         let mut parts: Parts = self.with_rules(|rules| {
             let part = |diff: &loopdex_git::FileDiff| {
                 let path = &diff.change.path;
@@ -44,10 +78,7 @@ impl Trial<'_> {
                     return Part::Launcher;
                 } else if rules.tests.contains(path) {
                     return Part::Tests;
-                } else if !loopdex_probe::is_source(path)
-                    && !loopdex_guard::declares_dependencies(path)
-                    && !path.ends_with(".toml")
-                {
+                } else if !loopdex_probe::is_source(path) && test_settings(path).is_none() {
                     return Part::Code;
                 }
                 let [old, new] = (rules.read)(path).map(Option::unwrap_or_default);
@@ -71,6 +102,7 @@ impl Trial<'_> {
 
     /// A script may be the product or its judge. Only a judge can be emptied without a failure.
     fn passes_with_empty(&mut self, script: &str) -> Flow<bool> {
+        self.examiner.enter(Step::OldTests)?;
         let emptied = self.examiner.with_file(&self.work.candidate.tree, script, EMPTY_SCRIPT)?;
         Ok(self
             .examiner

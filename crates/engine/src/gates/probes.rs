@@ -1,94 +1,98 @@
-//! Plants small faults in the change, one at a time, to see whether its tests would notice a bug.
+//! Plants small faults in the change, to see whether its tests would notice a bug.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
 
 use loopdex_backlog::Kind;
-use loopdex_guard::declares_dependencies;
+use loopdex_git::Oid;
 use loopdex_journal::{Probes, Step, Survivor};
 use loopdex_probe::{Edit, Probe, Purpose};
-use loopdex_verify::{CommandResult, Failure, Proof};
+use loopdex_toolchain::{Failure, Job, declares_dependencies, focus, is_code};
+use loopdex_verify::{Fate, Proof};
 
 use super::parts::Part;
-use super::{Occasion, Trial, proof};
+use super::{Examiner, Occasion, Trial, commands_of, proof};
+use crate::executor::{Rehearsal, Stage};
 use crate::halt::Flow;
 
+/// One missed boundary must not be the whole verdict, so a line gets a second probe below this.
+const FEWEST: usize = 3;
+
 /// What the probes of the latest candidate showed, which a moved base does not change.
-pub(super) type Probed = Option<Result<Probes, String>>;
+#[derive(Debug, Clone, Default)]
+pub(super) struct Probed {
+    /// In the order of the files.
+    tried: Vec<Tried>,
+    /// Why some or all of them could not be tried.
+    cut_short: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+struct Tried {
+    probe: Probe,
+    /// None if there was no time for it.
+    fate: Option<Fate>,
+    /// Why the critic found a survivor harmless.
+    dismissal: Option<String>,
+}
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
+    let is_worth_it = trial.proof == Proof::Proven || trial.needs_no_proof;
     if trial.occasion != Occasion::MovedBase {
-        let is_worth_it = trial.proof == Proof::Proven || trial.needs_no_proof;
-        trial.progress.probed = if is_worth_it { try_all(trial)? } else { None };
+        trial.progress.probed = if is_worth_it { try_all(trial)? } else { Probed::default() };
+        trial.progress.probed.record(trial.examiner)?;
     }
-    match trial.progress.probed.clone() {
-        Some(Err(why)) => trial.raise(Some(format!("No probe could be tried: {why}"))),
-        Some(Ok(Probes { tried, caught: 0, .. })) => {
-            trial.proof = Proof::Unproven(format!(
-                "its verify commands caught none of the faults that were planted in the change ({tried} tried)"
-            ));
-            trial.needs_no_proof &= trial.case.task.kind == Some(Kind::Chore);
+    let (probed, kind) = (&trial.progress.probed, trial.case.task.kind);
+    let (caught, survived) = (probed.count(Fate::Caught), probed.count(Fate::Survived));
+    // A test that fails without the change has seen the largest fault that there is.
+    let has_seen_fault = trial
+        .without
+        .iter()
+        .any(|result| !result.passed() && result.outcome.tests.failure != Some(Failure::Build));
+    let doubt = match &probed.cut_short {
+        Some(why) => Some(why.clone()),
+        None if caught > 0 || probed.tried.is_empty() => None,
+        None if survived > 0 => Some(format!(
+            "its verify commands caught none of the faults that were planted in the change ({survived} tried)"
+        )),
+        None if probed.count(Fate::Stopped) > 0 => Some(
+            "a linter or another step stopped every planted fault before a test could see it"
+                .into(),
+        ),
+        None => (!has_seen_fault && kind.is_none())
+            .then(|| "no planted fault would compile, and no test was seen to fail".into()),
+    };
+    trial.is_machines_doubt = probed.cut_short.is_some() || doubt.is_some() && survived == 0;
+    match doubt.filter(|_| is_worth_it) {
+        Some(why) => {
+            trial.proof = Proof::Unproven(why);
+            trial.needs_no_proof &= kind != Some(Kind::Refactor);
         }
-        Some(Ok(_))
-            if trial.needs_no_proof
-                && trial.case.task.kind == Some(Kind::Refactor)
-                && trial.concerns.is_empty() =>
+        None if caught == 0 => proof::confirm_failure(trial)?,
+        None if trial.needs_no_proof
+            && kind == Some(Kind::Refactor)
+            && !trial.has_concern_about_old_tests() =>
         {
-            trial.proof = Proof::Proven;
+            trial.proof = Proof::Proven
         }
-        _ => {}
+        None => {}
     }
     proof::require(trial)
 }
 
-fn try_all(trial: &mut Trial) -> Flow<Probed> {
-    let probes = choose(trial);
-    if probes.is_empty() || trial.case.task.verify.is_empty() {
-        return Ok(None);
-    }
-    trial.examiner.enter(Step::Probes)?;
-    let plant = |probe: &Probe| {
-        trial.examiner.with_file(&trial.work.candidate.tree, &probe.path, &probe.text)
-    };
-    let planted: Vec<_> = probes.iter().map(plant).collect::<Flow<_>>()?;
-    let passed = &trial.results[..trial.case.task.verify.len()];
-    let tried = match trial.examiner.try_planted(passed, &planted)? {
-        Ok(tried) => tried,
-        Err(why) => return Ok(Some(Err(why))),
-    };
-    let (mut sum, mut log) = (Probes::default(), String::new());
-    for (Probe { path: file, line, change, .. }, results) in probes.into_iter().zip(&tried) {
-        let did_not_build = |result: &CommandResult| {
-            !result.passed() && result.outcome.tests.failure == Some(Failure::Build)
-        };
-        let fate = if results.iter().any(did_not_build) {
-            "did not build"
-        } else if results.iter().all(CommandResult::passed) {
-            let change = trial.case.standards.secrets.redact(&change).into_owned();
-            sum.survivors.push(Survivor { file: file.clone(), line, change });
-            "survived"
-        } else {
-            sum.caught += 1;
-            "caught"
-        };
-        log += &format!("{file}:{line}: {change}: {fate}\n");
-    }
-    trial.examiner.write("probes.txt", &log)?;
-    sum.tried = sum.caught + sum.survivors.len();
-    Ok((sum.tried > 0).then_some(Ok(sum)))
-}
-
-fn choose(trial: &Trial) -> Vec<Probe> {
-    let most = trial.case.standards.settings.probes;
-    let is_hooks = |path: &str| trial.progress.by_hooks.contains_key(path);
+/// The best first, and more than are wanted, since some will not build.
+pub(super) fn plan(trial: &Trial) -> Vec<Probe> {
+    let most = trial.case.standards.settings.probes.saturating_mul(2);
     let diffs = trial.work.diffs.iter().filter(|diff| {
         let path = &diff.change.path;
-        let can_hold_fault = loopdex_probe::is_source(path) || diff.change.old.is_some();
         most > 0
-            && can_hold_fault
+            && (is_code(path) || diff.change.old.is_some())
             && !diff.binary
             && diff.link_target.is_none()
             && diff.change.new.is_some()
             && matches!(trial.part(path), Part::Code | Part::CodeAndTests)
             && !declares_dependencies(path)
-            && !is_hooks(path)
+            && !trial.progress.by_hooks.contains_key(path)
     });
     let trees = [trial.examiner.base(), trial.work.candidate.tree.clone()];
     let read =
@@ -97,4 +101,156 @@ fn choose(trial: &Trial) -> Vec<Probe> {
     let edits: Vec<_> = texts.iter().map(|(path, [old, new])| Edit { path, old, new }).collect();
     let purpose = if trial.case.task.kind.is_some() { Purpose::Upkeep } else { Purpose::Behaviour };
     loopdex_probe::choose(&edits, purpose, most)
+}
+
+fn try_all(trial: &mut Trial) -> Flow<Probed> {
+    let (planned, settings) = (std::mem::take(&mut trial.planned), trial.case.standards.settings);
+    let stage = match trial.stage.take() {
+        _ if planned.is_empty() => return Ok(Probed::default()),
+        Some(Stage { terms: Err(why), .. }) => {
+            return Ok(Probed::untried(format!("no probe could be tried: {why}")));
+        }
+        None => {
+            return Ok(Probed::untried(
+                "no command that runs tests passes, so no probe could be tried".into(),
+            ));
+        }
+        Some(stage) => stage,
+    };
+    trial.examiner.enter(Step::Probes)?;
+    let (mut probed, deadline) =
+        (Probed::default(), settings.probe_time.and_then(|time| Instant::now().checked_add(time)));
+    for probe in planned {
+        let counted = probed
+            .tried
+            .iter()
+            .filter(|tried| !matches!(tried.fate, Some(Fate::NotBuilt | Fate::Stopped)))
+            .count();
+        if counted >= settings.probes || probe.is_spare && counted >= FEWEST {
+            break;
+        }
+        let fate = trial.examiner.try_planted(&stage, &planted(trial, &[&probe])?, deadline)?;
+        probed.tried.push(Tried { probe, fate, dismissal: None });
+    }
+    confirm_survivors(trial, &stage, &mut probed, deadline)?;
+    trial.examiner.end_probes(&stage)?;
+    probed.tried.sort_by(|one, other| {
+        (&one.probe.path, one.probe.line).cmp(&(&other.probe.path, other.probe.line))
+    });
+    let untried = probed.tried.iter().filter(|tried| tried.fate.is_none()).count();
+    probed.cut_short = (untried > 0).then(|| {
+        format!("`probe_time` ran out with {untried} of {} probes untried", probed.tried.len())
+    });
+    Ok(probed)
+}
+
+/// What survived the change's own tests faces all of them. The survivors are planted together: a
+/// green run confirms them all, and a red one clears none until it is tried alone.
+fn confirm_survivors(
+    trial: &mut Trial,
+    narrow: &Stage,
+    probed: &mut Probed,
+    deadline: Option<Instant>,
+) -> Flow {
+    let mut survivors: Vec<_> =
+        probed.tried.iter_mut().filter(|tried| tried.fate == Some(Fate::Survived)).collect();
+    let mut whole = trial.judges();
+    whole.retain(|result| result.passed() && result.outcome.job != Some(Job::Lint));
+    let commands = commands_of(&whole);
+    let unfocused = focus(&commands, &[], &trial.files(&trial.work.candidate.tree));
+    if whole.is_empty() || [&commands, &unfocused].contains(&&commands_of(&narrow.results)) {
+        return Ok(());
+    }
+    let (mut wide, mut is_rehearsed) = (narrow.widened(&whole), false);
+    while !survivors.is_empty() {
+        let mut together: Vec<&mut Tried> = Vec::new();
+        for survivor in std::mem::take(&mut survivors) {
+            let meets = together.iter().any(|other| other.probe.meets(&survivor.probe));
+            if meets { &mut survivors } else { &mut together }.push(survivor);
+        }
+        let tree = planted(trial, &Vec::from_iter(together.iter().map(|tried| &tried.probe)))?;
+        let fate = trial.examiner.try_planted(&wide, &tree, deadline)?;
+        if fate == Some(Fate::Survived) {
+            continue;
+        }
+        // The rest of the suite may fail under a probe's limits whatever the code.
+        if fate.is_some() && !std::mem::replace(&mut is_rehearsed, true) {
+            match trial.examiner.rehearse(&whole, &commands, true)? {
+                Rehearsal::Passed(stage) if stage.terms.is_ok() => wide = stage,
+                _ => return Ok(()),
+            }
+        }
+        for tried in together {
+            let alone =
+                trial.examiner.try_planted(&wide, &planted(trial, &[&tried.probe])?, deadline)?;
+            if matches!(alone, None | Some(Fate::Caught)) {
+                tried.fate = alone;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn planted(trial: &Trial, probes: &[&Probe]) -> Flow<Oid> {
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
+    probes.iter().for_each(|probe| by_file.entry(&probe.path).or_default().push(*probe));
+    by_file.into_iter().try_fold(trial.work.candidate.tree.clone(), |tree, (path, probes)| {
+        let text = trial.examiner.read(&tree, path).unwrap_or_default();
+        trial.examiner.with_file(&tree, path, &loopdex_probe::plant(&text, &probes))
+    })
+}
+
+impl Probed {
+    /// Writes what became of each probe.
+    pub(super) fn record(&self, examiner: &mut dyn Examiner) -> Flow {
+        let line = |Tried { probe, fate, dismissal }: &Tried| {
+            let fate = match (fate, dismissal) {
+                (_, Some(why)) => &format!("dismissed: {}", loopdex_secrets::one_line(why, 400)),
+                (Some(Fate::Caught), _) => "caught",
+                (Some(Fate::Survived), _) => "survived",
+                (Some(Fate::NotBuilt), _) => "did not build",
+                (Some(Fate::Stopped) | None, _) => "not tried",
+            };
+            format!("{}:{}: {}: {fate}\n", probe.path, probe.line, probe.change)
+        };
+        let log: String = self.tried.iter().map(line).collect();
+        if log.is_empty() { Ok(()) } else { examiner.write("probes.txt", &log) }
+    }
+
+    fn untried(why: String) -> Self {
+        Self { tried: Vec::new(), cut_short: Some(why) }
+    }
+
+    fn count(&self, fate: Fate) -> usize {
+        self.tried.iter().filter(|tried| tried.fate == Some(fate)).count()
+    }
+
+    /// None if no probe was built and run.
+    pub(super) fn summary(&self, redact: impl Fn(&str) -> String) -> Option<Probes> {
+        let standing = self
+            .tried
+            .iter()
+            .filter(|tried| tried.fate == Some(Fate::Survived) && tried.dismissal.is_none());
+        let survivor = |Tried { probe, .. }: &Tried| Survivor {
+            file: probe.path.clone(),
+            line: probe.line,
+            change: redact(&probe.change),
+            function: redact(&probe.function),
+            code: redact(&probe.code),
+        };
+        let (survivors, caught): (Vec<_>, _) =
+            (standing.map(survivor).collect(), self.count(Fate::Caught));
+        let (tried, dismissed) =
+            (caught + self.count(Fate::Survived), self.count(Fate::Survived) - survivors.len());
+        (tried > 0).then_some(Probes { tried, caught, dismissed, survivors })
+    }
+
+    /// The survivors are numbered from 1.
+    pub(super) fn dismiss(&mut self, dismissed: &[(usize, String)]) {
+        let survivors = self.tried.iter_mut().filter(|tried| tried.fate == Some(Fate::Survived));
+        for (number, tried) in (1..).zip(survivors) {
+            tried.dismissal =
+                dismissed.iter().find(|(named, _)| *named == number).map(|(_, why)| why.clone());
+        }
+    }
 }

@@ -3,30 +3,18 @@
 use loopdex_backlog::Kind;
 use loopdex_git::Oid;
 use loopdex_journal::Step;
+use loopdex_toolchain::{Job, focus, is_code};
 use loopdex_verify::{CommandResult, Outcome, Proof, prove};
 
 use super::parts::Part;
-use super::{Occasion, Trial};
+use super::{Occasion, Trial, commands_of, probes};
 use crate::error::some_of;
+use crate::executor::Rehearsal;
 use crate::halt::{Flow, Rejection};
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
     trial.examiner.enter(Step::Proof)?;
-    let task = trial.case.task;
-    let with: Vec<_> =
-        trial.results.iter().take(task.verify.len()).map(|result| result.outcome.clone()).collect();
-    if let Some(doubt) = doubt(trial, &with)? {
-        trial.proof = Proof::Unproven(doubt);
-    } else if let Some(kind) = task.kind {
-        let word = if kind == Kind::Refactor { "refactor" } else { "chore" };
-        trial.proof = Proof::Unproven(format!("it is a {word}, so its verify need not fail first"));
-        trial.needs_no_proof = true;
-    } else {
-        trial.without = trial.examiner.results(&without_implementation(trial)?, &task.verify)?;
-        let without: Vec<_> = trial.without.iter().map(|result| result.outcome.clone()).collect();
-        trial.proof = shortfall(&with, &trial.without)
-            .map_or_else(|| prove(&with, &without), Proof::Unproven);
-    }
+    trial.proof = weigh(trial)?;
     require(trial)
 }
 
@@ -43,30 +31,147 @@ pub(super) fn require(trial: &Trial) -> Flow {
     }
 }
 
-/// Why the green commands show nothing, whatever they do without the change.
-fn doubt(trial: &mut Trial, with: &[Outcome]) -> Flow<Option<String>> {
-    let verify = &trial.case.task.verify;
-    let before = trial.examiner.results(&trial.examiner.base(), verify)?;
-    let doubt = shortfall(with, &before);
-    let has_new_tests =
-        trial.parts.values().any(|part| matches!(part, Part::Tests | Part::CodeAndTests));
-    if doubt.is_some() || !has_new_tests {
-        return Ok(doubt);
+fn weigh(trial: &mut Trial) -> Flow<Proof> {
+    let (judges, base) = (trial.judges(), trial.examiner.base());
+    let before = trial.examiner.results(&base, &commands_of(&judges))?;
+    if let Some(doubt) = judges
+        .iter()
+        .zip(&before)
+        .find_map(|(now, before)| doubt(trial, &now.outcome, &before.outcome))
+    {
+        return Ok(Proof::Unproven(doubt));
+    }
+    let (was_green, without) =
+        (before.iter().all(CommandResult::passed), without_implementation(trial)?);
+    let exemption = match trial.case.task.kind {
+        Some(Kind::Refactor) => Some("it is a refactor"),
+        Some(Kind::Chore) => Some("it is a chore"),
+        None => (was_green && trial.parts.keys().all(|path| loopdex_probe::is_prose(path)))
+            .then_some("it changes only documents"),
+    };
+    if exemption.is_none() && without == base && was_green {
+        return Ok(prove(&outcomes(&judges), &outcomes(&before)));
     }
     if trial.occasion != Occasion::MovedBase {
-        let again = trial.examiner.run(&trial.work.candidate.tree, verify)?;
-        trial.progress.flipped = again.iter().find(|result| !result.passed()).map(|result| {
-            let names = result.outcome.failed_tests();
-            let names =
-                if names.is_empty() { String::new() } else { format!(": {}", some_of(&names)) };
-            format!("`{}` passed, and failed on a second run{names}", result.outcome.command)
-        });
+        trial.progress.flipped = run_again(trial, &judges)?;
     }
-    Ok(trial.progress.flipped.clone())
+    if let Some(flipped) = trial.progress.flipped.clone() {
+        return Ok(Proof::Unproven(flipped));
+    }
+    if let Some(exemption) = exemption {
+        trial.needs_no_proof = true;
+        return Ok(Proof::Unproven(format!("{exemption}, so its verify need not fail first")));
+    }
+    // Only the whole run can show, by its counts, that something other than code hides tests.
+    let is_plain = |(path, part): (&String, &Part)| {
+        *part != Part::Code || is_code(path) || loopdex_probe::is_prose(path)
+    };
+    let is_excused = !judges.iter().all(CommandResult::passed);
+    let had_red_tests = before.iter().any(|result| !result.outcome.failed_tests().is_empty());
+    let focused = trial.progress.focused.clone();
+    if !focused.is_empty() && (is_excused || !had_red_tests && trial.parts.iter().all(is_plain)) {
+        let proof = try_without(trial, &without, &focused)?;
+        if proof == Proof::Proven || is_excused {
+            return Ok(proof);
+        }
+    }
+    let proof = try_without(trial, &without, &judges)?;
+    let mut pairs = judges.iter().zip(&trial.without);
+    let shortfall = pairs.find_map(|(now, without)| now.outcome.shortfall(&without.outcome));
+    Ok(shortfall.map_or(proof, Proof::Unproven))
 }
 
-fn shortfall(with: &[Outcome], earlier: &[CommandResult]) -> Option<String> {
-    with.iter().zip(earlier).find_map(|(now, earlier)| now.shortfall(&earlier.outcome))
+fn outcomes(results: &[CommandResult]) -> Vec<Outcome> {
+    results.iter().map(|result| result.outcome.clone()).collect()
+}
+
+/// The baseline is never taken for this run, since what made it fail may have passed since.
+fn try_without(trial: &mut Trial, without: &Oid, with: &[CommandResult]) -> Flow<Proof> {
+    let commands = commands_of(with);
+    trial.without = match trial.occasion {
+        Occasion::MovedBase => trial.examiner.results(without, &commands)?,
+        _ => trial.examiner.run(without, &commands)?,
+    };
+    trial.failure_to_confirm = (*without != trial.examiner.base()).then(|| without.clone());
+    Ok(prove(&outcomes(with), &outcomes(&trial.without)))
+}
+
+/// One failure may be chance. Where no probe was caught, it must come a second time.
+pub(super) fn confirm_failure(trial: &mut Trial) -> Flow {
+    let is_due = trial.proof == Proof::Proven && trial.occasion != Occasion::MovedBase;
+    let Some(without) = trial.failure_to_confirm.take().filter(|_| is_due) else { return Ok(()) };
+    trial.examiner.enter(Step::Proof)?;
+    if trial.examiner.run(&without, &commands_of(&trial.without))?.iter().all(CommandResult::passed)
+    {
+        trial.progress.flipped = Some("it failed without the change, and then passed".into());
+        trial.proof = trial.progress.flipped.clone().map_or(Proof::Proven, Proof::Unproven);
+    }
+    Ok(())
+}
+
+/// Why a green command shows nothing, whatever it does without the change.
+fn doubt(trial: &Trial, now: &Outcome, before: &Outcome) -> Option<String> {
+    let failures = |outcome: &Outcome| outcome.tests.counts.map_or(0, |counts| counts.failed);
+    let lost = now.lost_failures(before);
+    if now.passed()
+        && failures(now) > 0
+        && (!before.passed() || failures(now) > failures(before))
+        && !now.tests.ends_red
+    {
+        Some(format!("{} exits with 0, though it reports failed tests", now.quoted()))
+    } else if !lost.is_empty() && !trial.old_tests_hold && !trial.has_concern_about_old_tests() {
+        Some(format!("tests that were red were not seen to pass: {}", some_of(&lost)))
+    } else {
+        now.shortfall(before).filter(|_| !trial.has_concern_about_old_tests())
+    }
+}
+
+/// Runs the change's own tests alone, which the proof and the probes then use. Says how they
+/// differed from the first run, if they did.
+fn run_again(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<String>> {
+    (trial.progress.focused, trial.planned) = (Vec::new(), probes::plan(trial));
+    let touched =
+        trial.parts.iter().filter(|(_, part)| matches!(part, Part::Tests | Part::CodeAndTests));
+    let files = trial.files(&trial.work.candidate.tree);
+    let touched: Vec<_> = touched
+        .map(|(path, _)| path.clone())
+        .filter(|path| loopdex_toolchain::Files::has(&files, path))
+        .collect();
+    let mut whole = judges.to_vec();
+    whole.retain(|result| result.outcome.job != Some(Job::Lint));
+    if touched.is_empty() && trial.planned.is_empty() || whole.is_empty() {
+        return Ok(None);
+    }
+    let (commands, is_boxed) = (commands_of(&whole), !trial.planned.is_empty());
+    let focused = focus(&commands, &touched, &files);
+    let has_runner =
+        |results: &[CommandResult]| results.iter().any(|result| result.outcome.tests.ran_some());
+    if focused != commands && trial.examiner.may_improvise(&focused) {
+        match trial.examiner.rehearse(&whole, &focused, is_boxed)? {
+            Rehearsal::Passed(stage) if has_runner(&stage.results) || !has_runner(&whole) => {
+                (trial.progress.focused, trial.stage) = (stage.results.clone(), Some(stage));
+                return Ok(None);
+            }
+            Rehearsal::Flaky(failed) => return Ok(Some(flipped(&failed))),
+            _ => {}
+        }
+    }
+    if !whole.iter().all(CommandResult::passed) {
+        return Ok(None);
+    }
+    Ok(match trial.examiner.rehearse(&whole, &commands, is_boxed)? {
+        Rehearsal::Passed(stage) => {
+            trial.stage = Some(stage);
+            None
+        }
+        Rehearsal::Failed(failed) | Rehearsal::Flaky(failed) => Some(flipped(&failed)),
+    })
+}
+
+fn flipped(failed: &Outcome) -> String {
+    let names = failed.failed_tests();
+    let names = if names.is_empty() { String::new() } else { format!(": {}", some_of(&names)) };
+    format!("{} passed, and failed on a second run{names}", failed.quoted())
 }
 
 /// The snapshot's code with the candidate's tests.

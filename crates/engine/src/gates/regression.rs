@@ -1,5 +1,7 @@
 //! Keeps a task from breaking the ones before it.
 
+use std::time::{Duration, Instant};
+
 use jiff::Timestamp;
 use loopdex_backlog::Task;
 use loopdex_git::{Change, Oid};
@@ -7,18 +9,28 @@ use loopdex_journal::{Caps, Spend, Step};
 use loopdex_settings::Regression;
 use loopdex_verify::{Standing, standing};
 
+use super::parts::Part;
 use super::{Occasion, Trial, reversed};
 use crate::halt::{Flow, Halt, Rejection};
 use crate::rules::ending::cap_reached;
-use crate::rules::regression::{DoneTask, flaky_note, left_to_run, supersede_hint};
+use crate::rules::regression::{DoneTask, flaky_note, left_to_run, supersede_hint, unretired};
+
+/// So that a task's cost does not grow with the done ones, no more of them are run than this, and
+/// none is begun once they have taken as long as its own commands did. The final pass runs the rest.
+const MOST_TASKS: usize = 8;
+/// Less time than this is not worth saving.
+const LEAST_TIME: Duration = Duration::from_secs(5);
+/// How far back it looks for them.
+const MOST_CONSIDERED: usize = 64;
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
-    let has_passed = |command: &String| trial.has_run(command);
-    let at_stake = trial.at_stake(|_| false, has_passed);
-    if !at_stake.is_empty() {
+    let own_time: Duration = trial.results.iter().map(|result| result.outcome.elapsed).sum();
+    let ((certain, likely), started) = (trial.at_stake(), Instant::now());
+    if certain.len() + likely.len() > 0 {
         trial.examiner.enter(Step::Regression)?;
     }
-    for done in &at_stake {
+    let has_time = |_: &&DoneTask| started.elapsed() < own_time.max(LEAST_TIME);
+    for done in certain.iter().chain(likely.iter().take_while(has_time)) {
         check_deadline(trial)?;
         require_holds(trial, done, &trial.work.candidate.tree.clone())?;
         if let Some(tree) = with_original_scripts(trial, done)? {
@@ -54,36 +66,59 @@ fn require_holds(trial: &mut Trial, DoneTask { id, commands }: &DoneTask, tree: 
     Err(rejection.into())
 }
 
-impl Trial<'_> {
-    fn has_run(&self, command: &String) -> bool {
-        self.results.iter().any(|result| result.outcome.command == *command)
+impl<'t> Trial<'t> {
+    /// The done tasks that this one must leave as they are.
+    pub(super) fn guarded_tasks(&self) -> Vec<&'t Task> {
+        let is_on =
+            self.case.standards.settings.regression != Regression::Off && self.case.task.checks;
+        unretired(self.case.done, Some(self.case.task)).filter(|_| is_on).collect()
     }
 
-    /// The done tasks whose commands may run the tests that these changes edit.
-    pub(super) fn verified_by_tests(&self, edits: &[Change]) -> Vec<DoneTask> {
-        let runs_them = |command: &String| {
-            self.has_run(command) || edits.iter().any(|edit| command.contains(&edit.path))
+    /// The done tasks that must run, and then those that the change is likeliest to break.
+    fn at_stake(&self) -> (Vec<DoneTask>, Vec<DoneTask>) {
+        let (standards, changes) = (&self.case.standards, &self.work.candidate.changes);
+        let edited: Vec<_> = changes
+            .iter()
+            .filter(|change| change.old.is_some())
+            .map(|change| &change.path)
+            .collect();
+        // The final pass would only see the script as it is now.
+        let runs_edited_script = |command: &String| {
+            edited.iter().any(|path| {
+                command.contains(path.as_str())
+                    && !standards.tests.contains(path)
+                    && loopdex_verify::scripts(command).contains(path)
+            })
         };
-        self.at_stake(runs_them, |_| false)
-    }
-
-    fn at_stake(
-        &self,
-        is_concerned: impl Fn(&String) -> bool,
-        has_passed: impl Fn(&String) -> bool,
-    ) -> Vec<DoneTask> {
-        let (task, standards) = (self.case.task, &self.case.standards);
-        if standards.settings.regression == Regression::Off || !task.checks {
-            return Vec::new();
-        }
-        let concerned = |done: &Task| {
-            let scope = done.scope();
+        let is_certain = |done: &&Task| {
             standards.settings.regression == Regression::All
-                || self.work.candidate.changes.iter().any(|change| scope.contains(&change.path))
-                || done.verify.iter().any(&is_concerned)
+                || self.case.once_broke.contains(&done.id)
+                || done.verify.iter().any(runs_edited_script)
         };
-        let may_run = |command: &String| standards.policy.check(command).is_ok();
-        left_to_run(self.case.done, Some(task), concerned, may_run, has_passed)
+        let (certain, others): (Vec<_>, Vec<_>) =
+            self.guarded_tasks().into_iter().partition(is_certain);
+        let overlaps = |done: &&&Task| {
+            let scope = done.scope();
+            changes.iter().any(|change| scope.contains(&change.path))
+        };
+        // Code that was only added to rarely breaks what lies in other files.
+        let alters_code = self.work.diffs.iter().any(|diff| {
+            let path = &diff.change.path;
+            !diff.removed.is_empty()
+                && loopdex_toolchain::is_code(path)
+                && self.part(path) != Part::Tests
+        });
+        let latest = || others.iter().rev();
+        let likely = latest()
+            .filter(overlaps)
+            .take(MOST_CONSIDERED)
+            .chain(latest().take(if alters_code { MOST_CONSIDERED } else { 0 }));
+        let (may_run, has_passed) = (
+            |command: &String| standards.policy.check(command).is_ok(),
+            |command: &String| self.has_passed(command),
+        );
+        let likely = left_to_run(likely.copied(), may_run, has_passed).take(MOST_TASKS).collect();
+        (left_to_run(certain, may_run, has_passed).collect(), likely)
     }
 }
 

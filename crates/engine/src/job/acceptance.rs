@@ -5,8 +5,8 @@ use loopdex_backlog::{Requirement, Task};
 use loopdex_journal::Step;
 use loopdex_role::Review;
 
-use crate::executor::{Executor, Leaks, Speaker};
-use crate::halt::{Flow, Halt};
+use crate::executor::{Executor, Speaker};
+use crate::halt::Flow;
 use crate::rules::findings::{Claim, Tested};
 
 /// Bounds on what one reply can make a run do.
@@ -47,14 +47,9 @@ pub(crate) fn try_product(
         } else {
             findings > MAX_FINDINGS
         };
-        let outcome = match objection(executor, &claim.command)
-            .or_else(|| is_too_many.then(|| "one round tries no more commands".into()))
-        {
-            Some(why) => Err(why),
-            None => match executor.run_here(std::slice::from_ref(&claim.command)) {
-                Err(Halt::Parked { reason, .. }) => Err(reason),
-                results => Ok(results?.swap_remove(0).outcome),
-            },
+        let outcome = match is_too_many {
+            true => Err("one round tries no more commands".into()),
+            false => executor.try_claim(&claim.command)?.map(|result| result.outcome),
         };
         claim.command = secrets.redact(&claim.command).into_owned();
         tested.push((claim, outcome));
@@ -65,6 +60,7 @@ pub(crate) fn try_product(
 /// The findings, then the criteria. A fail with neither is a claim too.
 fn claims(review: Review) -> Vec<Claim> {
     let findings = review.findings.into_iter().map(|found| Claim {
+        is_serious: found.is_serious(),
         text: found.text,
         is_met: false,
         command: found.command,
@@ -74,32 +70,13 @@ fn claims(review: Review) -> Vec<Claim> {
     let criteria = review.criteria.into_iter().map(|found| Claim {
         text: found.text,
         is_met: found.met,
+        is_serious: !found.met,
         command: found.command,
         ..Claim::default()
     });
     let mut claims: Vec<_> = findings.chain(criteria).collect();
     if review.verdict != loopdex_role::Verdict::Pass && claims.iter().all(|claim| claim.is_met) {
-        claims.push(Claim { text: review.reason, ..Claim::default() });
+        claims.push(Claim { text: review.reason, is_serious: true, ..Claim::default() });
     }
     claims
-}
-
-/// Why a command is not run.
-fn objection(executor: &Executor, command: &str) -> Option<String> {
-    let (context, copy) = (executor.context, executor.slot.workspace.root());
-    let leaks = Leaks { checkout: context.repo.root(), workspace: copy };
-    if command.is_empty() {
-        Some("no command shows it".into())
-    } else if let Err(denied) = context.project.policy.check(command) {
-        Some(format!("its command is denied: {}", denied.reason))
-    } else if command.len() > LONGEST_TEXT
-        || command.contains('\0')
-        || context.project.secrets().redact(command) != command
-    {
-        Some("its command is not fit for a backlog".into())
-    } else {
-        let names_copy = command.contains(&*copy.to_string_lossy());
-        (names_copy || leaks.in_text(command).is_some())
-            .then(|| "its command names a folder of this machine".into())
-    }
 }

@@ -22,12 +22,16 @@ pub(crate) struct Assignment {
     pub(crate) ordinal: u32,
     /// Why each earlier attempt failed.
     pub(crate) failures: Vec<String>,
+    /// The done tasks that an earlier version of it broke.
+    pub(crate) once_broke: Vec<String>,
     /// What an interrupted attempt left.
     pub(crate) kept: Option<Kept>,
     /// What earlier implementers have left for it.
     pub(crate) notes: Vec<String>,
     /// Work from another machine, which takes the place of the agents.
     pub(crate) bundle: Option<PathBuf>,
+    /// What the implementer on that machine said that the owner must do or know.
+    pub(crate) for_user: Vec<String>,
 }
 
 pub(super) struct Attempt<'a> {
@@ -39,6 +43,8 @@ pub(super) struct Attempt<'a> {
     pub(super) plan: Option<String>,
     pub(super) plan_passed: bool,
     pub(super) progress: Progress,
+    /// How many are left.
+    pub(super) polish_rounds: u32,
     /// Whether the branch may already hold the commit.
     pub(super) is_landing: bool,
 }
@@ -52,8 +58,17 @@ pub(crate) fn attempt(
 ) -> Result<Option<Stop>> {
     let executor = Executor::open(context, link, slot, Some(given.number))?;
     let (done, plan, plan_passed, progress, is_landing) = Default::default();
-    let mut attempt =
-        Attempt { executor, context, given, done, plan, plan_passed, progress, is_landing };
+    let mut attempt = Attempt {
+        executor,
+        context,
+        given,
+        done,
+        plan,
+        plan_passed,
+        progress,
+        polish_rounds: context.settings.polish_rounds,
+        is_landing,
+    };
     let result = attempt.work();
     attempt.conclude(result)
 }
@@ -61,7 +76,13 @@ pub(crate) fn attempt(
 impl Assignment {
     pub(super) fn case<'c>(&'c self, context: &'c Context, done: &'c [Task]) -> Case<'c> {
         let (ordinal, failures) = (self.ordinal, self.failures.len());
-        Case { ordinal, failures, done, ..Case::of(&self.task, context) }
+        Case {
+            ordinal,
+            failures,
+            done,
+            once_broke: &self.once_broke,
+            ..Case::of(&self.task, context)
+        }
     }
 }
 
@@ -70,12 +91,13 @@ impl Attempt<'_> {
         self.done = self.executor.link.done_tasks()?;
         self.executor.require_own_paths(&self.given.task.verify).map_err(Halt::Held)?;
         self.executor.prepare()?;
+        self.executor.infer_checks();
         let baseline = self.baseline()?;
         self.executor.require_no_door_in(&baseline)?;
-        let notices =
-            [self.executor.notice_of_lack(&baseline), self.executor.notice_of_network(&baseline)?];
-        notices.into_iter().flatten().try_for_each(|notice| self.executor.note(notice))?;
-        let missing = self.missing_programs(&baseline)?;
+        self.executor
+            .notice_of_lack(&baseline)
+            .map_or(Ok(()), |notice| self.executor.note(notice))?;
+        self.look_for_obstacles(&baseline)?;
         if let Some(bundle) = &self.given.bundle {
             return self.receive(bundle);
         }
@@ -87,7 +109,7 @@ impl Attempt<'_> {
         } else {
             self.plan(&baseline)?;
             self.write_tests()?;
-            written = self.implement(None);
+            written = self.implement(None, &[]);
         }
         let mut round = 0;
         loop {
@@ -95,7 +117,7 @@ impl Attempt<'_> {
                 Err(Halt::Rejected(rejection)) => rejection,
                 other => return other,
             };
-            self.hold_if_still_missing(&missing, &rejection)?;
+            self.hold_if_obstructed(&rejection, round > 0 || rounds == 0)?;
             match rejection.repair {
                 Repairable::Free if has_free_round => has_free_round = false,
                 Repairable::Free | Repairable::Yes if rounds > 0 => rounds -= 1,
@@ -104,14 +126,15 @@ impl Attempt<'_> {
             self.record_rejection(&rejection.failure)?;
             round += 1;
             self.executor.write(&format!("round-{round}.patch"), &self.progress.diff)?;
-            written = self.implement(Some(&Repair::from(*rejection)));
+            written = self.implement(Some(&Repair::from(*rejection)), &[]);
         }
     }
 
     fn judge_and_land(&mut self) -> Flow<Landed> {
         let case = self.given.case(self.context, &self.done);
         let verified = gates::judge(&mut self.executor, &case, &mut self.progress)?;
-        self.land(&verified)
+        let polished = self.polish(verified)?;
+        self.land(&polished)
     }
 
     fn baseline(&mut self) -> Flow<Vec<CommandResult>> {
@@ -144,6 +167,7 @@ impl Attempt<'_> {
             plan: self.plan.clone(),
             plan_passed: self.plan_passed,
             unfinished: false,
+            for_user: self.executor.for_user.clone(),
         }
     }
 

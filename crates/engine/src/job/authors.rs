@@ -17,12 +17,13 @@ use crate::halt::{Flow, Halt, Rejection, Repairable, report_of};
 impl From<Rejection> for Repair {
     fn from(rejection: Rejection) -> Self {
         let failure = rejection.failure;
-        let detail = failure.excerpt.filter(|_| rejection.commands.is_empty());
+        let detail =
+            failure.excerpt.filter(|_| rejection.failed.is_empty() || failure.step == Step::Critic);
         let detail = detail.map(|detail| format!("\n\n{detail}")).unwrap_or_default();
         Self {
             reason: format!("{}: {}{detail}", failure.step.name(), failure.reason),
             hint: failure.hint.unwrap_or_default(),
-            commands: rejection.commands,
+            commands: rejection.failed.iter().map(report_of).collect(),
         }
     }
 }
@@ -51,6 +52,7 @@ impl Attempt<'_> {
         let Some(tree) = candidate else { return Ok(false) };
         self.executor.note("took over the work of the attempt that was cut short")?;
         self.executor.show(&tree)?;
+        self.executor.keep_for_user(&kept.for_user);
         self.progress.guarded = Some(Patch { base: snapshot, tree });
         Ok(true)
     }
@@ -103,15 +105,21 @@ impl Attempt<'_> {
         }
     }
 
-    pub(super) fn implement(&mut self, repair: Option<&Repair>) -> Flow {
+    /// With `concerns`, it polishes work that has passed.
+    pub(super) fn implement(&mut self, repair: Option<&Repair>, concerns: &[String]) -> Flow {
         self.executor.enter(Step::Implementer)?;
         let (plan, failures) = (self.plan.as_deref(), &self.given.failures);
         let tests = self.frozen_tests()?;
         let frozen: Vec<_> = tests.iter().map(|(path, _)| path.clone()).collect();
-        let work =
-            implementer::Work { plan, failures, notes: &self.given.notes, frozen: &frozen, repair };
-        let brief = self.context.brief(&self.given.task);
-        let follow_up = repair.map(|repair| implementer::follow_up(&brief, repair));
+        let work = implementer::Work {
+            plan,
+            failures,
+            notes: &self.given.notes,
+            frozen: &frozen,
+            repair,
+            concerns,
+        };
+        let follow_up = implementer::follow_up(&self.context.brief(&self.given.task), &work);
         let speaker =
             Speaker { follow_up: follow_up.as_deref(), ..self.given.speaker(Role::Implementer) };
         let said = self.executor.ask_author(speaker, &|brief| implementer::prompt(brief, &work));

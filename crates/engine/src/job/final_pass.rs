@@ -66,19 +66,17 @@ fn blame(
 ) -> Flow {
     let changes: Vec<_> = landings.iter().map(|landing| landing.trees.clone()).collect();
     let own = landings.iter().rposition(|landing| landing.task == task.id);
-    let (commit, culprit) = match find_culprit(executor, &task.verify[..=at], &changes, own)? {
-        Culprit::Older => {
-            let (id, summary) = (&task.id, result.outcome.summary());
-            let note = format!("task {id} did not hold before this run either: {summary}");
-            executor.link.record(Event::StillFailing { task: id.clone() })?;
-            return Ok(executor.note(note)?);
-        }
-        Culprit::Change(index) => (landings[index].commit.clone(), Some(&landings[index].task)),
-        Culprit::Before(index) => match landings.get(index).and_then(|next| next.commit.as_ref()) {
-            Some(next) => (executor.context.repo.parent_of(next)?, None),
-            None => (executor.snapshot.head.commit.clone(), None),
-        },
-    };
+    let (commit, culprit) =
+        match find_culprit(executor, &task.verify[..=at], &result.outcome, &changes, own)? {
+            Culprit::Older => (None, None),
+            Culprit::Change(index) => (landings[index].commit.clone(), Some(&landings[index].task)),
+            Culprit::Before(index) => {
+                match landings.get(index).and_then(|next| next.commit.as_ref()) {
+                    Some(next) => (executor.context.repo.parent_of(next)?, None),
+                    None => (executor.snapshot.head.commit.clone(), None),
+                }
+            }
+        };
     Ok(executor.link.record(Event::FaultFound(Fault {
         task: task.id.clone(),
         command: result.outcome.command.clone(),

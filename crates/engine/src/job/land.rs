@@ -12,7 +12,6 @@ use crate::gates::{self, Progress, Verified};
 use crate::halt::{Flow, Halt, Rejection, Repairable};
 use crate::link::{Scarce, Turn};
 use crate::rules::message::with_evidence;
-use crate::rules::regression::checks_besides_verify;
 
 /// How often someone outside the run may move the branch under work that is first in the queue.
 const MOVES_TOLERATED: usize = 5;
@@ -108,7 +107,7 @@ impl Attempt<'_> {
         self.executor.check_cancelled()?;
         self.require_same_branch()?;
         let (context, link, attempt) = (self.context, self.executor.link, self.given.number);
-        let (mut landed, overlay) = (self.describe(verified), link.begin_landing()?);
+        let (mut landed, overlay) = (self.describe(verified)?, link.begin_landing()?);
         let commit = (context.settings.commit)
             .then(|| {
                 context.repo.commit(
@@ -144,10 +143,8 @@ impl Attempt<'_> {
     }
 
     fn message(&self, verified: &Verified, landed: &Landed) -> String {
-        let (task, secrets) = (&self.given.task, self.context.project.secrets());
-        let redact = |text: &String| secrets.redact(text).into_owned();
-        let checks = checks_besides_verify(task, self.context.settings);
-        let commands: Vec<_> = task.verify.iter().chain(&checks).map(redact).collect();
+        let redact = |text: &String| self.context.project.secrets().redact(text).into_owned();
+        let commands: Vec<_> = verified.commands().iter().map(redact).collect();
         let flags = landed.concerns().iter().map(redact).collect();
         let probes = landed.probes.clone().map(|probes| Probes { survivors: Vec::new(), ..probes });
         with_evidence(
@@ -184,7 +181,7 @@ impl Attempt<'_> {
         Err(Halt::error(message))
     }
 
-    fn describe(&self, verified: &Verified) -> Landed {
+    fn describe(&self, verified: &Verified) -> Flow<Landed> {
         let context = self.context;
         let elsewhere = match &context.options.branch {
             _ if context.leaves_work_aside() => {
@@ -197,11 +194,12 @@ impl Attempt<'_> {
         let found = verified.findings();
         // More may have been flagged since the gates.
         let later = self.executor.flags().into_iter().filter(|flag| !found.flags.contains(flag));
-        Landed {
+        Ok(Landed {
             flags: found.flags.iter().cloned().chain(later).collect(),
+            before_use: self.before_use(verified.patch())?,
             elsewhere,
             ..found.clone()
-        }
+        })
     }
 }
 

@@ -62,12 +62,11 @@ impl Attempt<'_> {
                 .into());
         }
         let verify = &self.given.task.verify;
-        let results = self
-            .executor
-            .run(&tree, if verify.is_empty() { &self.context.settings.checks } else { verify })?;
+        let checks = self.executor.checks(&self.given.task);
+        let results = self.executor.run(&tree, if verify.is_empty() { &checks } else { verify })?;
         let mut outcomes = results.iter().map(|result| &result.outcome);
         if !outcomes
-            .any(|outcome| matches!(outcome.result, Verdict::Failed(_)) && !outcome.ran_no_tests)
+            .any(|outcome| matches!(outcome.result, Verdict::Failed(_)) && !outcome.tests.ran_none)
         {
             let reason = "the new tests do not fail before the task is implemented";
             let hint = "test the behaviour that is missing, in a file that the verify commands run";

@@ -15,10 +15,9 @@ use std::sync::Arc;
 use loopdex_backlog::{Backlog, Diagnostic, Scope};
 use loopdex_git::Repo;
 use loopdex_journal::Layout;
-use loopdex_process::{Access, Cancel, Kind, Sandbox};
 use loopdex_secrets::Secrets;
 use loopdex_settings::{Overrides, Settings, VerifyPolicy};
-use loopdex_verify::{Policy, Runner};
+use loopdex_verify::Policy;
 
 use crate::error::refuse;
 use crate::{Error, Result};
@@ -174,28 +173,6 @@ impl Project {
     /// The same project under other settings.
     pub(crate) fn with_settings(&self, settings: Settings) -> Self {
         Self { settings, ..self.clone() }
-    }
-
-    /// Runs the project's commands in `folder`, which lies in the working tree of `access`.
-    pub(crate) fn runner(
-        &self,
-        sandbox: &Sandbox,
-        access: Access,
-        folder: &Path,
-        cancel: &Cancel,
-    ) -> Runner {
-        let settings = &self.settings;
-        let is_setup = access.kind == Kind::Setup;
-        Runner {
-            policy: self.policy.clone(),
-            sandbox: sandbox.clone(),
-            access,
-            project: folder.into(),
-            timeout: if is_setup { settings.setup_timeout } else { settings.verify_timeout },
-            env: Vec::new(),
-            secrets: self.secrets.clone(),
-            cancel: cancel.clone(),
-        }
     }
 
     /// A path as the user would name it.

@@ -15,6 +15,8 @@ const LONGEST_LINE: usize = 400;
 pub(crate) struct Claim {
     pub(crate) text: String,
     pub(crate) is_met: bool,
+    /// Whether it is a fault, and more than a remark.
+    pub(crate) is_serious: bool,
     pub(crate) command: String,
     pub(crate) files: Vec<String>,
     /// The task that is said to cover it.
@@ -24,37 +26,67 @@ pub(crate) struct Claim {
 /// A claim, with what its command did or why it was not run.
 pub(crate) type Tested = (Claim, Result<Outcome, String>);
 
-/// Why a failure says nothing about the product, if it does not.
-fn could_not_run(outcome: &Outcome, files: &[String]) -> Option<String> {
+/// Why the failure of a claim's command says nothing about the product, if it does not. A program
+/// that is missing or hangs is a fault where that is what the claim's `text` or `files` are about.
+pub(crate) fn why_void(outcome: &Outcome, text: &str, files: &[String]) -> Option<String> {
     let from_shell = |line: &&str| {
         let line = line.to_lowercase();
-        let signs = ["not found", "syntax error", "cannot open", "no such file"];
-        line.split(':').next().is_some_and(|source| source.ends_with("sh"))
-            && signs.iter().any(|sign| line.contains(sign))
+        let signs = [
+            "not found",
+            "syntax error",
+            "unexpected eof",
+            "cannot open",
+            "no such file",
+            "permission denied",
+        ];
+        let source = line.split(':').next().unwrap_or_default();
+        (source.ends_with("sh") || source == "timeout" || line.contains(": can't open file "))
+            && signs.iter().chain(&["can't open file"]).any(|sign| line.contains(sign))
     };
+    let is_claimed = |complaint: &str| {
+        let is_in_name = |letter: char| letter.is_alphanumeric() || "/._-".contains(letter);
+        let words = |text: &str| -> Vec<String> {
+            text.split(|letter| !is_in_name(letter))
+                .filter_map(|word| Some(word.trim_end_matches('.').rsplit('/').next()?.to_owned()))
+                .collect()
+        };
+        // The part before the shell's own words names what is missing.
+        let subject = complaint
+            .rsplit(": ")
+            .nth(1)
+            .filter(|_| !complaint.contains("syntax error"))
+            .unwrap_or_default();
+        let name = words(subject).into_iter().rfind(|word| !word.is_empty());
+        files.iter().any(|file| complaint.contains(file))
+            || name.is_some_and(|name| words(text).contains(&name))
+    };
+    let is_own_script = ["<string>", "<stdin>", "[eval]", "[stdin]"]
+        .iter()
+        .any(|name| outcome.output.contains(name));
     match (outcome.output.lines().find(from_shell), outcome.result) {
-        // The missing program is the very thing that the fix is to write.
-        (Some(complaint), _) if files.iter().any(|file| complaint.contains(file)) => None,
-        (Some(complaint), _) => Some(complaint.into()),
-        (None, Verdict::Failed(code)) if !matches!(code, Some(126 | 127)) => {
-            outcome.sandbox_hint.clone()
+        (Some(complaint), _) => (!is_claimed(complaint)).then(|| complaint.into()),
+        _ if is_own_script && outcome.output.contains("SyntaxError") => {
+            Some("its script has a syntax error".into())
         }
-        _ => Some(outcome.summary()),
+        (None, Verdict::Failed(Some(126 | 127)) | Verdict::Cancelled | Verdict::Unprepared) => {
+            Some(outcome.summary())
+        }
+        _ => outcome.sandbox_hint.clone(),
     }
 }
 
 fn requirement((claim, outcome): &Tested) -> Requirement {
     let said = if claim.is_met { "said to be met" } else { "said to be unmet" };
+    let unsettled = if claim.is_serious { Standing::Unconfirmed } else { Standing::Remark };
     let (standing, detail) = match outcome {
-        Err(why) => (Standing::Remark, format!("{said}, but {why}")),
+        Err(why) => (unsettled, format!("{said}, but {why}")),
         Ok(outcome) if outcome.passed() && claim.is_met => (Standing::Met, String::new()),
         Ok(outcome) if outcome.passed() => {
             (Standing::Remark, format!("{said}, but its command passes"))
         }
-        Ok(outcome) => match could_not_run(outcome, &claim.files) {
-            Some(why) => {
-                (Standing::Remark, format!("{said}, but its command could not run: {why}"))
-            }
+        Ok(outcome) => match why_void(outcome, &claim.text, &claim.files) {
+            Some(why) => (unsettled, format!("{said}, but its command could not run: {why}")),
+            None if outcome.result == Verdict::TimedOut => (Standing::Unmet, outcome.summary()),
             None => (Standing::Unmet, outcome.excerpt()),
         },
     };

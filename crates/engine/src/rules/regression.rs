@@ -3,23 +3,12 @@
 use std::collections::HashSet;
 
 use loopdex_backlog::Task;
-use loopdex_settings::Settings;
 
 /// The verify commands of a done task. They run together, since one may need what another built.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct DoneTask {
     pub(crate) id: String,
     pub(crate) commands: Vec<String>,
-}
-
-/// The checks that a task must leave green.
-pub(crate) fn checks_of<'s>(task: &Task, settings: &'s Settings) -> &'s [String] {
-    if task.checks { &settings.checks } else { &[] }
-}
-
-/// A check that is also one of the task's verify commands runs once, as that.
-pub(crate) fn checks_besides_verify(task: &Task, settings: &Settings) -> Vec<String> {
-    checks_of(task, settings).iter().filter(|check| !task.verify.contains(check)).cloned().collect()
 }
 
 pub(crate) fn supersede_hint(id: &str) -> String {
@@ -30,20 +19,27 @@ pub(crate) fn flaky_note(id: &str) -> String {
     format!("the verify commands of task {id} are flaky: they failed, then passed")
 }
 
-/// What is left to run for the `concerned` done tasks that no task has retired, the one about to
-/// land included. A command is spared only if none after it is due, since it may build what they test.
-pub(crate) fn left_to_run(
-    done: &[Task],
-    landing: Option<&Task>,
-    concerned: impl Fn(&Task) -> bool,
-    may_run: impl Fn(&String) -> bool,
-    has_passed: impl Fn(&String) -> bool,
-) -> Vec<DoneTask> {
+/// The done tasks that no task has retired, the one about to land included.
+pub(crate) fn unretired<'t>(
+    done: &'t [Task],
+    landing: Option<&'t Task>,
+) -> impl DoubleEndedIterator<Item = &'t Task> {
     let retired: HashSet<_> =
         done.iter().chain(landing).flat_map(|task| &task.supersedes).collect();
+    done.iter().filter(move |task| !retired.contains(&task.id))
+}
+
+/// What is left to run for these tasks. A command is spared only if none after it is due, since it
+/// may build what they test.
+pub(crate) fn left_to_run<'t>(
+    tasks: impl IntoIterator<Item = &'t Task>,
+    may_run: impl Fn(&String) -> bool,
+    has_passed: impl Fn(&String) -> bool,
+) -> impl Iterator<Item = DoneTask> {
     let mut seen = HashSet::new();
-    (done.iter().filter(|task| !retired.contains(&task.id) && concerned(task)))
-        .map(|task| {
+    tasks
+        .into_iter()
+        .map(move |task| {
             let mut commands: Vec<_> =
                 task.verify.iter().filter(|command| may_run(command)).cloned().collect();
             let is_due = |count: &usize| {
@@ -54,7 +50,6 @@ pub(crate) fn left_to_run(
             DoneTask { id: task.id.clone(), commands }
         })
         .filter(|task| !task.commands.is_empty())
-        .collect()
 }
 
 #[cfg(test)]
@@ -69,8 +64,7 @@ mod tests {
         let twin = Task { verify: done("b").verify, ..done("twin") };
         let tasks = [done("a"), done("b"), twin];
         let owners = |landing| -> Vec<_> {
-            left_to_run(&tasks, landing, |_| true, |_| true, |_| false)
-                .into_iter()
+            left_to_run(unretired(&tasks, landing), |_| true, |_| false)
                 .map(|task| task.id)
                 .collect()
         };
@@ -87,8 +81,8 @@ mod tests {
         let tasks =
             [done("a", "build one passed"), done("b", "build denied two"), done("c", "build")];
         let may_run = |command: &String| command != "denied";
-        let due = left_to_run(&tasks, None, |_| true, may_run, |command| command == "passed");
-        let lists: Vec<_> = due.iter().map(|task| task.commands.join(" ")).collect();
+        let due = left_to_run(&tasks, may_run, |command| command == "passed");
+        let lists: Vec<_> = due.map(|task| task.commands.join(" ")).collect();
         assert_eq!(lists, ["build one", "build two"]);
     }
 }

@@ -71,7 +71,12 @@ fn check_message(executor: &mut Executor, next: &Task) -> Flow {
 fn check_checks(executor: &mut Executor, checks: &[String], order: &[Task]) -> Flow<Vec<String>> {
     executor.prepare()?;
     executor.enter(Step::Checks)?;
-    let results = executor.run_here(checks)?;
+    let (mut results, mut warnings) = (executor.run_here(checks)?, Vec::new());
+    // One flaky test must not cost the night.
+    if let Some(failed) = results.iter().find(|result| !result.passed()) {
+        warnings.push(format!("a check is flaky: {}, and then passed", failed.outcome.summary()));
+        results = executor.run_here(checks)?;
+    }
     let Err(rejection) = Rejection::unless_passed(Step::Checks, &results) else {
         // Probes run tests, and no linter. What came before a test may have built for it.
         let is_test = |result: &CommandResult| {
@@ -81,14 +86,14 @@ fn check_checks(executor: &mut Executor, checks: &[String], order: &[Task]) -> F
                 || order.iter().any(|task| task.verify.contains(&outcome.command))
         };
         let tests = &results[..results.iter().position(is_test).map_or(0, |first| first + 1)];
-        return Ok(executor
-            .notice_of_lack(&results)
-            .into_iter()
-            .chain(executor.notice_of_network(tests)?)
-            .collect());
+        warnings.extend(executor.notice_of_lack(&results));
+        warnings.extend(executor.notice_of_network(tests)?);
+        return Ok(warnings);
     };
     let mut causes = executor.explain_by_doors(&results)?;
-    if causes.is_empty() {
+    if results.iter().any(|result| result.outcome.result == loopdex_verify::Verdict::TimedOut) {
+        causes.push("if it needs longer, raise `verify_timeout` in loopdex.yaml".into());
+    } else if causes.is_empty() {
         causes.extend(
             executor.what_is_lacking().into_iter().chain(executor.differences_from_checkout()),
         );

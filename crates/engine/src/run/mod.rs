@@ -128,11 +128,16 @@ fn close(
 ) -> Result<RunEnd> {
     let context = coordinator.context;
     let acceptance = coordinator.records.acceptance().filter(|_| context.options.is_whole());
-    let is_rejected = acceptance.is_some_and(|view| view.state == AcceptanceState::Rejected);
-    if is_rejected && stop.reason == StopReason::Done {
-        stop.message = "the work does not meet the spec yet".into();
+    let shortfall = acceptance.and_then(|view| match view.state {
+        AcceptanceState::Rejected => Some("the work does not meet the spec yet"),
+        AcceptanceState::Unconfirmed => Some("the work is not shown to meet the spec"),
+        AcceptanceState::Accepted | AcceptanceState::Pending => None,
+    });
+    if let (Some(message), StopReason::Done) = (shortfall, stop.reason) {
+        stop.message = message.into();
     }
-    let exit = exit_code(stop.reason, is_rejected || is_troubled(&coordinator.records, selection));
+    let exit =
+        exit_code(stop.reason, shortfall.is_some() || is_troubled(&coordinator.records, selection));
     let mut end =
         RunEnd { reason: stop.reason, message: stop.message, resume_at: stop.resume_at, exit };
     // Before the blocks are committed, so that a bundle holds one commit.
@@ -145,7 +150,7 @@ fn close(
     }
     let records = &mut coordinator.records;
     records.record(Event::RunEnded(end.clone()))?;
-    let report = records.report(None);
+    let report = records.report();
     records.journal.write("report.md", &report.markdown())?;
     notifier.ended(&end, &report.headline());
     notifier.finish().into_iter().try_for_each(|failure| records.note(None, failure))?;

@@ -64,7 +64,7 @@ fn the_bash_variables_work_in_both_places() {
     assert_eq!((&s.agents["codex"].model, &s.agents["gemini"].model), (&some("a b"), &some("g")));
     assert_eq!((s.risk_mode, s.require_branch_prefix), (RiskMode::Safe, some("loop/")));
     assert_eq!((s.commit, s.allow_dirty, s.generate_backlog), (false, true, false));
-    assert_eq!((s.verify_timeout, s.max_attempts), (Duration::from_secs(7), 2));
+    assert_eq!((s.verify_timeout.unwrap(), s.max_attempts), (Duration::from_secs(7), 2));
     let hints: Vec<_> = loaded.warnings.iter().map(|warning| &warning.hint).collect();
     assert_eq!(hints, ["did you mean LOOP_MAX_ATTEMPTS?", "remove it; use `agents.gemini.args`"]);
 }

@@ -7,7 +7,7 @@ use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
 use crate::harness::Preparation;
 use crate::pattern::matches_path;
 use crate::results::{Line, Reader, Roll, Summary, status};
-use crate::{Counts, Downloads, Places, Status};
+use crate::{Counts, Downloads, Packages, Places, Status};
 
 pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     sources: &["go"],
@@ -58,18 +58,17 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     ..Ecosystem::BLANK
 };
 
-fn dependencies(path: &str, text: &str) -> Vec<String> {
-    let lines = text.lines().filter(|_| matches_path("go.mod", path));
+fn dependencies(path: &str, text: &str) -> Option<Packages> {
     let required = |line: &str| match line
         .trim()
         .trim_start_matches("require ")
         .split(' ')
         .collect::<Vec<_>>()[..]
     {
-        [module, version] if version.starts_with('v') => Some(module.to_owned()),
+        [module, version] if version.starts_with('v') => Some((module.into(), version.into())),
         _ => None,
     };
-    lines.filter_map(required).collect()
+    matches_path("go.mod", path).then(|| text.lines().filter_map(required).collect())
 }
 
 fn detect(search: &mut Search) {

@@ -7,7 +7,7 @@ use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
 use crate::harness::Preparation;
 use crate::pattern::{matches_any_path, matches_path, stem_of};
 use crate::results::{Line, Roll, Summary, line_by_line, number_first, out_of, status, word_first};
-use crate::{Downloads, Files, Made, Places, Status, TestSettings, is_test_name};
+use crate::{Downloads, Files, Made, Packages, Places, Status, TestSettings, is_test_name};
 
 const GRADLE_FILES: &[&str] =
     &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
@@ -106,22 +106,33 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     ..Ecosystem::BLANK
 };
 
-fn dependencies(path: &str, text: &str) -> Vec<String> {
-    if matches_path("pom.xml", path) {
-        let artifact =
-            |entry: &str| Some(entry.split_once("<artifactId>")?.1.split_once('<')?.0.into());
-        text.split("<dependency>").skip(1).filter_map(artifact).collect()
-    } else if matches_any_path(GRADLE_FILES, path) {
-        let artifact = |quoted: &str| match quoted.split(':').collect::<Vec<_>>()[..] {
-            [group, name, ..] if !group.is_empty() && !quoted.contains([' ', '/']) => {
-                Some(name.into())
-            }
-            _ => None,
+fn dependencies(path: &str, text: &str) -> Option<Packages> {
+    let of_maven = |entry: &str| {
+        let field = |tag| {
+            Some(
+                entry
+                    .split("</dependency>")
+                    .next()?
+                    .split_once(tag)?
+                    .1
+                    .split_once('<')?
+                    .0
+                    .to_owned(),
+            )
         };
-        text.split(['"', '\'']).skip(1).step_by(2).filter_map(artifact).collect()
-    } else {
-        Vec::new()
+        Some((field("<artifactId>")?, field("<version>").unwrap_or_default()))
+    };
+    let of_gradle = |quoted: &str| match quoted.split(':').collect::<Vec<_>>()[..] {
+        [group, name, ref version @ ..] if !group.is_empty() && !quoted.contains([' ', '/']) => {
+            Some((name.into(), version.concat()))
+        }
+        _ => None,
+    };
+    if matches_path("pom.xml", path) {
+        return Some(text.split("<dependency>").skip(1).filter_map(of_maven).collect());
     }
+    let quoted = text.split(['"', '\'']).skip(1).step_by(2);
+    matches_any_path(GRADLE_FILES, path).then(|| quoted.filter_map(of_gradle).collect())
 }
 
 fn detect(search: &mut Search) {

@@ -1,7 +1,7 @@
 //! Composer and PHPUnit.
 
 use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
-use crate::manifests::json_keys;
+use crate::manifests::packages_at;
 use crate::pattern::matches_path;
 use crate::results::{line_by_line, out_of, word_first};
 use crate::{Counts, Made, Places, TestSettings};
@@ -10,8 +10,9 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     sources: &["php"],
     locks: &[(&["composer.lock"], &["composer.json"])],
     dependencies: |path, text| {
-        let objects = ["require", "require-dev"];
-        if matches_path("composer.json", path) { json_keys(text, &objects) } else { Vec::new() }
+        let manifest =
+            matches_path("composer.json", path).then(|| serde_json::from_str(text).ok())??;
+        Some(packages_at(&manifest, &["require", "require-dev"]))
     },
     folders: &[(Made::Packages, "vendor", "composer/installed.json")],
     places: Places {

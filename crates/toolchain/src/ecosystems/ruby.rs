@@ -13,9 +13,11 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     locks: &[(&["Gemfile.lock"], &["Gemfile"])],
     manifests: &["*.gemspec"],
     dependencies: |path, text| {
-        let gems = text.lines().filter_map(|line| line.trim().strip_prefix("gem "));
-        let names = gems.filter_map(|gem| Some(gem.split(['"', '\'']).nth(1)?.to_owned()));
-        names.filter(|_| matches_path("Gemfile", path)).collect()
+        let gem = |line: &str| {
+            let mut parts = line.trim().strip_prefix("gem ")?.split(['"', '\'']).skip(1).step_by(2);
+            Some((parts.next()?.into(), parts.next().unwrap_or_default().into()))
+        };
+        matches_path("Gemfile", path).then(|| text.lines().filter_map(gem).collect())
     },
     detect,
     folders: &[(Made::Packages, "bundle", "../../vendor/bundle/ruby")],

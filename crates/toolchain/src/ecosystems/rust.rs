@@ -2,10 +2,10 @@
 
 use crate::detect::Search;
 use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
-use crate::manifests::toml_keys;
+use crate::manifests::packages_at;
 use crate::pattern::{matches_path, stem_of};
 use crate::results::{Line, Reader, Roll, Summary, number_first};
-use crate::{Downloads, Made, Places, Status, TestSettings};
+use crate::{Downloads, Made, Packages, Places, Status, TestSettings};
 
 const CARGO_TEST: Runner = Runner {
     name: "cargo test",
@@ -75,9 +75,12 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     ..Ecosystem::BLANK
 };
 
-fn dependencies(path: &str, text: &str) -> Vec<String> {
-    let tables = ["*dependencies", "workspace.dependencies", "target.*.*dependencies"];
-    if matches_path("Cargo.toml", path) { toml_keys(text, &tables) } else { Vec::new() }
+fn dependencies(path: &str, text: &str) -> Option<Packages> {
+    let manifest = matches_path("Cargo.toml", path).then(|| toml::from_str(text).ok())??;
+    Some(packages_at(
+        &manifest,
+        &["*dependencies", "workspace.dependencies", "target.*.*dependencies"],
+    ))
 }
 
 fn detect(search: &mut Search) {

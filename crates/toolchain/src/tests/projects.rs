@@ -98,8 +98,15 @@ fn each_manifest_gives_the_names_of_its_packages() {
         ("pom.xml", "<dependency><artifactId>one</artifactId><dependency><artifactId>two<"),
     ] {
         assert!(declares_dependencies(path), "{path}");
-        assert_eq!(Vec::from_iter(dependencies(path, text)), ["one", "two"], "{path}");
-        assert!(dependencies("notes.txt", text).is_empty());
+        assert_eq!(
+            Vec::from_iter(dependencies(path, text).unwrap().into_keys()),
+            ["one", "two"],
+            "{path}"
+        );
+        assert!(
+            dependencies("notes.txt", text).is_none()
+                && dependencies("package.json", "{").is_none()
+        );
     }
 }
 

@@ -29,6 +29,8 @@ fn example(edits: &[&str]) -> Example {
 
 impl Example {
     fn walk(&mut self, occasion: Occasion) -> Flow<Verified> {
+        self.examiner.checks.clone_from(&self.settings.checks);
+        self.settings.infers_checks = false;
         let standards = Standards {
             settings: &self.settings,
             tests: &TestFiles::new(&self.settings.test_files),
@@ -37,7 +39,14 @@ impl Example {
             secrets: &Secrets::from_env([]),
             deadline: None,
         };
-        let case = Case { task: &self.task, ordinal: 1, failures: 0, done: &self.done, standards };
+        let case = Case {
+            task: &self.task,
+            ordinal: 1,
+            failures: 0,
+            done: &self.done,
+            once_broke: &[],
+            standards,
+        };
         Trial::new(&mut self.examiner, &case, occasion, &mut self.progress).verdict()
     }
 

@@ -2,15 +2,17 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Instant;
 
-use loopdex_git::{Candidate, Change, Entry, FileDiff, Hooks, Line, Oid};
+use loopdex_backlog::Task;
+use loopdex_git::{Candidate, Change, Entry, FileDiff, Hooks, Line, Oid, Patch};
 use loopdex_journal::Step;
 use loopdex_role::{Review, Verdict};
-use loopdex_verify::{CommandResult, Executor, TableExecutor};
+use loopdex_verify::{CommandResult, Executor, Fate, Outcome, TableExecutor};
 
 use crate::digest::digest;
-use crate::executor::{Prompter, Speaker, Tried};
-use crate::gates::Examiner;
+use crate::executor::{Prompter, Rehearsal, Speaker, Stage};
+use crate::gates::{Examiner, commands_of};
 use crate::halt::{Flow, Halt};
 
 pub(super) type Files = BTreeMap<String, String>;
@@ -22,6 +24,7 @@ pub(super) struct Pretend {
     pub(super) verdict: Verdict,
     pub(super) set_aside: Vec<String>,
     pub(super) steps: Vec<Step>,
+    pub(super) checks: Vec<String>,
     flags: Vec<String>,
     /// Trees as JSON, and the texts of files.
     objects: RefCell<HashMap<Oid, String>>,
@@ -34,8 +37,8 @@ impl Pretend {
             |file: &&str| file.split_once('=').map(|(path, text)| (path.into(), text.into()));
         let files = base.iter().chain(edits).filter_map(file).collect();
         let (base, hook) = (base.iter().filter_map(file).collect(), |_: &mut Files| Hooks::None);
-        let (set_aside, steps, flags, objects) = Default::default();
-        Self { base, files, hook, verdict: Verdict::Pass, set_aside, steps, flags, objects }
+        let (set_aside, steps, checks, flags, objects) = Default::default();
+        Self { base, files, hook, verdict: Verdict::Pass, set_aside, steps, checks, flags, objects }
     }
 
     fn store(&self, text: &str) -> Oid {
@@ -143,13 +146,47 @@ impl Examiner for Pretend {
         false
     }
 
-    fn try_planted(
-        &mut self,
-        passed: &[CommandResult],
-        planted: &[Oid],
-    ) -> Flow<Result<Tried, String>> {
-        let commands: Vec<_> = passed.iter().map(|result| result.outcome.command.clone()).collect();
-        planted.iter().map(|tree| self.run(tree, &commands)).collect::<Flow<_>>().map(Ok)
+    fn has(&self, tree: &Oid, path: &str) -> bool {
+        self.read(tree, path).is_some()
+    }
+
+    fn checks(&mut self, task: &Task) -> Vec<String> {
+        self.checks.iter().filter(|_| task.checks).cloned().collect()
+    }
+
+    fn drop_check(&mut self, _: &Outcome) -> Flow {
+        Ok(())
+    }
+
+    fn first_tests(&self) -> &[String] {
+        &[]
+    }
+
+    fn work_of(&mut self, _: &str) -> Option<Patch> {
+        None
+    }
+
+    fn may_improvise(&self, _: &[String]) -> bool {
+        false
+    }
+
+    fn try_claim(&mut self, _: &str) -> Flow<Result<CommandResult, String>> {
+        Ok(Err(String::new()))
+    }
+
+    fn rehearse(&mut self, _: &[CommandResult], commands: &[String], _: bool) -> Flow<Rehearsal> {
+        let results = self.run(&self.tree(), commands)?;
+        Ok(Rehearsal::Passed(Stage { results, terms: Ok(Default::default()) }))
+    }
+
+    fn try_planted(&mut self, stage: &Stage, tree: &Oid, _: Option<Instant>) -> Flow<Option<Fate>> {
+        let survives =
+            self.run(tree, &commands_of(&stage.results))?.iter().all(CommandResult::passed);
+        Ok(Some(if survives { Fate::Survived } else { Fate::Caught }))
+    }
+
+    fn end_probes(&mut self, _: &Stage) -> Flow {
+        Ok(())
     }
 
     fn changes(&self, from: &Oid, to: &Oid) -> Flow<Vec<Change>> {
@@ -170,8 +207,8 @@ impl Examiner for Pretend {
     }
 
     fn ask_critic(&mut self, _: Speaker, _: Prompter) -> Flow<Review> {
-        let (reason, criteria, findings) = Default::default();
-        Ok(Review { verdict: self.verdict.clone(), reason, criteria, findings })
+        let (reason, criteria, findings, dismissed) = Default::default();
+        Ok(Review { verdict: self.verdict.clone(), reason, criteria, findings, dismissed })
     }
 
     fn set_aside(&self) -> Vec<String> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use self::outline::{Outline, is_script};
 use crate::detect::Search;
 use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
-use crate::manifests::json_keys;
+use crate::manifests::packages_at;
 use crate::pattern::matches_path;
 use crate::results::{Line, Reader, Roll, Summary, number, number_first, status};
 use crate::{Counts, Downloads, Files, Made, Places, Status, TestSettings, is_test_name};
@@ -40,8 +40,9 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     ],
     manifests: &[".npmrc"],
     dependencies: |path, text| {
-        let objects = ["dependencies", "devDependencies", "optionalDependencies"];
-        if matches_path("package.json", path) { json_keys(text, &objects) } else { Vec::new() }
+        let manifest =
+            matches_path("package.json", path).then(|| serde_json::from_str(text).ok())??;
+        Some(packages_at(&manifest, &["dependencies", "devDependencies", "optionalDependencies"]))
     },
     package_settings: &[".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "pnpm-workspace.yaml"],
     detect,

@@ -5,9 +5,9 @@ mod output;
 use crate::detect::Search;
 use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
 use crate::harness::Preparation;
-use crate::manifests::{REQUIREMENT_LISTS, toml_keys, toml_values};
-use crate::pattern::{matches_any_path, matches_path};
-use crate::{Downloads, Files, Made, Places, TestSettings, is_test_name};
+use crate::manifests::{REQUIREMENT_LISTS, packages_at, values_at};
+use crate::pattern::matches_any_path;
+use crate::{Downloads, Files, Made, Packages, Places, TestSettings, is_test_name};
 
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 const REQUIREMENTS: [&str; 8] = [
@@ -188,25 +188,30 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     ..Ecosystem::BLANK
 };
 
-fn dependencies(path: &str, text: &str) -> Vec<String> {
-    let mut requirements: Vec<String> = Vec::new();
-    if matches_any_path(REQUIREMENT_LISTS, path) {
-        requirements.extend(text.lines().map(String::from));
-    } else if matches_path("pyproject.toml", path) {
-        let lists =
-            ["project.dependencies", "project.optional-dependencies.*", "dependency-groups.*"];
-        let lists: Vec<_> = lists.iter().flat_map(|list| toml_values(text, list)).collect();
-        let items = lists.iter().filter_map(toml::Value::as_array).flatten();
-        requirements.extend(items.filter_map(|item| Some(item.as_str()?.to_owned())));
-        let tables = ["tool.poetry.*dependencies", "tool.poetry.group.*.dependencies"];
-        requirements.extend(toml_keys(text, &tables));
-    }
-    let names = requirements.iter().filter_map(|requirement| {
+fn dependencies(path: &str, text: &str) -> Option<Packages> {
+    let requirement = |line: &str| {
+        let line = line.split('#').next()?.trim().trim_end_matches('\\').trim_end();
         let is_in_name = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
-        let name = requirement.trim().split(|letter| !is_in_name(letter)).next()?;
-        name.starts_with(char::is_alphanumeric).then(|| name.to_lowercase().replace('_', "-"))
-    });
-    names.collect()
+        let (name, versions) =
+            line.split_at(line.find(|letter| !is_in_name(letter)).unwrap_or(line.len()));
+        name.starts_with(char::is_alphanumeric)
+            .then(|| (name.to_lowercase().replace('_', "-"), versions.trim().into()))
+    };
+    if matches_any_path(REQUIREMENT_LISTS, path) {
+        return Some(text.lines().filter_map(requirement).collect());
+    }
+    let manifest = matches_any_path(&["pyproject.toml", "Pipfile"], path)
+        .then(|| toml::from_str(text).ok())??;
+    let lists = ["project.dependencies", "project.optional-dependencies.*", "dependency-groups.*"];
+    let items =
+        values_at(&manifest, &lists).into_iter().filter_map(|list| list.as_array()).flatten();
+    let tables = ["tool.poetry.*dependencies", "tool.poetry.group.*.dependencies", "*packages"];
+    Some(
+        items
+            .filter_map(|item| requirement(item.as_str()?))
+            .chain(packages_at(&manifest, &tables))
+            .collect(),
+    )
 }
 
 fn detect(search: &mut Search) {
@@ -306,8 +311,8 @@ fn unittest_arguments(search: &Search) -> Option<String> {
 
 /// The entry for tests in a table of `pyproject.toml`.
 fn for_tests(search: &Search, table: &str) -> Option<&'static str> {
-    let names = toml_keys(&search.files.read("pyproject.toml")?, &[table]);
-    FOR_TESTS.into_iter().find(|wanted| names.iter().any(|name| name == wanted))
+    let manifest = toml::from_str(&search.files.read("pyproject.toml")?).ok()?;
+    FOR_TESTS.into_iter().find(|name| packages_at(&manifest, &[table]).contains_key(*name))
 }
 
 fn choose(path: &str) -> Option<Vec<String>> {

@@ -1,0 +1,108 @@
+//! What a real runner reports decides, and no more of the suite is run than is needed.
+
+use serde_json::json;
+
+use crate::support::{Scene, contains, have};
+
+const FEE: &str =
+    r"printf 'def fee(n):\n    if n > 9:\n        return 0\n    return 5\n' >>shop.py";
+/// It counts the runs of the whole suite.
+const OLD: &str =
+    "import os, shop\ndef test_old():\n    open(os.environ['STAGE'] + '/runs', 'a').write('x')\n";
+
+fn shop(keys: &str, test: &str) -> Scene {
+    let scene = Scene::with_tasks(&[&format!("a: files:; {keys}")]);
+    scene
+        .write("shop.py", "")
+        .write("test_old.py", OLD)
+        .write(scene.stage.join("test_fee.py"), format!("import pytest, shop\n{test}\n"));
+    scene.settings("plan: false\nmax_attempts: 1\nrepair_rounds: 0\npolish_rounds: 0");
+    scene.implementer(&format!("{FEE}; cp $STAGE/test_fee.py ."));
+    scene
+}
+
+const STRICT: &str = "def test_fee():\n    assert (shop.fee(9), shop.fee(10)) == (5, 0)";
+const LAX: &str = "def test_fee():\n    assert (shop.fee(1), shop.fee(50)) == (5, 0)";
+
+#[test]
+fn the_whole_suite_runs_for_the_baseline_the_candidate_and_the_survivors_together() {
+    if !have(&["pytest"]) {
+        return;
+    }
+    for (test, runs, concerns) in [(STRICT, "xx", 0), (LAX, "xxx", 1)] {
+        let scene = shop("verify: pytest -q", test);
+        scene.run("").exits(0);
+        let task = scene.task("a");
+        assert_eq!(
+            (&task["proof"], task["concerns"].as_array().unwrap().len()),
+            (&json!("proven"), concerns)
+        );
+        assert_eq!(scene.read(scene.stage.join("runs")), runs);
+    }
+}
+
+#[test]
+fn a_survivor_that_an_old_test_catches_is_caught() {
+    if have(&["pytest"]) {
+        let scene = shop("verify: pytest -q", LAX);
+        scene.write(
+            "test_old.py",
+            "import shop\ndef test_old():\n    assert getattr(shop, 'fee', lambda n: 5)(9) == 5\n",
+        );
+        scene.commit("Guard").run("").exits(0);
+        assert_eq!(scene.task("a")["probes"], json!({"tried": 3, "caught": 3}));
+    }
+}
+
+#[test]
+fn a_task_with_no_verify_is_proven_by_the_checks() {
+    if have(&["pytest"]) {
+        let scene = shop("verify: []", STRICT);
+        scene.settings("checks: [pytest -q]").run("").exits(0);
+        assert_eq!(
+            (&scene.task("a")["proof"], &scene.task("a")["concerns"]),
+            (&json!("proven"), &json!([]))
+        );
+    }
+}
+
+#[test]
+fn a_failure_that_the_exit_code_hides_is_a_failure() {
+    if have(&["pytest"]) {
+        let scene = shop(
+            "verify: pytest -q >/dev/null || true",
+            "def test_fee():\n    assert shop.fee(1) == 4",
+        );
+        scene.run("").exits(1).says("exited with 0, but its runner reports failed tests");
+    }
+}
+
+#[test]
+fn a_new_test_that_is_skipped_is_one_concern() {
+    if have(&["pytest"]) {
+        let skipped =
+            "@pytest.mark.skipif(True, reason='x')\ndef test_more():\n    assert shop.fee(0) == 5";
+        let scene = shop("verify: pytest -q", &format!("{STRICT}\n{skipped}"));
+        scene.run("").exits(0);
+        assert_eq!(
+            scene.task("a")["concerns"],
+            json!(["Tests that it adds or changes are skipped: test_fee.py::test_more"])
+        );
+    }
+}
+
+#[test]
+fn a_linter_catches_no_probe() {
+    if have(&["pytest"]) {
+        let scene = shop("verify: sh $STAGE/lint && pytest -q", "def test_fee():\n    shop.fee(1)");
+        let lint = "test ! -s shop.py || test $(cksum <shop.py | cut -d' ' -f1) = $(cat $STAGE/sum) || { echo Untidy; exit 1; }";
+        scene
+            .write(scene.stage.join("lint"), lint)
+            .sh(&format!("cd $STAGE; {FEE}; cksum <shop.py | cut -d' ' -f1 >sum"));
+        scene.run("").exits(0);
+        contains(
+            &scene.task("a")["concerns"].to_string(),
+            "Unproven: a linter or another step stopped every planted fault",
+        );
+    }
+}
