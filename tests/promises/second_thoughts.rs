@@ -79,6 +79,15 @@ fn undo_takes_no_other_tasks_work_out_of_a_squashed_commit() {
 }
 
 #[test]
+fn a_task_that_was_marked_done_by_hand_is_no_squash() {
+    let scene = Scene::with_tasks(&["a: files:", "b"]);
+    scene.loopdex("task done a").exits(0);
+    scene.run("").exits(0);
+    scene.loopdex("undo b").exits(0);
+    assert_eq!(scene.states(), ["a done 0", "b pending 0"]);
+}
+
+#[test]
 fn undo_reverts_on_the_branch_that_the_work_landed_on() {
     let scene = Scene::with_tasks(&["a", "b", "c"]);
     scene.run("--task a").exits(0);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use loopdex_backlog::{Backlog, Status, Task};
 use loopdex_git::{LandedCommit, Oid, Repo, Restored, Revert};
-use loopdex_journal::{Attempt, Event, Lock};
+use loopdex_journal::{Event, Lock};
 use loopdex_secrets::one_line;
 
 use crate::error::{refuse, some_of};
@@ -177,8 +177,8 @@ impl Project {
         Ok(landed.clone())
     }
 
-    /// The other tasks whose work a commit holds. A `fixup` drops their trailers, so a done task
-    /// with no commit counts too if it had landed or is finished here, and its files are changed.
+    /// The other tasks whose work a rewritten commit holds. A `fixup` drops their trailers, so done
+    /// tasks that have no commit count too, if this one may have finished them and changes their files.
     fn squashed_with(
         &self,
         repo: &Repo,
@@ -186,6 +186,10 @@ impl Project {
         LandedCommit { task: id, commit, .. }: &LandedCommit,
         standing: &[LandedCommit],
     ) -> Result<Vec<String>> {
+        let commit_of = |id: &str| records.history().pass(id)?.landed()?.commit.as_deref();
+        if commit_of(id) == Some(commit.as_str()) {
+            return Ok(Vec::new());
+        }
         let parent = repo.parent_of(commit)?;
         let code = |commit| repo.code_of(&repo.tree_or_empty(commit)?);
         let changes = repo.changes(&code(parent.as_ref())?, &code(Some(commit))?)?;
@@ -195,8 +199,7 @@ impl Project {
             backlog.as_ref()?.task(id).map(|task| task.status == Status::Done)
         };
         let is_folded_in = |task: &&Task| {
-            let has_landed = records.history().pass(&task.id).and_then(Attempt::landed);
-            let has_landed = has_landed.is_some_and(|landed| landed.commit.is_some());
+            let has_landed = commit_of(&task.id).is_some();
             let may_be_here = match (is_done_in(&before, &task.id), is_done_in(&after, &task.id)) {
                 (Some(was_done), Some(is_done)) => is_done && !was_done,
                 (None, is_done) => has_landed && (is_done == Some(true) || after.is_none()),

@@ -68,6 +68,7 @@ impl<'a> Coordinator<'a> {
         let layout = project.layout();
         let (repo, lock) = (project.repo()?, Lock::take(layout)?);
         inbox::empty(layout);
+        Live::default().publish(layout);
         let locks = Locks::take(layout, &lock)?;
         let mut records = Records::open(project, lock, observer)?;
         recover(project, &repo, &mut records)?;
@@ -83,7 +84,6 @@ impl<'a> Coordinator<'a> {
             next_tick: Instant::now(),
             published: Live::default(),
         };
-        coordinator.published.publish(layout);
         locks.while_alive(|| work(&mut coordinator))
     }
 
