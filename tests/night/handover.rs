@@ -22,7 +22,7 @@ fn in_order(text: &str, parts: &[&str]) {
 fn the_report_and_the_commit_say_what_to_do_before_using_the_work() {
     let mut scene = Scene::with_tasks(&["a: files:; notes: 'Read environ[\"SHOP_FEE\"]'"]);
     scene.write("manage.py", "").write("requirements.txt", "flask==3\n");
-    scene.write("app.py", "name = os.getenv(\"SHOP_NAME\")\n");
+    scene.write("app.py", "x = os.environ['SHOP_NAME'], os.environ[\"SHOP_FEES\"]\n");
     scene.write("web/package.json", r#"{"scripts": {"start": "old"}}"#);
     let printed = scene.settings("setup: [echo install]").implementer(SHOP).run("").exits(0).text();
     let steps = [

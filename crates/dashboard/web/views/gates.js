@@ -49,7 +49,6 @@ export function gates(attempt) {
     [...names].map((name) => {
       const turns = all.filter(({ step }) => step === name);
       const time = duration(turns.reduce((sum, { from, to }) => sum + to - from, 0));
-      const times = all.filter(({ step }, index) => step === name && all[index - 1]?.step !== name).length;
       const probes = name === "probes" ? attempt.probes : [];
       const result = resultOf(attempt, name);
       return h(
@@ -60,7 +59,7 @@ export function gates(attempt) {
           {},
           h(`span.swatch.${phaseOfStep(name)}`),
           h("span.name", {}, sentence(name.replace("-", " "))),
-          h("span.dim", {}, times > 1 ? `${count(times, "time")} · ${time}` : time),
+          h("span.dim", {}, turns.length > 1 ? `${count(turns.length, "time")} · ${time}` : time),
           probes.length > 0 ? tally(probes) : badge(result, result === "done" ? "idle" : toneOf(result)),
         ),
         attempt.calls

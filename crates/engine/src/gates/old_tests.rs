@@ -28,7 +28,7 @@ struct Bench {
 }
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
-    // Telling code from tests runs commands without the change, and those are part of the proof.
+    // The proof's step starts here, since telling code from tests runs commands without the change.
     trial.examiner.enter(Step::Proof)?;
     trial.parts = trial.find_parts()?;
     let verify = &trial.case.task.verify;
@@ -57,7 +57,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
     }
     trial.old_tests_hold = trial.concerns.is_empty()
         && trial.results.iter().any(|result| result.outcome.tests.reported);
-    Ok(())
+    trial.examiner.enter(Step::Proof)
 }
 
 fn stem(path: &str) -> &str {

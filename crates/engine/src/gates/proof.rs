@@ -11,7 +11,6 @@ use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
-    trial.examiner.enter(Step::Proof)?;
     let task = trial.case.task;
     let with: Vec<_> =
         trial.results.iter().take(task.verify.len()).map(|result| result.outcome.clone()).collect();

@@ -1,8 +1,8 @@
 //! Works out what the owner has to do before using a task's work.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use loopdex_git::{Change, Oid, Patch};
+use loopdex_git::{Change, FileDiff, Oid, Patch};
 use loopdex_guard::{declares_dependencies, is_lock_file};
 use loopdex_import::detect_commands;
 use loopdex_journal::{Todo, Topic};
@@ -14,8 +14,8 @@ use crate::error::some_of;
 use crate::rules::handover::{packages_in, variables_in};
 use crate::rules::migrations::{command_for, is_migration};
 
-/// Each costs a search of the whole tree.
-const MAX_VARIABLES: usize = 30;
+/// Each variable costs a search of the whole tree. Those past this many are taken to be new.
+const MAX_SEARCHES: usize = 30;
 const LONGEST_TEXT: usize = 500;
 
 impl Attempt<'_> {
@@ -79,21 +79,38 @@ impl Attempt<'_> {
         if own.is_empty() { usual.setup } else { own }
     }
 
-    /// Those that the code did not read in that way before.
     fn variables(&self, work: &Patch, changes: &[Change]) -> Result<Option<Todo>> {
-        let repo = &self.context.repo;
         let is_code = |change: &&Change| !change.path.ends_with(".md");
-        let diffs = repo.diff(&Vec::from_iter(changes.iter().filter(is_code).cloned()))?;
-        let uses = diffs.iter().filter(|diff| !diff.binary).flat_map(|diff| {
-            diff.added.iter().flat_map(|line| variables_in(&diff.change.path, &line.text))
-        });
-        let mut names = BTreeSet::new();
-        for (name, text) in BTreeSet::from_iter(uses).into_iter().take(MAX_VARIABLES) {
-            if !repo.contains_text(&repo.code_of(&work.base)?, text)? {
-                names.insert(format!("`{name}`"));
+        let diffs =
+            self.context.repo.diff(&Vec::from_iter(changes.iter().filter(is_code).cloned()))?;
+        let mut read = BTreeMap::new();
+        for FileDiff { change: Change { path, .. }, added, .. } in
+            diffs.iter().filter(|diff| !diff.binary)
+        {
+            let names = added.iter().flat_map(|line| variables_in(path, &line.text));
+            read.extend(names.map(|name| (name, path)));
+        }
+        let mut new = Vec::new();
+        for (place, (name, path)) in read.into_iter().enumerate() {
+            if place >= MAX_SEARCHES || !self.was_read(&work.base, name, path)? {
+                new.push(format!("`{name}`"));
             }
         }
-        Ok(todo(Topic::Variables, Vec::from_iter(names).join(", "), []))
+        Ok(todo(Topic::Variables, new.join(", "), []))
+    }
+
+    /// Whether a file of the same kind as `path` read the variable. A plan that quotes it does not.
+    fn was_read(&self, base: &Oid, name: &str, path: &str) -> Result<bool> {
+        let repo = &self.context.repo;
+        let is_alike = |other: &String| other.rsplit('.').next() == path.rsplit('.').next();
+        for other in repo.files_with(base, name)?.into_iter().filter(is_alike) {
+            let bytes = repo.read(base, &other)?.unwrap_or_default();
+            let reads_it = |line: &str| variables_in(&other, line).contains(&name);
+            if String::from_utf8_lossy(&bytes).lines().any(reads_it) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn migrations(&self, work: &Patch, changes: &[Change]) -> Option<Todo> {

@@ -26,10 +26,10 @@ const READERS: [&str; 15] = [
 const GIVEN: [&str; 9] =
     ["CI", "HOME", "LANG", "NODE_ENV", "PATH", "PWD", "TERM", "TMPDIR", "USER"];
 
-/// Each variable that a line of this file names, with the text by which the same use is found.
-pub(crate) fn variables_in<'l>(path: &str, line: &'l str) -> Vec<(&'l str, &'l str)> {
+/// Each variable that a line of this file reads, or lists as an example.
+pub(crate) fn variables_in<'l>(path: &str, line: &'l str) -> Vec<&'l str> {
     let name_at = |text: &'l str| {
-        let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+        let is_part = |letter: char| letter.is_alphanumeric() || letter == '_';
         let name = text.split(|letter| !is_part(letter)).next()?;
         let is_upper = name.starts_with(|first: char| first.is_ascii_uppercase())
             && !name.contains(char::is_lowercase);
@@ -37,16 +37,12 @@ pub(crate) fn variables_in<'l>(path: &str, line: &'l str) -> Vec<(&'l str, &'l s
     };
     if path.rsplit('/').next().is_some_and(|name| name.starts_with(".env.")) {
         let line = line.trim_start_matches("export ");
-        let name = name_at(line).filter(|name| line[name.len()..].starts_with('='));
-        return name.map(|name| (name, &line[..=name.len()])).into_iter().collect();
+        return Vec::from_iter(name_at(line).filter(|name| line[name.len()..].starts_with('=')));
     }
     let places = READERS.iter().flat_map(|reader| line.match_indices(reader));
     let read = |(start, reader): (usize, &str)| {
         let rest = &line[start + reader.len()..];
-        let is_quoted = !reader.ends_with('.');
-        let name = name_at(if is_quoted { rest.strip_prefix(['"', '\''])? } else { rest })?;
-        let end = start + reader.len() + name.len() + 2 * usize::from(is_quoted);
-        Some((name, line.get(start..end)?))
+        name_at(if reader.ends_with('.') { rest } else { rest.strip_prefix(['"', '\''])? })
     };
     places.filter_map(read).collect()
 }
@@ -92,16 +88,11 @@ mod tests {
 
     #[test]
     fn variables_are_found_where_code_reads_them() {
-        let names =
-            |path, line| Vec::from_iter(variables_in(path, line).iter().map(|found| found.0));
-        assert_eq!(
-            variables_in("a.py", "x = os.environ.get('FEE') or 5"),
-            [("FEE", "environ.get('FEE'")]
-        );
-        assert_eq!(names("a.js", "f(process.env.API_URL, process.env.HOME)"), ["API_URL"]);
-        assert_eq!(variables_in("web/.env.example", "MAIL_PORT=25"), [("MAIL_PORT", "MAIL_PORT=")]);
-        for line in ["getenv(NAME)", "getenv('lower')", "getenv('Aé", "getenv('A", "FEE=5"] {
-            assert_eq!(names("a.py", line), [""; 0], "{line}");
+        assert_eq!(variables_in("a.py", "x = os.environ.get('FEE') or 5"), ["FEE"]);
+        assert_eq!(variables_in("a.js", "f(process.env.API_URL, process.env.HOME)"), ["API_URL"]);
+        assert_eq!(variables_in("web/.env.example", "MAIL_PORT=25"), ["MAIL_PORT"]);
+        for line in ["getenv(NAME)", "getenv('lower')", "getenv('Aé')", "getenv('", "FEE=5"] {
+            assert_eq!(variables_in("a.py", line), [""; 0], "{line}");
         }
     }
 

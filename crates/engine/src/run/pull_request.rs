@@ -96,6 +96,6 @@ mod tests {
             assert_eq!(twice, format!("{theirs}\n\n{START}\n\nNew\n{END}"));
         }
         let long = with_report(&"x".repeat(50_000), &"y".repeat(50_000));
-        assert!(long.len() < 61_000 && long.matches('x').count() == 50_000);
+        assert!(long.len() < 61_000 && long.starts_with(&"x".repeat(50_000)));
     }
 }

@@ -84,20 +84,22 @@ impl Repo {
         // Git searches by lines, so it finds the files that have the longest, and the rest is checked here.
         let lines = text.split(['\n', '\r', '\0']).filter(|line| !line.is_empty());
         let Some(line) = lines.max_by_key(|line| line.len()) else { return Ok(false) };
-        let git = self.site().git().args(["grep", "--no-color", "-F", "-a", "-l", "-z", "-f", "-"]);
-        let listed =
-            git.args([tree.as_str(), "--"]).stdin(line.into()).answer()?.unwrap_or_default();
-        let objects = self.objects();
-        for record in path::from_list(&listed) {
-            let path = record.split_once(':').map_or("", |(_, path)| path);
-            if let Some(entry) = objects.entry(tree, path)?
-                && (line == text
-                    || String::from_utf8_lossy(&objects.blob(&entry.oid)?).contains(text))
-            {
+        for path in self.files_with(tree, line)? {
+            let holds_all = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains(text);
+            if line == text || self.read(tree, &path)?.is_some_and(holds_all) {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// The files of a tree that hold this part of a line, in the project or outside it.
+    pub fn files_with(&self, tree: &Oid, part: &str) -> Result<Vec<String>> {
+        let git = self.site().git().args(["grep", "--no-color", "-F", "-a", "-l", "-z", "-f", "-"]);
+        let listed =
+            git.args([tree.as_str(), "--"]).stdin(part.into()).answer()?.unwrap_or_default();
+        let records: Vec<_> = path::from_list(&listed).collect();
+        Ok(self.show(records.iter().filter_map(|record| Some(record.split_once(':')?.1))))
     }
 
     /// A tree with the new sides of these changes.
