@@ -5,7 +5,7 @@ use loopdex_journal::{AcceptanceState, AcceptanceView};
 use loopdex_secrets::one_line;
 
 use crate::outline::Block;
-use crate::words::{count, more, script};
+use crate::words::{count, more, script, spans};
 
 const PENDING: &str =
     "Pending: this code has not been held against the spec. `loopdex acceptance` does so now.";
@@ -53,9 +53,18 @@ pub(crate) fn blocks(view: &AcceptanceView) -> Vec<Block> {
     };
     let mut blocks = vec![Block::Heading("Acceptance"), Block::Text(sentence)];
     for requirement @ Requirement { text, command, detail, .. } in &view.requirements {
-        let line = format!("{}: {text} {detail}", word(requirement));
-        blocks.push(Block::List(vec![one_line(&line, 3 * LONGEST_TEXT)]));
-        blocks.extend((!command.is_empty()).then(|| Block::Script(script(command))));
+        let line = |command: &str| {
+            one_line(&format!("{}: {text} {command} {detail}", word(requirement)), 3 * LONGEST_TEXT)
+        };
+        // A command that would not come through a line unchanged gets a block of its own.
+        let inline = line(&format!("`{command}`"));
+        let is_intact = spans(&inline).contains(&(true, command));
+        let item = if is_intact { inline } else { line("") };
+        match blocks.last_mut() {
+            Some(Block::List(items)) => items.push(item),
+            _ => blocks.push(Block::List(vec![item])),
+        }
+        blocks.extend((!is_intact && !command.is_empty()).then(|| Block::Script(script(command))));
     }
     blocks
 }
