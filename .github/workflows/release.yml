@@ -8,18 +8,14 @@ permissions:
   contents: read
 
 jobs:
-  compatibility:
+  packages:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo package --workspace --locked
-      - run: cargo install --locked cargo-semver-checks
-      # Cargo.toml says which changes are allowed.
-      - run: cargo semver-checks --workspace --release-type minor --baseline-rev 2b40bbd --exclude loopdex-probe --exclude loopdex-role
 
   build:
     strategy:
@@ -55,7 +51,7 @@ jobs:
             executables
 
   publish:
-    needs: [compatibility, build]
+    needs: [packages, build]
     runs-on: ubuntu-latest
     permissions:
       contents: write

@@ -28,7 +28,6 @@ pub use edit::{EditError, comments_in};
 pub use graph::{chain_lengths, waiting_behind};
 pub use hidden::hidden_characters;
 pub use lint::{Refusal, Rules};
-pub use loopdex_process::{remove_unfinished, write_atomic};
 pub use planning::Planning;
 pub use read::{parse_task, tasks_from_json};
 pub use schema::schema;

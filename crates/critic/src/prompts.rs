@@ -2,8 +2,7 @@
 
 use loopdex_agent::{Prompt, Section, Templates};
 use loopdex_backlog::{Requirement, Status, Task};
-
-use crate::{Brief, CommandReport, Unusable, project_sections};
+use loopdex_role::{Brief, CommandReport, Unusable, project_sections};
 
 /// Held back from the budget, so that [`ask_again`] keeps it too.
 const SECOND_REQUEST: usize = 400;

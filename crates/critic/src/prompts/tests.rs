@@ -1,7 +1,7 @@
 //! The critics' prompts as sent, their size, and their echoes.
 
 use super::*;
-use crate::{Verdict, read_review, read_way_out};
+use loopdex_role::{Verdict, read_review, read_way_out};
 
 /// The three prompts, with `text` wherever the project or an agent has a say.
 fn prompts(text: &str, budget: usize) -> [String; 3] {

@@ -41,7 +41,7 @@ impl Project {
         };
         fs::create_dir_all(file.parent().unwrap_or(&file))
             .and_then(|()| {
-                loopdex_backlog::write_atomic(&file, hash.unwrap_or_default().as_bytes())
+                loopdex_process::write_atomic(&file, hash.unwrap_or_default().as_bytes())
             })
             .map_err(Error::io("write", &file))
     }

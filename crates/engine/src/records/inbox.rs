@@ -4,8 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use loopdex_backlog::{Diagnostic, Problems, write_atomic};
+use loopdex_backlog::{Diagnostic, Problems};
 use loopdex_journal::{Layout, RunLock};
+use loopdex_process::write_atomic;
 use serde::{Deserialize, Serialize};
 
 use crate::error::refuse;

@@ -83,7 +83,7 @@ impl<'a> Records<'a> {
     pub(crate) fn load_backlog(&mut self, create: bool) -> Result<()> {
         let path = self.project.backlog_path();
         let path = path.canonicalize().unwrap_or(path);
-        path.parent().into_iter().for_each(loopdex_backlog::remove_unfinished);
+        path.parent().into_iter().for_each(loopdex_process::remove_unfinished);
         self.path = Some(path);
         self.seen = self.on_disk();
         match self.project.read_backlog() {
@@ -161,7 +161,7 @@ impl<'a> Records<'a> {
             let bytes = Some(backlog.bytes());
             if self.on_disk() != bytes {
                 loopdex_process::failpoint("backlog:write");
-                loopdex_backlog::write_atomic(path, &backlog.bytes())
+                loopdex_process::write_atomic(path, &backlog.bytes())
                     .map_err(Error::io("write", path))?;
             }
             self.seen = bytes;
