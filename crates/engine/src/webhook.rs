@@ -1,7 +1,9 @@
 //! Posts to the user's webhook. Its address is a credential, so no error repeats it.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustls::crypto::ring;
 use ureq::Error;
 use ureq::http::header::LOCATION;
 use ureq::http::{Response, Uri};
@@ -17,7 +19,10 @@ pub(crate) fn post(url: &str, kind: &str, body: &str, timeout: Duration) -> Resu
         let send = |roots: &RootCerts| {
             let config = ureq::post(&url).config().max_redirects(0);
             let config = config.timeout_global(Some(timeout.saturating_sub(started.elapsed())));
-            let tls = TlsConfig::builder().root_certs(roots.clone()).build();
+            let tls = TlsConfig::builder()
+                .unversioned_rustls_crypto_provider(Arc::new(ring::default_provider()))
+                .root_certs(roots.clone())
+                .build();
             config.tls_config(tls).build().content_type(kind).send(body)
         };
         let response = match own_roots.as_ref().map(send) {

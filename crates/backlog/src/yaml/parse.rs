@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_saphyr::granit_parser::{self, Event, Parser, ScalarKind, ScalarStyle, StructureStyle};
+use granit_parser::{Event, Parser, ScalarKind, ScalarStyle, StructureStyle};
 
 use super::node::{Content, Entry, Node, Span, Style};
 use super::syntax_error::{QUOTE_IT, explain};

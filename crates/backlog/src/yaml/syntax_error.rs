@@ -1,6 +1,6 @@
 //! Turns the parser's complaints into the slip that a person made, and its fix.
 
-use serde_saphyr::granit_parser::{ErrorKind, ScanError};
+use granit_parser::{ErrorKind, ScanError};
 
 use super::Source;
 use super::parse::too_deep;
