@@ -133,10 +133,18 @@ fn a_backlog_that_cannot_run_can_still_be_looked_at() {
 }
 
 #[test]
-fn a_command_whose_encoding_was_guessed_is_named() {
+fn a_backlog_in_another_encoding_is_refused_with_the_command_that_converts_it() {
     let scene = Scene::new();
-    // In Windows-1250, this byte is a c with a caron.
-    scene.write("backlog.yaml", b"tasks:\n- {id: a, title: A, verify: test -f a.txt -o -f \xe8}\n");
-    scene.commit("Plan").loopdex("lint").says("\u{e8}` may not be what you typed");
-    scene.run("").exits(0).says("save it as UTF-8");
+    let stored = b"tasks:\n- id: a\n  title: Caf\xe9\n  verify: test -f a.txt\n";
+    scene.write("backlog.yaml", stored).commit("Plan");
+    let command = "iconv -f WINDOWS-1252 -t UTF-8 < backlog.yaml > backlog.yaml.utf8 \
+                   && mv backlog.yaml.utf8 backlog.yaml";
+    for refused in ["run", "status", "task skip a"] {
+        scene.loopdex(refused).exits(3).says("line 3 is not UTF-8").says(command);
+    }
+    assert_eq!(std::fs::read(scene.path("backlog.yaml")).unwrap(), stored);
+
+    scene.sh(command);
+    scene.commit("Convert").run("").exits(0);
+    contains(&scene.subjects().concat(), "Café");
 }

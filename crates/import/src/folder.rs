@@ -57,10 +57,11 @@ fn is_backlog_md(root: &Path) -> bool {
     let files = backlog_md::FOLDERS
         .iter()
         .flat_map(|(folder, _)| markdown_files(&root.join(folder)).unwrap_or_default());
-    // A README or a damaged file may come first.
-    files
-        .take(10)
-        .any(|path| Document::read(&path).is_ok_and(|document| backlog_md::recognises(&document)))
+    // A README may come first. A file that cannot be read counts, so that its error is shown.
+    let is_other = |path: PathBuf| {
+        Document::read(&path).is_ok_and(|document| !backlog_md::recognises(&document))
+    };
+    !files.take(10).all(is_other)
 }
 
 /// Each file has its own ids, so with several files an id starts with its file's name.

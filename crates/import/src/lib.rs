@@ -22,6 +22,7 @@ mod record;
 
 use std::path::Path;
 
+use loopdex_backlog::yaml::STDIN;
 use loopdex_backlog::{Backlog, Task};
 
 pub use error::{Error, Result};
@@ -73,7 +74,7 @@ pub fn read(input: Input, options: &Options) -> Result<Imported> {
     let mut found = match input {
         Input::Path(path) if path.is_dir() => folder::read(path, tag)?,
         Input::Path(path) => formats::read_file(path, tag)?,
-        Input::Stdin(bytes) => formats::read(&found::Document::decode("stdin", bytes)?, tag)?,
+        Input::Stdin(bytes) => formats::read(&found::Document::decode(STDIN, bytes)?, tag)?,
         Input::PullRequest { project, branch } => pull_request::read(project, branch)?,
     };
     if tag.is_some() && found.format != formats::task_master::NAME {

@@ -88,7 +88,7 @@ fn read(path: &Path) -> Result<String, String> {
     if length as u64 > MAX_BYTES {
         return Err(format!("it is larger than {} KiB; shorten it", MAX_BYTES / 1024));
     }
-    let text = printable(&yaml::decode(&bytes)?).into_owned();
+    let text = printable(&yaml::decode(path, &bytes)?).into_owned();
     if text.trim().is_empty() {
         return Err("it is empty; remove it to use the built-in prompt".to_owned());
     }

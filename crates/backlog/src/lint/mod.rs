@@ -3,7 +3,7 @@
 mod task;
 
 use crate::backlog::{Backlog, Tree};
-use crate::diagnostic::{Diagnostic, Severity, quoted};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::graph::{cycle_through, cycles, dependencies};
 use crate::read::listed;
 use crate::task::Status;
@@ -43,7 +43,6 @@ impl Backlog {
     pub fn lint(&self, rules: &Rules<'_>) -> Vec<Diagnostic> {
         self.findings(rules, |linter| {
             linter.check_outline();
-            linter.reader.diagnostics.extend(self.guessed_commands());
             for (at, task) in self.tasks.iter().enumerate() {
                 linter.about(at, task.status, |linter| linter.check_task(at, task.status));
             }
@@ -60,22 +59,6 @@ impl Backlog {
                 }
             }
         })
-    }
-
-    /// A warning for each command or path that a wrong guess of the encoding would have changed.
-    pub fn guessed_commands(&self) -> Vec<Diagnostic> {
-        const MAX_REPORTED: usize = 10;
-        let tree = self.tree().ok().filter(|_| self.source.is_guessed());
-        let maps = tree.into_iter().flat_map(|tree| &tree.maps);
-        let lists = maps
-            .flat_map(|map| ["verify", "files", "protect"].map(|key| Some((map.get(key)?, key))));
-        let values = lists.flatten().flat_map(|(node, key)| listed(node, key));
-        let warning = |(node, value): (&Node, String)| {
-            let message =
-                format!("{} may not be what you typed: the file is not UTF-8", quoted(&value));
-            self.source.diagnostic(node.span(), Severity::Warning, message, "save it as UTF-8")
-        };
-        values.filter(|(_, value)| !value.is_ascii()).take(MAX_REPORTED).map(warning).collect()
     }
 
     /// The errors that this task would have if it were pending. A cycle through other drafts

@@ -22,7 +22,7 @@ mod reader;
 mod source;
 mod syntax_error;
 
-pub use encoding::decode;
+pub use encoding::{STDIN, decode};
 pub use node::{Entry, Node, Span};
 pub use reader::{Fields, Reader, nearest, parse_bool};
 pub use source::Source;

@@ -62,7 +62,6 @@ impl<'a> Reader<'a> {
 
     /// All that was found, in file order.
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        self.diagnostics.extend(self.source.encoding_warning());
         self.diagnostics.sort_by_key(|found| (found.line, found.column));
         if self.overflowed {
             let message = format!("the file has more than {MAX_DIAGNOSTICS} problems");

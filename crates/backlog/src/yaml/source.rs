@@ -59,14 +59,13 @@ impl Source {
         Self::decode(&name, &bytes)
     }
 
-    /// Decodes UTF-8, UTF-16 or Windows-1252, with or without a byte order mark.
+    /// Decodes UTF-8, or UTF-16 that has a byte order mark.
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, Problems> {
         if bytes.len() > MAX_BYTES {
             let message = format!("the file is larger than the limit of {} MiB", MAX_BYTES >> 20);
             return Err(Diagnostic::error(name, message, "split it into smaller files").into());
         }
-        let (text, encoding) = Encoding::decode(bytes)
-            .map_err(|cause| Diagnostic::error(name, cause, "save it as UTF-8"))?;
+        let (text, encoding) = Encoding::decode(name, bytes).map_err(|refusal| *refusal)?;
         Ok(Self { encoding, ..Self::new(name, text) })
     }
 
@@ -98,18 +97,6 @@ impl Source {
     /// The same file with other text.
     pub(crate) fn with_text(&self, text: String) -> Self {
         Self { encoding: self.encoding, ..Self::new(&self.name, text) }
-    }
-
-    /// Whether its encoding was a guess.
-    pub(crate) fn is_guessed(&self) -> bool {
-        self.encoding.is_guess()
-    }
-
-    /// A warning, if the encoding was a guess.
-    pub(super) fn encoding_warning(&self) -> Option<Diagnostic> {
-        let at = self.is_guessed().then(|| self.text.find(|c: char| !c.is_ascii()))??;
-        let message = "the file is not UTF-8, so it was read as Windows-1252";
-        Some(self.diagnostic(at..at, Severity::Warning, message, "save it as UTF-8"))
     }
 
     /// A finding that points at `span`.

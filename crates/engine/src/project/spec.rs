@@ -32,7 +32,7 @@ impl Project {
         if bytes.len() as u64 > MAX_DOCUMENT_BYTES {
             refuse!("{} is over 16 MiB; give the part that says what to build", path.display());
         }
-        let text = loopdex_backlog::yaml::decode(&bytes)
+        let text = loopdex_backlog::yaml::decode(path, &bytes)
             .map_err(|why| Error::Refused(format!("{}: {why}", path.display())))?;
         Ok((self.relative(path), self.secrets().redact(&text).into_owned()))
     }

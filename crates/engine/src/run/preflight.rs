@@ -292,9 +292,6 @@ fn check_clean(coordinator: &Coordinator) -> Result<()> {
 
 fn backlog_warnings(context: &Context, records: &mut Records) -> Result<Vec<String>> {
     let mut warnings = std::mem::take(&mut records.notes);
-    let guessed = records.backlog.guessed_commands().into_iter();
-    warnings
-        .extend(guessed.map(|found| format!("{}: {}; {}", found.file, found.message, found.hint)));
     let count = context.project.findings(&records.backlog).len();
     if count > 0 {
         warnings.push(format!(

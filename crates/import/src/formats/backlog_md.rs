@@ -40,7 +40,7 @@ pub(super) fn read_one(document: &Document) -> Result<Found> {
 
 /// `root` is the folder that holds `tasks`.
 pub(crate) fn read_folder(root: &Path, name: &str) -> Result<Found> {
-    let (mut reader, mut budget) = (Reader::new(name, final_status(root)), Budget::new(name));
+    let (mut reader, mut budget) = (Reader::new(name, final_status(root)?), Budget::new(name));
     for (folder, status) in FOLDERS {
         for path in markdown_files(&root.join(folder))? {
             reader.add(&budget.read(&path)?, status)?;
@@ -50,17 +50,21 @@ pub(crate) fn read_folder(root: &Path, name: &str) -> Result<Found> {
 }
 
 /// A project names its own statuses, and the last is the one for finished work.
-fn final_status(root: &Path) -> Option<String> {
+fn final_status(root: &Path) -> Result<Option<String>> {
+    let paths = ["config.yml", "config.yaml"].map(|name| root.join(name));
     let config =
-        ["config.yml", "config.yaml"].iter().find_map(|name| Document::read(&root.join(name)).ok());
+        paths.iter().find(|path| path.is_file()).map(|path| Document::read(path)).transpose()?;
     let config = Value::Object(config.map(|config| loose_yaml(&config.text)).unwrap_or_default());
     let statuses = items(get(&config, &["statuses"]).cloned().unwrap_or_default());
     let statuses: Vec<String> = statuses.iter().map(|status| fold(&text(status))).collect();
     // After a status that plainly means done comes something else, such as "Blocked".
     let is_plain = statuses.iter().any(|status| DONE_WORDS.contains(&status.as_str()));
-    let last = statuses.get(1..)?.last()?;
-    (!is_plain && !last.is_empty() && !SKIPPED_WORDS.contains(&last.as_str()) && last != "blocked")
-        .then(|| last.clone())
+    let is_final = |last: &&String| {
+        !is_plain
+            && !matches!(last.as_str(), "" | "blocked")
+            && !SKIPPED_WORDS.contains(&last.as_str())
+    };
+    Ok(statuses.iter().skip(1).next_back().filter(is_final).cloned())
 }
 
 struct Reader {

@@ -30,7 +30,6 @@ fn how_a_spreadsheet_saved_it_makes_no_difference() {
         format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
         format!("sep=;\n{}", with(";")).into_bytes(),
         format!("Sprint 3,,\n,,\n{text},,,\n\n").into_bytes(),
-        text.chars().map(|c| u8::try_from(c).unwrap()).collect(),
         unicode_text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
         let imported = read(Input::Stdin(&bytes), &Options::default()).unwrap();

@@ -47,3 +47,13 @@ fn a_folder_with_several_lists_asks_which() {
     let error = read(Input::Path(project.path()), &Options::default()).unwrap_err().to_string();
     assert!(error.contains("prd.json") && error.contains("issues.jsonl"), "{error}");
 }
+
+#[test]
+fn a_file_in_another_encoding_stops_the_import_of_its_folder() {
+    for name in ["backlog/config.yml", "backlog/tasks/task-1.md"] {
+        let project = folder(&[("backlog/tasks/task-1.md", &task("1", "Offen", ""))]);
+        std::fs::write(project.path().join(name), b"statuses: [Offen, Gel\xf6st]").unwrap();
+        let error = read(Input::Path(project.path()), &Options::default()).unwrap_err().to_string();
+        assert!(error.contains(name) && error.contains("iconv"), "{error}");
+    }
+}
