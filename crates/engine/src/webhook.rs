@@ -19,11 +19,7 @@ pub(crate) fn post(url: &str, kind: &str, body: &str, timeout: Duration) -> Resu
         let send = |roots: &RootCerts| {
             let config = ureq::post(&url).config().max_redirects(0);
             let config = config.timeout_global(Some(timeout.saturating_sub(started.elapsed())));
-            let tls = TlsConfig::builder()
-                .unversioned_rustls_crypto_provider(Arc::new(ring::default_provider()))
-                .root_certs(roots.clone())
-                .build();
-            config.tls_config(tls).build().content_type(kind).send(body)
+            config.tls_config(tls(roots)).build().content_type(kind).send(body)
         };
         let response = match own_roots.as_ref().map(send) {
             Some(Err(error)) if is_untrusted(&error) => send(&RootCerts::WebPki),
@@ -44,6 +40,12 @@ pub(crate) fn post(url: &str, kind: &str, body: &str, timeout: Duration) -> Resu
         }
     }
     Err("`notify.webhook` redirects too often".into())
+}
+
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but compiles far faster")]
+fn tls(roots: &RootCerts) -> TlsConfig {
+    let config = TlsConfig::builder().root_certs(roots.clone());
+    config.unversioned_rustls_crypto_provider(Arc::new(ring::default_provider())).build()
 }
 
 fn answered(code: u16) -> String {
