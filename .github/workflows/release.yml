@@ -21,8 +21,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - {os: ubuntu-22.04, target: x86_64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014}
-          - {os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014}
+          - {os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014}
+          - {os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014}
           - {os: macos-latest, target: aarch64-apple-darwin}
           - {os: macos-15-intel, target: x86_64-apple-darwin}
     runs-on: ${{ matrix.os }}
