@@ -55,3 +55,39 @@ fn a_table_that_would_be_misread_is_refused() {
         assert!(refusal(text).contains(cause), "{}", refusal(text));
     }
 }
+
+#[test]
+fn a_jira_export_in_another_language_is_read() {
+    let spanish = from_path(&fixture("jira/Jira.es.csv"));
+    assert_eq!(outline(&spanish.tasks), outline(&from_path(&fixture("jira/Jira.csv")).tasks));
+    let task = &spanish.tasks[2];
+    assert_eq!((&*task.title, &*task.description), ("Prestar un sobre", "Un socio se lleva uno."));
+    assert_eq!(task.criteria, ["Queda uno menos"]);
+    assert_eq!(spanish.tasks[1].priority, Some(1));
+
+    let german = from_text(
+        "Vorgangstyp;Vorgangsschlüssel;Zusammenfassung;Status;Lösung;Beschreibung\n\
+         Task;SEED-1;Tüten lagern;Fertig;Erledigt;\n\
+         Task;SEED-2;Tüte verleihen;Zu erledigen;;Eine je Mitglied\n\
+         Task;SEED-3;Karten drucken;Geschlossen;Duplikat;\n",
+    );
+    assert_eq!(outline(&german.tasks), "SEED-1 done; SEED-2 draft; SEED-3 skipped");
+    let task = &german.tasks[1];
+    assert_eq!((&*task.title, &*task.description), ("Tüte verleihen", "Eine je Mitglied"));
+}
+
+#[test]
+fn a_data_row_is_never_the_header() {
+    for text in [
+        "Typ,Klucz,Podsumowanie\nTask,SEED-1,Lend\nTask,SEED-2,Return\n",
+        "Typ,Stan,Podsumowanie\nTask,Done,Sprint review\nBug,Open,Return\n",
+        ",Typ,Podsumowanie,Stan,Kto\n1,Task,Description,Open,Ana\n2,Bug,Return,Open,Ana\n",
+        "Typ,Opis\nBug,\"A table:\n|Title|Status|\n|a|b|\"\n",
+    ] {
+        assert!(refusal(text).contains("call that column `Title`"), "{text}");
+    }
+    let imported = from_text("ID,Summary,Typ,Stan,Kiedy\n1,Lend,Task,Done,Sprint 1\n");
+    assert_eq!(imported.tasks[0].title, "Lend");
+    let titled = from_text("Plan,,May\nID,Task,Done\n1,Lend,no\n");
+    assert_eq!(titled.tasks[0].title, "Lend");
+}

@@ -1,5 +1,6 @@
 //! What the columns of Jira, Linear and hand-made sheets mean.
 
+use super::languages::{INWARD, OUTWARD, in_english};
 use crate::found::fold;
 
 /// Where several columns could serve, the one with the lowest number does.
@@ -59,26 +60,42 @@ const BOOKKEEPING: [&str; 30] = [
 ];
 
 pub(super) fn column(heading: &str) -> Column {
-    let custom = heading.strip_prefix("Custom field (").and_then(|rest| rest.strip_suffix(')'));
-    let name = custom.unwrap_or(heading);
+    let (label, name) =
+        heading.strip_suffix(')').and_then(|rest| rest.split_once('(')).unwrap_or_default();
+    let says = |words: [&str; 5]| words.iter().any(|word| fold(label).contains(word));
     match &*fold(name) {
+        "blocks" if says(INWARD) => Column::BlockedBy,
+        "blocks" if says(OUTWARD) => Column::Blocks,
+        _ if fold(in_english(label)) != "customfield" => by_name(heading),
+        // Jira's own columns say what an issue is called, and how it stands.
+        _ => match by_name(name) {
+            Column::Title(_) | Column::Id(_) | Column::Usual("status" | "priority") => {
+                Column::Other(name.to_owned())
+            }
+            kind => kind,
+        },
+    }
+}
+
+/// Whether a cell with this text is a heading and no value. `Task` and `Done` can be both.
+pub(super) fn is_plainly_heading(cell: &str) -> bool {
+    use Column::{Bookkeeping, Cancelled, Completed, Other};
+    !matches!(column(cell), Bookkeeping | Cancelled | Completed | Other(_))
+        && fold(in_english(cell)) != "task"
+}
+
+fn by_name(name: &str) -> Column {
+    match &*fold(in_english(name)) {
         "title" => Column::Title(0),
         "summary" => Column::Title(1),
         "task" | "taskname" | "tasktitle" => Column::Title(2),
-        "name" if custom.is_none() => Column::Title(3),
+        "name" => Column::Title(3),
         "issuekey" | "workitemkey" | "key" | "identifier" => Column::Id(0),
         "id" | "taskid" | "storyid" => Column::Id(1),
         "issueid" | "workitemid" => Column::Number,
         "parent" | "parentid" | "parentkey" | "parentissue" | "epiclink" => Column::Parent,
-        "inwardissuelinkblocks"
-        | "inwardworkitemlinkblocks"
-        | "blockedby"
-        | "dependson"
-        | "depends"
-        | "dependencies" => Column::BlockedBy,
-        "outwardissuelinkblocks" | "outwardworkitemlinkblocks" | "blocks" | "blocking" => {
-            Column::Blocks
-        }
+        "blockedby" | "dependson" | "depends" | "dependencies" => Column::BlockedBy,
+        "blocks" | "blocking" => Column::Blocks,
         "completed" | "done" => Column::Completed,
         "canceled" | "cancelled" => Column::Cancelled,
         "resolution" => Column::Resolution,

@@ -1,6 +1,7 @@
 //! A CSV export from Jira or Linear, or a sheet of one's own.
 
 mod columns;
+mod languages;
 mod table;
 
 use std::collections::{BTreeMap, HashMap};
@@ -11,6 +12,7 @@ use loopdex_backlog::yaml::parse_bool;
 use serde_json::Value;
 
 use self::columns::{Column, column};
+use self::languages::in_english;
 use self::table::{Table, line_of};
 use crate::Result;
 use crate::found::{Document, Found, Identity, SKIPPED_WORDS, append, fold, quote, set_title};
@@ -109,14 +111,15 @@ impl<'a> Cells<'a> {
     }
 
     fn into_task(mut self, number: &str, found: &mut Found) -> Option<Task> {
-        let [title, completed, cancelled, resolution, category] = [
-            Column::Usual("title"),
+        let title = self.take(&Column::Usual("title"));
+        let [completed, cancelled, resolution, category, priority] = [
             Column::Completed,
             Column::Cancelled,
             Column::Resolution,
             Column::StatusCategory,
+            Column::Usual("priority"),
         ]
-        .map(|kind| self.take(&kind));
+        .map(|kind| in_english(&self.take(&kind)).to_owned());
         if title.is_empty() && !self.0.contains_key(&Column::Usual("description")) {
             return None;
         }
@@ -126,6 +129,11 @@ impl<'a> Cells<'a> {
                 .unwrap_or(cell.len() > 5 && cell.contains(char::is_numeric) || fold(cell) == "x")
         };
         let written = self.take(&Column::Usual("status"));
+        // `Listo` means "ready" as well as "done".
+        let written = match in_english(&written) {
+            "Done" if !category.is_empty() => written,
+            english => english.to_owned(),
+        };
         let is_dropped = |word: &str| SKIPPED_WORDS.contains(&&*fold(word));
         let is_over = fold(&category) == "done" || says_yes(&completed);
         let status = match &*fold(&resolution) {
@@ -140,8 +148,12 @@ impl<'a> Cells<'a> {
         };
         let depends = self.ids(&Column::BlockedBy);
         let id = Some(self.take(&Column::Usual("id"))).filter(|id| !id.is_empty());
-        let settled =
-            [("id", id.as_deref().unwrap_or(number)), ("title", &title), ("status", status)];
+        let settled = [
+            ("id", id.as_deref().unwrap_or(number)),
+            ("title", &title),
+            ("status", status),
+            ("priority", &priority),
+        ];
         let mut usual = Vec::from(settled.map(|(key, text)| (key.to_owned(), Value::from(text))));
         let mut others = Vec::new();
         for (kind, texts) in self.0 {

@@ -4,7 +4,7 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use loopdex_backlog::yaml::MAX_NODES;
 use loopdex_backlog::{Diagnostic, MAX_TASKS};
 
-use super::columns::{Column, column};
+use super::columns::{Column, column, is_plainly_heading};
 use crate::found::{Document, too_large};
 use crate::{Error, Result};
 
@@ -12,6 +12,8 @@ use crate::{Error, Result};
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How far down the header is looked for.
 const MAX_TITLE_ROWS: usize = 20;
+/// How far to the right its columns are looked for.
+const MAX_COLUMNS: usize = 1000;
 /// Added as a last row, which a quote that is never closed swallows.
 const END: &str = "\u{3}";
 
@@ -35,19 +37,18 @@ pub(super) fn find(document: &Document) -> Result<Option<Table>> {
     }
     // A title row may hold one word of a header, and prose two by chance.
     let fewest = if is_named { 1 } else { 2 };
-    let headers =
-        DELIMITERS.into_iter().filter(|sign| is_named || *sign != b'|').flat_map(|sign| {
-            let top = records(&document.text, sign).take(MAX_TITLE_ROWS).enumerate();
-            top.map(move |(at, row)| {
-                (known_columns(&row), std::cmp::Reverse(at), sign == b',', sign)
-            })
-        });
+    let delimiters = DELIMITERS.into_iter().filter(|sign| is_named || *sign != b'|');
+    let headers = delimiters.flat_map(|sign| {
+        let headers = possible_headers(&document.text, sign).into_iter();
+        headers.map(move |(at, known)| (known, std::cmp::Reverse(at), sign == b',', sign))
+    });
     match headers.filter(|(known, ..)| *known >= fewest).max() {
         Some((_, at, _, delimiter)) => read(document, delimiter, at.0).map(Some),
         None if is_named => Err(refusal(
             document,
             "no column holds the tasks' titles",
-            "call that column `Title` or `Summary` in the header row",
+            "make the header the first row, and call that column `Title` there; `Key`, `Description`, \
+             `Status`, `Priority` and `Parent` are read too",
         )),
         None => Ok(None),
     }
@@ -60,9 +61,30 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
     builder.from_reader(text.as_bytes()).into_records().map_while(|row| row.ok())
 }
 
+/// The position of each row that could be the header, and how many of its columns are known.
+fn possible_headers(text: &str, delimiter: u8) -> Vec<(usize, usize)> {
+    let (mut headers, mut widest) = (Vec::new(), 0);
+    for (at, row) in records(text, delimiter).take(MAX_TITLE_ROWS).enumerate() {
+        let cells = Vec::from_iter(row.iter().take(MAX_COLUMNS));
+        let width = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let known = known_columns(&cells);
+        // A title above the table is narrower than the table. A row as wide may be the real header,
+        // in an unknown language, so a row under it has to read as a header all the more.
+        let is_plain = || known * 2 > width && cells.iter().any(|cell| is_plainly_heading(cell));
+        // Under the wrong delimiter, a line inside a quoted cell looks like a row.
+        let start = row.position().map_or(0, |position| position.byte() as usize);
+        let is_quoted = || text.bytes().take(start).filter(|byte| *byte == b'"').count() % 2 == 1;
+        if known > 0 && (width > widest || is_plain()) && !is_quoted() {
+            headers.push((at, known));
+        }
+        widest = widest.max(width);
+    }
+    headers
+}
+
 /// Zero unless one of them is the title.
-fn known_columns(row: &StringRecord) -> usize {
-    let known = row.iter().take(1000).map(column);
+fn known_columns(cells: &[&str]) -> usize {
+    let known = cells.iter().map(|cell| column(cell));
     let known: Vec<_> = known.filter(|kind| !matches!(kind, Column::Other(_))).collect();
     if known.iter().any(|kind| matches!(kind, Column::Title(_))) { known.len() } else { 0 }
 }
