@@ -14,8 +14,8 @@ pub enum Error {
     /// The input holds no task in any known format.
     #[error(
         "found no tasks in {0}; import reads Markdown checklists (`- [ ] title`) and headings \
-         (`### T001: title`), CSV, the Bash LoopDex, Ralph, ralphy, ralphex, Task Master, \
-         Backlog.md, spec-kit, Kiro, beads and \
+         (`### T001: title`), CSV with a `Title` or `Summary` column, the Bash LoopDex, Ralph, \
+         ralphy, ralphex, Task Master, Backlog.md, spec-kit, Kiro, BMAD, beads and \
          `gh issue list --json number,title,body,state`. For prose, use `loopdex init --from FILE`"
     )]
     NoTasks(String),

@@ -11,6 +11,8 @@ use crate::{Error, Imported, Result, dependencies, pull_request};
 
 /// An id goes into commit trailers and file names.
 const MAX_ID: usize = 80;
+/// More would be cut off.
+const KEYS_IN_A_NOTE: usize = 10;
 
 /// For a file that nobody has vouched for: none of its commands may run before a review.
 pub(crate) fn unreviewed(found: Found, verify: &[String]) -> Result<Imported> {
@@ -74,8 +76,8 @@ fn mend(found: Found) -> Result<(Imported, Vec<Identity>, Vec<usize>)> {
     for (keys, fate) in
         [(keys_in_notes, "went to the tasks' notes"), (keys_left_out, "were left out")]
     {
-        if !keys.is_empty() {
-            notes.push(note(&format!("these keys {fate}: {}", Vec::from_iter(keys).join(", "))));
+        for some in Vec::from_iter(keys).chunks(KEYS_IN_A_NOTE) {
+            notes.push(note(&format!("these keys {fate}: {}", some.join(", "))));
         }
     }
     let (mut tasks, identities): (Vec<_>, Vec<_>) = items

@@ -6,15 +6,19 @@ use std::path::{Path, PathBuf};
 use loopdex_backlog::yaml::MAX_BYTES;
 use loopdex_backlog::{Diagnostic, MAX_TASKS};
 
-use crate::formats::{self, backlog_md};
+use crate::formats::{self, backlog_md, bmad};
 use crate::found::{Document, Found, note, too_large};
-use crate::{Error, Result};
+use crate::{Error, Result, markdown};
 
 /// Where tools keep their files, seen from the project or from the tool's own folder.
-const KNOWN_FILES: [&str; 12] = [
+const KNOWN_FILES: [&str; 16] = [
     ".loop-agent/backlog.md",
     ".taskmaster/tasks/tasks.json",
     ".beads/issues.jsonl",
+    "_bmad-output/implementation-artifacts/sprint-status.yaml",
+    "docs/sprint-artifacts/sprint-status.yaml",
+    "implementation-artifacts/sprint-status.yaml",
+    "sprint-status.yaml",
     "scripts/ralph/prd.json",
     "tasks/tasks.json",
     "backlog.md",
@@ -35,12 +39,17 @@ pub(crate) fn read(folder: &Path, tag: Option<&str>) -> Result<Found> {
     let mut roots =
         roots.into_iter().chain(parent.and_then(|real| Some(real.parent()?.to_owned())));
     candidates.extend(roots.find(|root| is_backlog_md(root)));
+    let stories = folder.join("docs/stories");
+    candidates.extend(holds(markdown_files(&stories)?, is_story).then(|| stories.clone()));
     match &candidates[..] {
         [] => read_markdown_files(folder, &name),
-        [root] if root.is_dir() => backlog_md::read_folder(root, &name),
-        [file] => {
-            let mut found = formats::read_file(file, tag)?;
-            found.note(format!("read only {}", file.display()));
+        [root] if root.is_dir() && *root != stories => backlog_md::read_folder(root, &name),
+        [only] => {
+            let mut found =
+                if only.is_dir() { read(only, tag) } else { formats::read_file(only, tag) }?;
+            if found.format != bmad::sprint::NAME {
+                found.note(format!("read only {}", only.display()));
+            }
             Ok(found)
         }
         several => {
@@ -57,14 +66,22 @@ fn is_backlog_md(root: &Path) -> bool {
     let files = backlog_md::FOLDERS
         .iter()
         .flat_map(|(folder, _)| markdown_files(&root.join(folder)).unwrap_or_default());
-    // A README may come first. A file that cannot be read counts, so that its error is shown.
-    let is_other = |path: PathBuf| {
-        Document::read(&path).is_ok_and(|document| !backlog_md::recognises(&document))
-    };
-    !files.take(10).all(is_other)
+    holds(files, backlog_md::recognises)
+}
+
+fn is_story(document: &Document) -> bool {
+    markdown::body(document).is_ok_and(|lines| bmad::is_story(&lines))
+}
+
+/// A README may come first. A file that cannot be read counts, so that its error is shown.
+fn holds(files: impl IntoIterator<Item = PathBuf>, is_wanted: fn(&Document) -> bool) -> bool {
+    let is_other =
+        |path: PathBuf| Document::read(&path).is_ok_and(|document| !is_wanted(&document));
+    !files.into_iter().take(10).all(is_other)
 }
 
 /// Each file has its own ids, so with several files an id starts with its file's name.
+/// The ids of Backlog.md and BMAD are unique in their project already.
 fn read_markdown_files(folder: &Path, name: &str) -> Result<Found> {
     let (mut all, mut budget) = (Found::new("Markdown files", name), Budget::new(name));
     let files = markdown_files(folder)?;
@@ -77,7 +94,10 @@ fn read_markdown_files(folder: &Path, name: &str) -> Result<Found> {
         for line in &found.notes {
             all.note(format!("{stem}: {line}"));
         }
-        let needs_prefix = files.len() > 1 && found.format != backlog_md::NAME;
+        all.keys_in_notes.extend(found.keys_in_notes);
+        all.keys_left_out.extend(found.keys_left_out);
+        let needs_prefix =
+            files.len() > 1 && ![backlog_md::NAME, bmad::NAME].contains(&found.format);
         for mut item in found.items {
             let ids = [&mut item.task.id].into_iter().chain(&mut item.task.depends);
             for id in ids.filter(|id| needs_prefix && !id.is_empty()) {
@@ -115,8 +135,16 @@ pub(crate) fn markdown_files(folder: &Path) -> Result<Vec<PathBuf>> {
     if files.len() > MAX_TASKS {
         return Err(too_large(&name, format!("{MAX_TASKS} files")));
     }
-    files.sort();
+    files.sort_by_cached_key(|path| reading_order(path));
     Ok(files)
+}
+
+/// A key that sorts `1.2.md` before `1.10.md`.
+fn reading_order(path: &Path) -> Vec<(usize, Vec<u8>)> {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let runs = name.chunk_by(|left, right| left.is_ascii_digit() && right.is_ascii_digit());
+    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.to_vec()))
+        .collect()
 }
 
 /// Holds the files of a folder to the size limit of one file.

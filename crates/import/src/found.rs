@@ -12,6 +12,8 @@ use crate::{Error, Result};
 /// The longest title that is made from running text.
 pub(crate) const MAX_TITLE: usize = 120;
 const MAX_NOTE: usize = 400;
+/// The fewest digits that a date has.
+const DATE_DIGITS: usize = 6;
 
 /// Other tools' statuses, spelt as by [`fold`].
 pub(crate) const DONE_WORDS: [&str; 9] = [
@@ -99,7 +101,7 @@ pub(crate) struct Found {
     pub(crate) name: String,
     pub(crate) items: Vec<Item>,
     pub(crate) notes: Vec<String>,
-    /// Keys with no counterpart. Most tasks of a file have the same, so each set makes one note.
+    /// Keys with no counterpart. Most tasks of a file have the same, so each is named once.
     pub(crate) keys_in_notes: BTreeSet<String>,
     pub(crate) keys_left_out: BTreeSet<String>,
     /// The text that tasks share is copied into each, so a small file could grow without bound.
@@ -144,19 +146,24 @@ impl Found {
 
     /// Sets the status that another tool's word stands for.
     pub(crate) fn set_status(&mut self, task: &mut Task, word: &str) {
-        task.status = match &*fold(word) {
-            known if DONE_WORDS.contains(&known) => Status::Done,
-            known if SKIPPED_WORDS.contains(&known) => {
-                self.note_on(task, format!("was {}, so it is skipped", quote(word)));
-                Status::Skipped
-            }
-            "" | "open" | "pending" | "todo" | "ready" | "new" | "backlog" | "notstarted"
-            | "draft" => Status::Pending,
-            _ => {
-                self.note_on(task, format!("was {}, and comes in as a draft", quote(word)));
-                Status::Pending
-            }
-        };
+        // `Done (2026-03-02)` is done, but any other remark may take that back.
+        let folded = fold(word);
+        let undated = folded.trim_end_matches(|last: char| last.is_ascii_digit());
+        task.status =
+            match if folded.len() - undated.len() >= DATE_DIGITS { undated } else { &folded } {
+                known if DONE_WORDS.contains(&known) => Status::Done,
+                known if SKIPPED_WORDS.contains(&known) => {
+                    self.note_on(task, format!("was {}, so it is skipped", quote(word)));
+                    Status::Skipped
+                }
+                _ if word.is_empty() => Status::Pending,
+                "open" | "pending" | "todo" | "ready" | "new" | "backlog" | "notstarted"
+                | "draft" | "drafted" | "approved" | "readyfordev" => Status::Pending,
+                _ => {
+                    self.note_on(task, format!("was {}, and comes in as a draft", quote(word)));
+                    Status::Pending
+                }
+            };
     }
 }
 

@@ -13,6 +13,7 @@ mod formats;
 mod found;
 mod identity;
 mod json;
+mod left_out;
 mod legend;
 mod markdown;
 mod merge;

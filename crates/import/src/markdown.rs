@@ -6,7 +6,7 @@ use loopdex_backlog::{Status, Task};
 use loopdex_secrets::one_line;
 
 use crate::Result;
-use crate::found::{Document, Found, MAX_TITLE, quote, too_large};
+use crate::found::{Document, Found, MAX_TITLE, too_large};
 
 /// The mark of a `[-]` in a file where that means work in progress, and not cancelled.
 pub(crate) const IN_PROGRESS: char = '…';
@@ -93,7 +93,7 @@ pub(crate) fn title(lines: &[Line]) -> String {
 pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
     let mut lines: Vec<Line> = text.lines().take(MAX_NODES).map(classify).collect();
     // Once an opener finds no end, its kind is not looked for again, which keeps this linear.
-    let (mut at, mut hopeless) = (0, Vec::new());
+    let (mut at, mut hopeless, mut may_nest) = (0, Vec::new(), true);
     while at < lines.len() {
         let opener = lines[at].raw.trim();
         let Some(sign) = ["```", "~~~", "<!--"].into_iter().find(|sign| opener.starts_with(sign))
@@ -101,7 +101,8 @@ pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
             at += 1;
             continue;
         };
-        let end = if hopeless.contains(&sign) { None } else { end_of(sign, &lines[at..]) };
+        let end =
+            if hopeless.contains(&sign) { None } else { end_of(sign, &lines[at..], &mut may_nest) };
         match end {
             Some(0) if sign != "<!--" => {}
             Some(length) => {
@@ -114,6 +115,10 @@ pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
                     *line = Line { kind, text: line.raw.trim(), ..*line };
                 }
                 at += length;
+                let after = lines[at].raw.split_once("-->").unwrap_or_default().1.trim_start();
+                if edge == Kind::Comment && !after.is_empty() && !after.starts_with("<!--") {
+                    lines[at] = Line { indent: lines[at].indent, ..classify(after) };
+                }
             }
             None if hopeless.contains(&sign) => {}
             None => hopeless.push(sign),
@@ -124,7 +129,10 @@ pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
 }
 
 /// How many lines after the first the block ends; 0 for a code span that only looks like a fence.
-fn end_of(sign: &str, lines: &[Line]) -> Option<usize> {
+///
+/// People put a fence inside another of the same length, which CommonMark does not allow. An inner
+/// one is known by its language. `may_nest` is cleared once that reading finds no end.
+fn end_of(sign: &str, lines: &[Line], may_nest: &mut bool) -> Option<usize> {
     if sign == "<!--" {
         return lines.iter().position(|line| line.raw.contains("-->"));
     }
@@ -133,12 +141,21 @@ fn end_of(sign: &str, lines: &[Line]) -> Option<usize> {
     if language.contains(tick) {
         return Some(0);
     }
-    let closes =
-        |text: &str| text.len() >= opener.len() - language.len() && text.chars().all(|c| c == tick);
-    lines[1..].iter().position(|line| closes(line.raw.trim())).map(|at| at + 1)
+    let fence = &opener[..opener.len() - language.len()];
+    let (mut depth, mut first_end) = (0, None);
+    for (at, line) in lines.iter().enumerate().skip(1) {
+        match line.raw.trim().strip_prefix(fence).map(|rest| rest.trim_start_matches(tick)) {
+            Some("") if depth == 0 => return Some(at),
+            Some("") => (depth, first_end) = (depth - 1, first_end.or(Some(at))),
+            Some(language) if *may_nest && !language.contains(tick) => depth += 1,
+            _ => {}
+        }
+    }
+    *may_nest &= first_end.is_none();
+    first_end
 }
 
-fn classify(raw: &str) -> Line<'_> {
+pub(crate) fn classify(raw: &str) -> Line<'_> {
     let raw = raw.trim_end();
     let content = raw.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let margin = &raw[..raw.len() - content.len()];
@@ -215,15 +232,6 @@ pub(crate) fn apply_mark(mark: char, task: &mut Task, found: &mut Found) {
             Status::Draft
         }
     };
-}
-
-/// Says so if the document has checkboxes that are only shown, or commented out.
-pub(crate) fn note_hidden_boxes(lines: &[Line], found: &mut Found) {
-    let hidden = lines.iter().filter(|line| line.is_code_or_comment());
-    let texts = hidden.map(|line| classify(line.raw.trim_start().trim_start_matches("<!--")));
-    for line in texts.filter(Line::is_checkbox) {
-        found.note(format!("{} is in a code block or comment, so it is no task", quote(line.text)));
-    }
 }
 
 /// How many of the lines after the first belong to it.

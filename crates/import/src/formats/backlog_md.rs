@@ -144,7 +144,7 @@ fn number(id: &str) -> Vec<u64> {
 
 /// Front matter is often not quite YAML (`assignee: @me`, a colon in the title). Then each key is
 /// read by itself, and one that still fails is taken as typed.
-fn loose_yaml(yaml: &str) -> Map<String, Value> {
+pub(super) fn loose_yaml(yaml: &str) -> Map<String, Value> {
     /// A task has some twenty; parsing very many one by one would be slow.
     const MAX_KEYS: usize = 200;
     let parse = |yaml: &str| match Source::new("", yaml).parse().ok()?.to_json() {

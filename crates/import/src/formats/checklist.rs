@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use loopdex_backlog::{Status, Task};
 use loopdex_secrets::one_line;
 
-use crate::Result;
 use crate::found::{Found, Identity, MAX_TITLE, append, fold, quote, set_title};
 use crate::markdown::{self, Kind, Line};
+use crate::{Result, left_out};
 
 /// An outermost checkbox and the lines under it.
 pub(crate) struct Entry<'a> {
@@ -44,6 +44,17 @@ pub(crate) fn entries<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = Entry<'
             }
         }
     })
+}
+
+/// The lines that are no entry, and under none.
+pub(super) fn outside<'a>(lines: &'a [Line<'a>]) -> Vec<&'a Line<'a>> {
+    let (mut outside, mut next) = (Vec::new(), 0);
+    for entry in entries(lines) {
+        outside.extend(&lines[next..entry.at]);
+        next = entry.at + 1 + entry.below.len();
+    }
+    outside.extend(&lines[next..]);
+    outside
 }
 
 impl Entry<'_> {
@@ -126,6 +137,7 @@ pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
         }
         found.push(task, Identity::Title)?;
     }
+    left_out::note_text(outside(lines), &mut found);
     Ok(found)
 }
 
@@ -135,10 +147,20 @@ pub(crate) fn leading_id(text: &str) -> Option<(&str, &str)> {
     let id = word.trim_matches(['*', '[', ']', ':', '.', ')']);
     let is_marked =
         word.trim_end_matches('*').ends_with([':', '.', ')', ']']) || id.contains(['.', '-']);
-    let is_id = id.ends_with(|c: char| c.is_ascii_digit())
+    let is_id = without_suffix(id).ends_with(|c: char| c.is_ascii_digit())
         && id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-'));
     let title = if word.matches("**").count() == 1 { title.trim_end_matches('*') } else { title };
     (is_id && is_marked).then_some((id, title))
+}
+
+/// `T031` for `T031-MIN` or `T031a`, as people name a task that they reduce or put in between.
+pub(super) fn without_suffix(id: &str) -> &str {
+    let is_suffix = |text: &str| text.bytes().all(|byte| byte.is_ascii_uppercase());
+    match id.rsplit_once('-') {
+        // `3-D` is a word.
+        Some((stem, suffix)) if is_suffix(suffix) && stem.parse::<u32>().is_err() => stem,
+        _ => id.strip_suffix(|last| matches!(last, 'a'..='h')).unwrap_or(id),
+    }
 }
 
 /// The ids that follow "depends on" or "blocked by" in a line, up to the first other word.
@@ -153,7 +175,8 @@ pub(super) fn ids_after(text: &str, is_id: impl Fn(&str) -> bool) -> Vec<String>
                 is_listing = !is_denied;
             }
             _ if is_listing && is_id(word) => ids.push(word.to_owned()),
-            "on" | "by" | "and" | "task" | "tasks" | "issue" | "issues" | "" => {}
+            "on" | "by" | "and" | "task" | "tasks" | "issue" | "issues" | "story" | "stories"
+            | "" => {}
             _ => is_listing = false,
         }
         is_denied = matches!(&*folded, "not" | "no" | "longer" | "never");

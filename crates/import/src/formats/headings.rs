@@ -3,15 +3,18 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use loopdex_backlog::{Status, Task};
+use loopdex_backlog::Task;
 use loopdex_secrets::one_line;
 
-use crate::Result;
-use crate::formats::checklist::{entries, ids_after, leading_id, split_boxes};
-use crate::formats::{ralphex, spec_kit};
+use crate::formats::checklist::{
+    entries, ids_after, leading_id, outside, split_boxes, without_suffix,
+};
+use crate::formats::{bmad, ralphex, spec_kit, state};
 use crate::found::{Found, Identity, MAX_TITLE, append, fold, quote, set_title};
 use crate::markdown::{self, Kind, Line};
+use crate::{Result, left_out};
 
+pub(super) const NAME: &str = "Markdown headings";
 const WORDS: [&str; 6] = ["step", "task", "story", "ticket", "issue", "item"];
 /// Codes that name a criterion, a requirement, a decision, a version or a quarter.
 const OTHER_CODES: [&str; 10] = ["ac", "fr", "nfr", "sc", "req", "adr", "d", "v", "q", "p"];
@@ -77,6 +80,12 @@ impl<'a> Outline<'a> {
         outside.filter(|entry| has_id(entry.text)).count() < self.tasks.len()
     }
 
+    /// Whether most of the tasks are BMAD's stories.
+    pub(super) fn has_stories(&self) -> bool {
+        let stories = self.tasks.iter().filter(|section| section.is_story(self.lines));
+        stories.count() * 2 > self.tasks.len()
+    }
+
     pub(super) fn note_left_out(&self, found: &mut Found) {
         for heading in self.tasks.iter().map(|section| self.lines[section.span.start].text) {
             found.note(format!(
@@ -94,7 +103,7 @@ impl<'a> Outline<'a> {
     }
 
     pub(super) fn read(&self, name: &str) -> Result<Found> {
-        let mut found = Found::new("Markdown headings", name);
+        let mut found = Found::new(if self.has_stories() { bmad::NAME } else { NAME }, name);
         let plan = markdown::title(self.lines);
         let ids: HashSet<_> = self.tasks.iter().map(|task| task.id.to_lowercase()).collect();
         for (gap, section) in self.gaps().zip(self.tasks.iter().map(Some).chain([None])) {
@@ -112,6 +121,7 @@ impl<'a> Outline<'a> {
             }
             found.push(task, Identity::TitleIn(plan.clone()))?;
         }
+        left_out::note_text(self.gaps().flat_map(|gap| outside(&self.lines[gap])), &mut found);
         Ok(found)
     }
 }
@@ -156,10 +166,12 @@ fn id_and_title(text: &str) -> Option<(&str, Rank, &str)> {
         false => (first, rest),
     };
     let id = word.trim_matches(['*', '[', ']', ':', '.', ')', '#', '`']);
-    let number = id.trim_start_matches(|c: char| c.is_ascii_alphabetic()).trim_start_matches('-');
-    let code = id[..id.len() - number.len()].trim_end_matches('-');
+    let stem = without_suffix(id);
+    let number = stem.trim_start_matches(|c: char| c.is_ascii_alphabetic()).trim_start_matches('-');
+    let code = stem[..stem.len() - number.len()].trim_end_matches('-');
     let digits = number.strip_suffix(|c: char| c.is_ascii_lowercase()).unwrap_or(number);
-    if !digits.split('.').all(|part| part.parse::<u32>().is_ok()) {
+    let is_separator = |sign| sign == '.' || sign == '-' && has_word;
+    if !digits.split(is_separator).all(|part| part.parse::<u32>().is_ok()) {
         return None;
     }
     let is_code = code.chars().all(|c| c.is_ascii_uppercase())
@@ -178,6 +190,12 @@ fn id_and_title(text: &str) -> Option<(&str, Rank, &str)> {
     Some((id, rank, title))
 }
 
+/// Whether a heading is plainly a task's, wherever it stands.
+pub(crate) fn names_task(heading: &Line) -> bool {
+    ralphex::task_heading(heading).is_some()
+        || id_and_title(marked(heading.text).1).is_some_and(|(_, rank, _)| rank >= Rank::Word)
+}
+
 fn has_id(text: &str) -> bool {
     spec_kit::starts_with_id(text) || leading_id(text).is_some()
 }
@@ -185,6 +203,10 @@ fn has_id(text: &str) -> bool {
 impl Section<'_> {
     fn body<'l>(&self, lines: &'l [Line<'l>]) -> &'l [Line<'l>] {
         &lines[self.span.start + 1..self.span.end]
+    }
+
+    fn is_story(&self, lines: &[Line]) -> bool {
+        bmad::is_story_section(&lines[self.span.clone()])
     }
 
     fn names_criteria(&self, lines: &[Line]) -> bool {
@@ -226,25 +248,20 @@ impl Section<'_> {
     }
 
     fn task(&self, lines: &[Line], found: &mut Found) -> Task {
-        let (steps, rest) = split_boxes(self.body(lines));
-        let stated = rest.iter().take_while(|line| !line.is_heading()).find_map(|line| {
-            markdown::labelled(line.text).filter(|(label, _)| fold(label) == "status")
-        });
-        let description = markdown::prose(rest).trim_end_matches("\n---").to_owned();
-        let mut task = Task { id: self.id.to_owned(), description, ..Task::default() };
+        let body = self.body(lines);
+        let mut task = Task { id: self.id.to_owned(), ..Task::default() };
+        state::read(self.mark, body, &mut task, found);
+        if self.is_story(lines) {
+            bmad::read_text(body, &mut task);
+        } else {
+            let (steps, rest) = split_boxes(body);
+            task.description = markdown::prose(rest).trim_end_matches("\n---").to_owned();
+            ralphex::add_steps(&mut task, steps, found);
+        }
         set_title(&mut task, self.title.trim_start_matches("[P]"));
         if let Some(parent) = self.parent {
             append(&mut task.description, "Section", &one_line(lines[parent].text, MAX_TITLE));
         }
-        match (self.mark, stated) {
-            (Some(mark), _) => markdown::apply_mark(mark, &mut task, found),
-            (None, Some((_, status))) => found.set_status(&mut task, status),
-            (None, None) => task.status = ralphex::status_by_steps(&steps),
-        }
-        if task.status == Status::Done && steps.iter().any(|(mark, _)| *mark == ' ') {
-            found.note_on(&task, "is done, though a box under it is not ticked");
-        }
-        ralphex::add_steps(&mut task, steps, found);
         task
     }
 }

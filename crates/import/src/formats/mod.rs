@@ -3,13 +3,15 @@
 pub(crate) mod backlog_md;
 pub(crate) mod bash;
 mod beads;
+pub(crate) mod bmad;
 pub(crate) mod checklist;
 mod csv;
 mod github;
-mod headings;
+pub(crate) mod headings;
 mod ralph;
 mod ralphex;
 mod spec_kit;
+mod state;
 pub(crate) mod task_master;
 
 use std::path::Path;
@@ -18,17 +20,28 @@ use loopdex_backlog::yaml::{Node, Reader, Source};
 use loopdex_backlog::{Diagnostic, Problems};
 use serde_json::Value;
 
-use crate::found::{Document, Found};
+use self::bash::Commands;
+use self::bmad::sprint;
+use self::headings::Outline;
+use crate::found::{Document, Found, fold};
 use crate::markdown::{self, Line};
 use crate::record::{get, items};
-use crate::{Error, Result, json, legend};
+use crate::{Error, Result, json, left_out, legend};
 
 pub(crate) fn read_file(path: &Path, tag: Option<&str>) -> Result<Found> {
     let document = Document::read(path)?;
-    if path.ends_with(bash::FILE) && bash::recognises(&markdown::body(&document)?) {
-        return bash::read_with_archive(&document, path);
+    if path.ends_with(bash::FILE) {
+        let lines = markdown::body(&document)?;
+        let is_in_place = path.parent().is_some_and(|folder| folder.ends_with(".loop-agent"));
+        if bash::recognises(&lines) || is_in_place && bash::resembles(&lines) {
+            return bash::read_with_archive(&document, path);
+        }
     }
-    read(&document, tag)
+    let found = read(&document, tag)?;
+    match path.parent().filter(|_| found.format == sprint::NAME) {
+        Some(folder) => sprint::add_texts(found, folder),
+        None => Ok(found),
+    }
 }
 
 pub(crate) fn read(document: &Document, tag: Option<&str>) -> Result<Found> {
@@ -68,20 +81,24 @@ pub(crate) fn read_markdown(document: &Document) -> Result<Found> {
         return backlog_md::read_one(document);
     }
     let mut found = if bash::recognises(&lines) {
-        bash::read(&lines, name)?
+        bash::read(&lines, name, Commands::AsTyped)?
+    } else if bmad::is_story(&lines) {
+        return bmad::read(document, &lines);
+    } else if bash::resembles(&lines) && !Outline::of(&lines).has_stories() {
+        bash::read(&lines, name, Commands::InBackticks)?
     } else {
         let notes = legend::apply(&mut lines, name);
         let mut found = read_boxes_or_headings(&lines, name)?;
         found.notes.extend(notes);
         found
     };
-    markdown::note_hidden_boxes(&lines, &mut found);
+    left_out::note_hidden_tasks(&lines, &mut found);
     Ok(found)
 }
 
 fn read_boxes_or_headings(lines: &[Line], name: &str) -> Result<Found> {
     let is_ralphex = ralphex::recognises(lines);
-    let outline = headings::Outline::of(lines);
+    let outline = Outline::of(lines);
     if !is_ralphex && outline.has_the_tasks() {
         return outline.read(name);
     }
@@ -125,7 +142,8 @@ fn has_yaml_name(document: &Document) -> bool {
 fn is_yaml(document: &Document) -> bool {
     let has_list_key = |line: &str| {
         let key = line.split_once(':').map(|(key, _)| key.trim_matches(['"', '\'']));
-        key.is_some_and(|key| ralph::is_list_key(key) && key.starts_with(char::is_alphabetic))
+        let is_list = |key: &str| ralph::is_list_key(key) || fold(key) == sprint::KEY;
+        key.is_some_and(|key| is_list(key) && key.starts_with(char::is_alphabetic))
     };
     let has_boxes = || {
         markdown::lines(&document.text).iter().any(|line| line.is_checkbox() && line.indent == 0)
@@ -137,7 +155,9 @@ fn is_yaml(document: &Document) -> bool {
 }
 
 fn parse_yaml(document: &Document) -> Result<Value> {
-    let source = Source::new(&document.name, document.text.as_str());
+    // BMAD's template leaves this placeholder unquoted, which is not YAML.
+    let text = document.text.replace("story_location: {project-root}", "story_location: .");
+    let source = Source::new(&document.name, text);
     let root = source.parse()?;
     let mut reader = Reader::new(&source);
     find_repeated_keys(&mut reader, &root);
@@ -160,7 +180,9 @@ fn find_repeated_keys(reader: &mut Reader, node: &Node) {
 
 fn read_data(mut values: Vec<Value>, name: &str, tag: Option<&str>) -> Result<Found> {
     if let [root] = &mut values[..] {
-        if task_master::recognises(root) {
+        if sprint::recognises(root) {
+            return sprint::read(root.take(), name);
+        } else if task_master::recognises(root) {
             return task_master::read(root.take(), name, tag);
         } else if ralph::recognises(root) && !beads::recognises(root) {
             return ralph::read(root.take(), name);

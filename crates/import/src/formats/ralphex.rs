@@ -3,11 +3,12 @@
 use loopdex_backlog::{Status, Task};
 use loopdex_secrets::one_line;
 
-use crate::Result;
 use crate::commands::commands;
 use crate::formats::checklist::split_boxes;
+use crate::formats::state;
 use crate::found::{Found, Identity, append, fold, quote};
 use crate::markdown::{self, Kind, Line};
+use crate::{Result, left_out};
 
 /// The most characters of the plan's overview that are copied into each task.
 const MAX_OVERVIEW: usize = 600;
@@ -17,7 +18,7 @@ pub(super) fn recognises(lines: &[Line]) -> bool {
 }
 
 /// The label and the title of `### Task 2a: title`.
-fn task_heading<'a>(line: &Line<'a>) -> Option<(&'a str, &'a str)> {
+pub(super) fn task_heading<'a>(line: &Line<'a>) -> Option<(&'a str, &'a str)> {
     let (name, title) = markdown::labelled(line.text).filter(|_| line.is_heading())?;
     let (word, label) = name.split_once(char::is_whitespace)?;
     let label = label.trim();
@@ -51,22 +52,26 @@ pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
     let mut found = Found::new("ralphex plan", name);
     let plan = markdown::title(lines);
     let (mut context, mut verify) = (plan.clone(), Vec::new());
+    let mut unread = Vec::new();
     for section in sections(lines).filter(|section| task_heading(&section[0]).is_none()) {
         let (heading, body) = (&section[0], &section[1..]);
         let title = if heading.is_heading() { fold(heading.text) } else { String::new() };
         if title.starts_with("validationcommands") {
             verify.extend(commands(body));
         } else if title == "overview" && context == plan {
-            context += &format!("\n{}", one_line(&markdown::prose(body), MAX_OVERVIEW));
-        } else {
-            if heading.is_heading() && !markdown::prose(body).is_empty() {
-                found.note(format!("left out the section {}", quote(heading.text)));
+            let overview = markdown::prose(body);
+            context += &format!("\n{}", one_line(&overview, MAX_OVERVIEW));
+            if overview.chars().count() > MAX_OVERVIEW {
+                unread.extend(section);
             }
+        } else {
+            unread.extend(section);
             for (_, text) in split_boxes(section).0 {
                 found.note(format!("left out {}, which is under no task heading", quote(&text)));
             }
         }
     }
+    left_out::note_text(unread, &mut found);
     for section in sections(lines) {
         let Some((label, title)) = task_heading(&section[0]) else { continue };
         let (steps, rest) = split_boxes(&section[1..]);
@@ -75,7 +80,7 @@ pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
             title: title.to_owned(),
             description: markdown::prose(rest),
             verify: verify.clone(),
-            status: status_by_steps(&steps),
+            status: state::by_steps(section),
             ..Task::default()
         };
         append(&mut task.description, "", &context);
@@ -83,13 +88,6 @@ pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
         found.push(task, Identity::TitleIn(plan.clone()))?;
     }
     Ok(found)
-}
-
-/// Done when every step that was not cancelled is.
-pub(super) fn status_by_steps(steps: &[(char, String)]) -> Status {
-    let is_done = steps.iter().any(|(mark, _)| *mark == 'x')
-        && steps.iter().all(|(mark, _)| matches!(mark, 'x' | '-'));
-    if is_done { Status::Done } else { Status::Pending }
 }
 
 pub(super) fn add_steps(task: &mut Task, steps: Vec<(char, String)>, found: &mut Found) {

@@ -3,29 +3,30 @@
 use loopdex_backlog::Status;
 use loopdex_secrets::one_line;
 
-use crate::Result;
 use crate::formats::checklist::{Entry, entries, ids_after};
 use crate::found::{Found, Identity, MAX_TITLE, append, fold, quote};
 use crate::markdown::{self, Kind, Line};
+use crate::{Result, left_out};
 
 /// The most tasks that one is made to wait for by its place alone.
 const MAX_IMPLIED: usize = 50;
 /// The most characters of a phase's goal that are copied into each of its tasks.
 const MAX_GOAL: usize = 400;
+/// This many ids are no chance, however many other boxes a file has.
+const ENOUGH_IDS: usize = 3;
 
 pub(super) fn recognises(lines: &[Line]) -> bool {
     let numbered = entries(lines).filter(|entry| starts_with_id(entry.text)).count();
-    numbered > 0 && numbered * 2 >= entries(lines).count()
+    numbered >= ENOUGH_IDS || numbered > 0 && numbered * 2 >= entries(lines).count()
 }
 
 pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
     let mut found = Found::new("spec-kit", name);
     let feature = markdown::title(lines);
     let (mut order, mut phase, mut read_up_to) = (Order::default(), Phase::default(), 0);
+    let mut unread = Vec::new();
     for entry in entries(lines) {
-        for line in &lines[read_up_to..entry.at] {
-            phase.read(line);
-        }
+        unread.extend(lines[read_up_to..entry.at].iter().filter(|line| !phase.take(line)));
         read_up_to = entry.at + 1 + entry.below.len();
         let mut label = Label::of(entry.text);
         if entry.mark == 'P' && label.id.is_empty() {
@@ -42,12 +43,13 @@ pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
             task.depends = order.add(&task.id, label.is_parallel);
         }
         for text in [label.title].into_iter().chain(entry.below.iter().map(|line| line.text)) {
-            for word in ids_after(text, |word| word.split(['-', '–']).all(is_id)) {
+            for word in ids_after(text, |word| word.split('–').all(is_id)) {
                 task.depends.extend(expand_range(&word));
             }
         }
         found.push(task, Identity::TitleIn(feature.clone()))?;
     }
+    left_out::note_text(unread.into_iter().chain(&lines[read_up_to..]), &mut found);
     found.note("dependencies follow the order of phases and tasks; prose about them was not read");
     Ok(found)
 }
@@ -56,16 +58,19 @@ pub(super) fn starts_with_id(text: &str) -> bool {
     !Label::of(text).id.is_empty()
 }
 
-/// `T012` or `T012a`.
+/// `T012`, with any suffix: `T012a`, `T012.1`, `T012-MIN`.
 fn is_id(word: &str) -> bool {
     let number = word.strip_prefix('T').unwrap_or_default();
     number.bytes().take_while(u8::is_ascii_digit).count() >= 2
-        && number.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'.')
+        && number.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
 }
 
-/// `T003-T005` is three ids.
+/// `T003-T005` is three ids, and `T003-MIN` one.
 fn expand_range(word: &str) -> Vec<String> {
     let ends: Vec<&str> = word.split(['-', '–']).collect();
+    if !ends.iter().all(|end| is_id(end)) {
+        return vec![word.to_owned()];
+    }
     let numbers: Vec<usize> = ends.iter().filter_map(|id| id.get(1..)?.parse().ok()).collect();
     match numbers[..] {
         [first, last]
@@ -121,7 +126,8 @@ struct Phase {
 }
 
 impl Phase {
-    fn read(&mut self, line: &Line) {
+    /// Returns whether the line is a goal, and the tasks get all of it.
+    fn take(&mut self, line: &Line) -> bool {
         let starts_phase = line.is_heading() && fold(line.text).starts_with("phase");
         if starts_phase || line.kind == Kind::Heading(2) {
             *self = Self { text: one_line(line.text, MAX_TITLE), is_new: true, goals: 0 };
@@ -131,9 +137,11 @@ impl Phase {
             && self.goals < 3
         {
             self.goals += 1;
-            self.text +=
-                &format!("\n{}", one_line(&format!("{label} of the phase: {text}"), MAX_GOAL));
+            let goal = format!("{label} of the phase: {text}");
+            self.text += &format!("\n{}", one_line(&goal, MAX_GOAL));
+            return goal.chars().count() <= MAX_GOAL;
         }
+        false
     }
 }
 

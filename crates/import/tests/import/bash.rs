@@ -3,7 +3,7 @@
 use loopdex_backlog::{Backlog, Rules, Status};
 use loopdex_import::{convert_bash_backlog, merge};
 
-use crate::{assert_noted, fixture, folder, from_path, outline};
+use crate::{assert_noted, fixture, folder, from_path, from_text, outline};
 
 fn convert(text: &str) -> (Backlog, Vec<String>) {
     convert_bash_backlog(folder(&[("backlog.md", text)]).path()).unwrap()
@@ -72,4 +72,33 @@ fn a_field_that_is_indented_too_far_still_counts() {
         convert("- [ ] Task 1: a\n- [ ] Task 2: b\n  - Files: f\n      - Depends: Task 1\n");
     assert_eq!(outline(backlog.tasks()), "1 pending; 2 pending <1");
     assert_eq!(backlog.tasks()[1].files, ["f"]);
+}
+
+#[test]
+fn a_check_by_hand_is_no_command() {
+    let (backlog, notes) =
+        convert("- [ ] Task 1: a\n  - [ ] Manually verify: the `Lend` button works\n");
+    let task = &backlog.tasks()[0];
+    assert_eq!(task.verify, [""; 0]);
+    assert_eq!(task.criteria, ["Manually verify: the `Lend` button works"]);
+    assert_noted(&notes, &["is a criterion"]);
+}
+
+#[test]
+fn in_a_list_that_only_looks_alike_a_command_needs_backticks() {
+    for (field, commands, criteria) in [
+        ("Verify: the page loads", "", "Verify: the page loads"),
+        ("Verify: `cards.pdf` exists", "", "Verify: `cards.pdf` exists"),
+        ("Verify:\n    - the page loads", "", "Verify:|the page loads"),
+        ("Description: Then verify: `cards.pdf` exists", "", ""),
+        ("Verify: `make a`, `make b`", "make a|make b", ""),
+        ("Verify:\n    ```sh\n    make a\n    ```", "make a", ""),
+    ] {
+        let imported = from_text(&format!("# Plan\nWhy.\n- [ ] Task 1.1: a\n  - {field}\n"));
+        let task = &imported.tasks[0];
+        assert_eq!((&*task.verify.join("|"), &*task.criteria.join("|")), (commands, criteria));
+        assert_noted(&imported.notes, &["belongs to no task, at `Plan`"]);
+    }
+    let own = from_text("- [ ] Task 1: a\n  - Fail count: 0\n  - Verify: make a\n");
+    assert_eq!(own.tasks[0].verify, ["make a"]);
 }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "the helpers are test code too")]
 
 mod bash;
+mod bmad;
 mod csv;
 mod data;
 mod folders;
@@ -18,13 +19,17 @@ use loopdex_backlog::Task;
 use loopdex_import::{Imported, Input, Options, read};
 use tempfile::TempDir;
 
-const SAMPLES: [&str; 14] = [
+const SAMPLES: [&str; 18] = [
     "backlog-md/backlog/tasks/task-2 - Lend-a-packet.md",
     "bash/backlog.md",
     "beads/issues.jsonl",
+    "bmad/_bmad-output/implementation-artifacts/1-2-lend-a-packet.md",
+    "bmad/_bmad-output/implementation-artifacts/sprint-status.yaml",
+    "bmad/_bmad-output/planning-artifacts/epics.md",
     "checklist/TODO.md",
     "gh/issues.json",
     "headings/PLAN.md",
+    "jira/Jira.es.csv",
     "kiro/tasks.md",
     "ralph/prd.json",
     "ralph/prd.ralph-tui.json",

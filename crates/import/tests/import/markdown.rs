@@ -125,3 +125,66 @@ fn an_unknown_mark_gives_a_draft_and_a_note() {
 fn numbering_anew_is_said() {
     assert_noted(&from_text("- [ ] 7. a\n- [ ] b\n- [ ] c\n").notes, &["numbered anew"]);
 }
+
+#[test]
+fn a_fence_inside_a_fence_hides_no_later_task() {
+    let nested = "```markdown\n# Usage\n```sh\nlend basil\n```\nThat is all.\n```\n";
+    let imported =
+        from_text(&format!("### Task 1: a\n{nested}### Task 2: b\n{nested}### Task 3: c\n"));
+    assert_eq!(outline(&imported.tasks), "1 draft; 2 draft; 3 draft");
+    assert_eq!(imported.tasks[1].description, nested.trim());
+    assert_eq!(imported.notes, [""; 0]);
+}
+
+#[test]
+fn a_heading_that_a_fence_hides_is_named() {
+    for (first, second) in [("Task 1:", "Task 2:"), ("T001:", "T002:"), ("Step 1:", "Step 2:")] {
+        let text = format!("### {first} a\n```sh\nmake\n### {second} b\n```sh\n# Step 9: c\n```\n");
+        let notes = from_text(&text).notes;
+        assert_eq!(
+            notes,
+            [format!("`{second} b` is in a code block or comment, so it is no task")]
+        );
+    }
+    assert_eq!(titles("<!-- first --> - [ ] a\n- [ ] b\n"), ["a", "b"]);
+}
+
+#[test]
+fn many_open_fences_are_read_in_one_pass() {
+    assert_eq!(titles(&format!("{}- [ ] a\n", "```a\n```b\n```\n".repeat(100_000))), ["a"]);
+}
+
+#[test]
+fn text_that_belongs_to_no_task_is_named() {
+    for task in ["- [ ] a", "- [ ] T001 a", "### T001: a", "### Task 1: a", "- [ ] Task 1: a"] {
+        let imported = from_text(&format!("Read me.\n## Work\n{task}\n## Later\n- Print cards\n"));
+        assert_noted(&imported.notes, &["belongs to no task, at `Read me.`, `Later`"]);
+    }
+    let imported = from_text("## Phase 1\n**Goal**: Lend.\n\n---\n- [ ] T001 a\n");
+    assert!(imported.notes.iter().all(|note| !note.contains("no task")), "{:?}", imported.notes);
+}
+
+#[test]
+fn an_id_keeps_its_suffix() {
+    let imported = from_text(
+        "- [x] T030 a\n- [x] T031-MIN [P] b\n- [x] T032_2 c\n- [x] T033-1 d (depends on T031-MIN)\n",
+    );
+    assert_eq!(
+        outline(&imported.tasks),
+        "T030 done; T031-MIN done; T032_2 done; T033-1 done <T031-MIN"
+    );
+    assert_eq!(imported.tasks[1].title, "b");
+    assert_eq!(outline(&from_text("### T031-MIN: a\n").tasks), "T031-MIN draft");
+    assert_eq!(
+        outline(&from_text("- [ ] US-1-MIN: a\n- [ ] 1.2a b\n").tasks),
+        "US-1-MIN draft; 1.2a draft"
+    );
+    assert_eq!(titles("- [ ] 3-D view\n"), ["3-D view"]);
+}
+
+#[test]
+fn other_boxes_cost_a_spec_kit_file_none_of_its_ids() {
+    let others = "- [x] It is checked\n".repeat(5);
+    let imported = from_text(&format!("- [x] T001 a\n- [x] T002 b\n- [x] T003 c\n{others}"));
+    assert!(outline(&imported.tasks).starts_with("T001 done; T002 done; T003 done; 1 done"));
+}

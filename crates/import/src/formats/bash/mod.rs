@@ -1,17 +1,21 @@
 //! The Bash LoopDex's `backlog.md`, and the archive that it moves done tasks to.
 
+mod verify;
+
 use std::collections::HashSet;
 use std::path::Path;
 
 use loopdex_backlog::{BlockRecord, Status, Task};
 
-use crate::Result;
-use crate::commands::{code_spans, commands, inline_commands};
+pub(super) use self::verify::Commands;
+use self::verify::{read_criteria, verify_in};
+use crate::commands::{code_spans, inline_commands};
 use crate::formats::checklist::entries;
 use crate::formats::ralphex;
 use crate::found::{Document, Found, Identity, append, fold, quote};
 use crate::identity::plain;
 use crate::markdown::{self, Kind, Line};
+use crate::{Result, left_out};
 
 pub(crate) const FILE: &str = "backlog.md";
 const ARCHIVE: &str = "backlog_archive.md";
@@ -19,14 +23,19 @@ const NAME: &str = "Bash LoopDex";
 
 /// Other lists have lines like `- [ ] Task 1: title` too, but not these fields.
 pub(super) fn recognises(lines: &[Line]) -> bool {
-    let has_headers = lines.iter().any(|line| header(line).is_some());
-    let is_own_field = |line: &Line| is_field(line, &["failcount", "completioncriteria", "verify"]);
+    lines.iter().any(is_index_heading)
+        || lines.iter().any(|line| header(line).is_some())
+            && lines.iter().any(|line| is_field(line, &["failcount", "completioncriteria"]))
+}
+
+/// A list that is laid out in the same way, whoever wrote it.
+pub(super) fn resembles(lines: &[Line]) -> bool {
     let is_all_headers = || {
         entries(lines).all(|entry| header(&lines[entry.at]).is_some())
             && !ralphex::recognises(lines)
     };
-    lines.iter().any(is_index_heading)
-        || has_headers && (lines.iter().any(is_own_field) || is_all_headers())
+    lines.iter().any(|line| header(line).is_some())
+        && (lines.iter().any(|line| is_field(line, &["verify"])) || is_all_headers())
 }
 
 fn is_field(line: &Line, names: &[&str]) -> bool {
@@ -56,8 +65,8 @@ fn is_index_heading(line: &Line) -> bool {
     line.is_heading() && fold(line.text) == "completedtaskids"
 }
 
-pub(super) fn read(lines: &[Line], name: &str) -> Result<Found> {
-    read_both(lines, &[], name)
+pub(super) fn read(lines: &[Line], name: &str, style: Commands) -> Result<Found> {
+    read_both(lines, &[], name, style)
 }
 
 /// `path` is where the document came from; the archive lies beside it.
@@ -66,16 +75,16 @@ pub(crate) fn read_with_archive(document: &Document, path: &Path) -> Result<Foun
     let archive = archive.exists().then(|| Document::read(&archive)).transpose()?;
     let archived = archive.as_ref().map(markdown::body).transpose()?.unwrap_or_default();
     let lines = markdown::body(document)?;
-    let mut found = read_both(&lines, &archived, &document.name)?;
-    markdown::note_hidden_boxes(&lines, &mut found);
+    let mut found = read_both(&lines, &archived, &document.name, Commands::AsTyped)?;
+    left_out::note_hidden_tasks(&lines, &mut found);
     Ok(found)
 }
 
 /// Done tasks come first: the archive's, then those known only by id.
-fn read_both(lines: &[Line], archive: &[Line], name: &str) -> Result<Found> {
+fn read_both(lines: &[Line], archive: &[Line], name: &str, style: Commands) -> Result<Found> {
     let (mut live, mut old) = (Found::new(NAME, name), Found::new(NAME, name));
-    read_tasks(lines, &mut live)?;
-    read_tasks(archive, &mut old)?;
+    read_tasks(lines, style, &mut live)?;
+    read_tasks(archive, style, &mut old)?;
     let mut found = Found::new(NAME, name);
     let mut ids: HashSet<String> = live.items.iter().map(|item| item.task.id.clone()).collect();
     let mut seen: HashSet<_> =
@@ -115,13 +124,14 @@ fn completed_ids<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
     index.filter(|line| line.kind == Kind::Bullet).filter_map(|line| task_id(line.text))
 }
 
-fn read_tasks(lines: &[Line], found: &mut Found) -> Result<()> {
+fn read_tasks(lines: &[Line], style: Commands, found: &mut Found) -> Result<()> {
     // Fields may stand at the margin too, so only a checkbox or a heading there ends a task.
     let starts_part = |line: &Line| {
         header(line).is_some()
             || matches!(line.kind, Kind::Heading(1 | 2))
             || line.is_checkbox() && line.indent == 0 && verify_in(line.text).is_none()
     };
+    let mut unread = Vec::new();
     for part in lines.chunk_by(|_, next| !starts_part(next)) {
         let Kind::Check(mark) = part[0].kind else {
             for line in part.iter().filter(|line| {
@@ -129,6 +139,7 @@ fn read_tasks(lines: &[Line], found: &mut Found) -> Result<()> {
             }) {
                 found.note(format!("left out {}, which belongs to no task", quote(line.text)));
             }
+            unread.extend(part.iter().filter(|_| !is_index_heading(&part[0])));
             continue;
         };
         let (_, id, title) = header(&part[0]).unwrap_or((mark, "", part[0].text));
@@ -142,10 +153,11 @@ fn read_tasks(lines: &[Line], found: &mut Found) -> Result<()> {
         while !rest.is_empty() {
             let field;
             (field, rest) = rest.split_at(1 + continuation(rest));
-            read_field(field, &mut task, found);
+            read_field(field, style, &mut task, found);
         }
         found.push(task, Identity::Title)?;
     }
+    left_out::note_text(unread, found);
     Ok(())
 }
 
@@ -167,7 +179,7 @@ fn continuation(lines: &[Line]) -> usize {
 }
 
 /// `field` is a line and the lines under it.
-fn read_field(field: &[Line], task: &mut Task, found: &mut Found) {
+fn read_field(field: &[Line], style: Commands, task: &mut Task, found: &mut Found) {
     let (first, below) = (&field[0], &field[1..]);
     let (label, value) =
         markdown::labelled(first.text).filter(|_| first.kind != Kind::Comment).unwrap_or_default();
@@ -186,14 +198,15 @@ fn read_field(field: &[Line], task: &mut Task, found: &mut Found) {
         }
         "completioncriteria" | "acceptancecriteria" | "criteria" => {
             let inline = [Line { kind: Kind::Bullet, text: value, ..*first }];
-            read_criteria(&[&inline, below].concat(), task);
+            read_criteria(&[&inline, below].concat(), style, task, found);
         }
         "description" => {
             append(&mut task.description, "", &whole());
             // Prose may say "verify:" and mean no command.
             let spelt_out = values()
                 .filter_map(verify_in)
-                .filter(|(before, commands)| before.is_empty() || commands.contains('`'));
+                .filter(|(before, commands)| before.is_empty() || commands.contains('`'))
+                .filter(|(before, commands)| style.include(before, commands, &[]));
             task.verify.extend(spelt_out.flat_map(|(_, commands)| inline_commands(commands)));
         }
         "blockedreason" if task.status == Status::Blocked => {
@@ -207,54 +220,10 @@ fn read_field(field: &[Line], task: &mut Task, found: &mut Found) {
             append(&mut task.notes, label, &whole());
         }
         _ if first.is_checkbox() || field.iter().any(|line| verify_in(line.text).is_some()) => {
-            read_criteria(field, task);
+            read_criteria(field, style, task, found);
         }
         _ => append(&mut task.notes, "", &markdown::prose(field)),
     }
-}
-
-/// Criteria and verify commands stand in one list.
-fn read_criteria(mut lines: &[Line], task: &mut Task) {
-    let mut criteria = Vec::new();
-    while let Some(line) = lines.first() {
-        let mut length = 1;
-        match verify_in(line.text).filter(|_| !line.is_code_or_comment()) {
-            Some((before, text)) => {
-                if text.is_empty() {
-                    length += markdown::nested(lines);
-                    let below = &lines[1..length];
-                    task.verify.extend(commands(below));
-                    let bare = below
-                        .iter()
-                        .filter(|line| line.kind == Kind::Text && !line.text.starts_with('`'));
-                    task.verify.extend(bare.map(|line| line.text.to_owned()));
-                }
-                task.verify.extend(inline_commands(text));
-                if !matches!(&*fold(before), "" | "verifywith" | "run") {
-                    criteria.push(*line);
-                }
-            }
-            None => criteria.push(*line),
-        }
-        lines = &lines[length..];
-    }
-    task.criteria.extend(markdown::points(&criteria));
-}
-
-/// The text before and after `verify:`, in any letter case.
-fn verify_in(text: &str) -> Option<(&str, &str)> {
-    let lower = text.to_ascii_lowercase();
-    let (at, word) =
-        ["verify:", "verify**:"].iter().filter_map(|word| Some((lower.find(word)?, word))).min()?;
-    let (before, after) = (&text[..at], &text[at + word.len()..]);
-    if before.matches('`').count() % 2 == 0 {
-        let is_bold = before.ends_with("**");
-        let after = after.strip_prefix("**").filter(|_| is_bold).unwrap_or(after);
-        return Some((before.trim_end_matches('*'), after.trim()));
-    }
-    // Within backticks it counts only as their first word: `npm run verify:all` is a mere mention.
-    let before = before.strip_suffix('`')?;
-    Some((before, after.split('`').next().unwrap_or_default().trim()))
 }
 
 fn paths(text: &str) -> Vec<String> {
