@@ -27,26 +27,6 @@ pub fn chain_lengths(tasks: &[Task]) -> Vec<usize> {
     lengths
 }
 
-/// The ids of the unfinished tasks that wait for `id`, directly or not, in file order.
-pub fn waiting_behind(tasks: &[Task], id: &str) -> Vec<String> {
-    let mut dependents: HashMap<&str, Vec<usize>> = HashMap::new();
-    let may_wait = |task: &Task| !task.status.is_finished() && task.id != id;
-    for (at, task) in tasks.iter().enumerate().filter(|(_, task)| may_wait(task)) {
-        for dependency in &task.depends {
-            dependents.entry(dependency).or_default().push(at);
-        }
-    }
-    let mut waits = vec![false; tasks.len()];
-    let mut queue = VecDeque::from([id]);
-    while let Some(next) = queue.pop_front() {
-        for at in dependents.remove(next).unwrap_or_default() {
-            waits[at] = true;
-            queue.push_back(&tasks[at].id);
-        }
-    }
-    tasks.iter().zip(waits).filter(|(_, waits)| *waits).map(|(task, _)| task.id.clone()).collect()
-}
-
 /// Cycles among the tasks that `include` accepts, as positions: each depends on the next, and the
 /// last on the first. At most one ends at any task, and there is none only if there is no cycle.
 pub(crate) fn cycles(tasks: &[Task], include: impl Fn(&Task) -> bool) -> Vec<Vec<usize>> {
@@ -137,13 +117,11 @@ mod tests {
     }
 
     #[test]
-    fn chains_and_waits_stop_at_finished_tasks() {
+    fn chains_stop_at_finished_tasks() {
         let mut tasks = graph(&["d c", "a", "b a", "c b a", "e a gone"]);
         assert_eq!(chain_lengths(&tasks), [0, 3, 2, 1, 0]);
-        assert_eq!(waiting_behind(&tasks, "b"), ["d", "c"]);
         tasks[3].status = Status::Done;
         assert_eq!(chain_lengths(&tasks), [0, 1, 0, 1, 0]);
-        assert_eq!(waiting_behind(&tasks, "a"), ["b", "e"]);
     }
 
     #[test]
@@ -153,7 +131,6 @@ mod tests {
         assert_eq!(cycles(&tasks, |task| task.id != "b"), [vec![4]]);
         assert_eq!(cycle_through(&dependencies(&tasks), 2), Some(vec![2, 3, 1]));
         assert_eq!(cycle_through(&dependencies(&tasks), 0), None);
-        assert_eq!(waiting_behind(&tasks, "a"), ["x", "b", "c"]);
         assert_eq!(chain_lengths(&tasks)[0], 0);
     }
 
@@ -162,6 +139,5 @@ mod tests {
         let items: Vec<String> = (0..20_000).map(|n| format!("{n} {}", n + 1)).collect();
         let tasks = graph(&items.iter().map(String::as_str).collect::<Vec<_>>());
         assert_eq!(chain_lengths(&tasks)[19_999], 19_999);
-        assert_eq!(waiting_behind(&tasks, "19999").len(), 19_999);
     }
 }

@@ -25,7 +25,7 @@ pub use backlog::{Backlog, MAX_TASKS};
 pub use diagnostic::{Diagnostic, Problems, Severity};
 pub use duration::{format_duration, parse_duration};
 pub use edit::{EditError, comments_in};
-pub use graph::{chain_lengths, waiting_behind};
+pub use graph::chain_lengths;
 pub use hidden::hidden_characters;
 pub use lint::{Refusal, Rules};
 pub use planning::Planning;

@@ -142,7 +142,13 @@ mod tests {
             backlog.set_acceptance(&round).unwrap();
             assert_eq!(backlog.spec(), ["a.md", "b c.md"]);
             assert_eq!(backlog.acceptance().as_ref(), Some(&round), "{}", backlog.text());
-            assert_eq!(backlog.lint(&crate::Rules::lenient()), []);
+            let rules = crate::Rules {
+                has_checks: true,
+                command: &|_| None,
+                path_warning: &|_| None,
+                agents: &[],
+            };
+            assert_eq!(backlog.lint(&rules), []);
         }
     }
 }

@@ -89,11 +89,6 @@ impl Journal {
     }
 
     /// Records an event, and returns it as stored.
-    pub fn append(&mut self, event: Event) -> Result<Record, Error> {
-        self.append_record(Record::now(event))
-    }
-
-    /// Records an event with a time of its own, such as one from another machine.
     pub fn append_record(&mut self, mut record: Record) -> Result<Record, Error> {
         let mut value = serde_json::json!(record);
         strip_escapes(&mut value);

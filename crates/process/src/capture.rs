@@ -14,11 +14,6 @@ pub struct Captured {
 
 impl Captured {
     /// The output; if it was truncated, its head followed directly by its tail.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// Like [`bytes`](Self::bytes), without a copy.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }

@@ -11,7 +11,7 @@ use crate::values::{looks_random, mentions, run};
 /// The [`Finding::rule`](crate::Finding::rule) of each line of a private key's body.
 pub const PRIVATE_KEY_RULE: &str = "private key";
 /// The longest opening marker that is recognised.
-pub(crate) const LONGEST_MARKER: usize = 48;
+const LONGEST_MARKER: usize = 48;
 /// Room for the headers and blank line of an encrypted key.
 const LINES_WITHOUT_BODY: u8 = 6;
 

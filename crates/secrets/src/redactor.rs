@@ -152,7 +152,7 @@ pub(crate) fn redact_line<'a>(scanner: &mut Scanner, line: &'a [u8]) -> Cow<'a, 
     line
 }
 
-pub(crate) fn masked(bytes: &[u8], ranges: &[Range<usize>]) -> Vec<u8> {
+fn masked(bytes: &[u8], ranges: &[Range<usize>]) -> Vec<u8> {
     let mut result = Vec::with_capacity(bytes.len());
     let mut copied_to = 0;
     for range in ranges {
@@ -233,10 +233,9 @@ mod tests {
 
         #[test]
         fn chunks_do_not_change_the_result(text in tricky_text(), size in 1..20usize) {
-            let secrets = secrets();
+            let (secrets, text) = (secrets(), text + "\n");
             let mut stream = secrets.stream();
-            let mut streamed: Vec<u8> = text.as_bytes().chunks(size).flat_map(|chunk| stream.push(chunk)).collect();
-            streamed.extend(stream.finish());
+            let streamed: Vec<u8> = text.as_bytes().chunks(size).flat_map(|chunk| stream.push(chunk)).collect();
             prop_assert_eq!(String::from_utf8_lossy(&streamed), secrets.redact(&text));
         }
     }

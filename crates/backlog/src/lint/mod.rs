@@ -31,13 +31,6 @@ pub struct Rules<'a> {
     pub agents: &'a [String],
 }
 
-impl Rules<'_> {
-    /// Rules that leave only what is wrong under any settings.
-    pub fn lenient() -> Self {
-        Self { has_checks: true, command: &|_| None, path_warning: &|_| None, agents: &[] }
-    }
-}
-
 impl Backlog {
     /// Every finding, in file order. Those in a draft are warnings.
     pub fn lint(&self, rules: &Rules<'_>) -> Vec<Diagnostic> {

@@ -227,15 +227,6 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// A finite number.
-    pub fn number(&mut self, node: &Node, name: &str) -> Option<f64> {
-        self.parsed(node, name, |text| {
-            let number =
-                text.replace('_', "").parse().ok().filter(|number: &f64| number.is_finite());
-            number.ok_or("write a number, such as 2.5".to_owned())
-        })
-    }
-
     /// A duration, as [`parse_duration`] reads it.
     pub fn duration(&mut self, node: &Node, name: &str) -> Option<Duration> {
         self.parsed(node, name, parse_duration)

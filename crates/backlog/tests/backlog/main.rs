@@ -9,7 +9,11 @@ mod published;
 mod reading;
 mod round_trip;
 
-use loopdex_backlog::{Backlog, Task};
+use loopdex_backlog::{Backlog, Rules, Task};
+
+/// Rules that leave only what is wrong under any settings.
+const LENIENT: Rules =
+    Rules { has_checks: true, command: &|_| None, path_warning: &|_| None, agents: &[] };
 
 fn parse(text: &str) -> Backlog {
     Backlog::parse("backlog.yaml", text.as_bytes())

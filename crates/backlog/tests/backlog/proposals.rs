@@ -1,8 +1,8 @@
 //! What each kind of proposal does to the tasks.
 
-use loopdex_backlog::{Backlog, EditError, Proposal, Rules, Task};
+use loopdex_backlog::{Backlog, EditError, Proposal, Task};
 
-use crate::{parse, strings};
+use crate::{LENIENT, parse, strings};
 
 const BEFORE: &str = "
 - {id: a, title: A, status: done}
@@ -18,7 +18,7 @@ fn tasks(text: &str) -> Vec<Task> {
 fn applied(id: &str, proposal: &Proposal) -> Backlog {
     let mut backlog = parse(BEFORE);
     backlog.apply(id, proposal).unwrap();
-    assert_eq!(backlog.lint(&Rules::lenient()), []);
+    assert_eq!(backlog.lint(&LENIENT), []);
     parse(backlog.text())
 }
 

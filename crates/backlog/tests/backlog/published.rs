@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use loopdex_backlog::{Backlog, Rules, schema};
 
+use crate::LENIENT;
+
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
@@ -13,7 +15,7 @@ fn in_repository(path: &str) -> PathBuf {
 fn the_example_lints_without_any_settings() {
     let backlog = Backlog::read(&in_repository("backlog.example.yaml")).unwrap();
     assert_eq!(backlog.tasks().len(), 4);
-    assert_eq!(backlog.lint(&Rules { has_checks: false, ..Rules::lenient() }), []);
+    assert_eq!(backlog.lint(&Rules { has_checks: false, ..LENIENT }), []);
 }
 
 #[test]
@@ -23,7 +25,7 @@ fn the_manual_lints_and_has_every_key() {
         page.split("```yaml").skip(1).flat_map(|rest| rest.split("```").next()).collect();
     assert!(!examples.is_empty());
     for example in examples {
-        assert_eq!(crate::parse(example).lint(&Rules::lenient()), []);
+        assert_eq!(crate::parse(example).lint(&LENIENT), []);
     }
     for key in schema()["$defs"]["task"]["properties"].as_object().unwrap().keys() {
         assert!(page.contains(&format!("| `{key}` |")), "{key}");

@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use loopdex_backlog::{Backlog, Rules, Status, Task, parse_task, tasks_from_json};
+use loopdex_backlog::{Backlog, Status, Task, parse_task, tasks_from_json};
 use serde_json::json;
 
-use crate::{parse, strings, task, utf16};
+use crate::{LENIENT, parse, strings, task, utf16};
 
 const CLEAN: &str = r#"version: 1
 tasks:
@@ -53,7 +53,7 @@ fn every_spelling_gives_the_same_tasks() {
     for bytes in files.into_iter().chain([CLEAN.into(), utf16(CLEAN)]) {
         let backlog = Backlog::parse("b", &bytes).unwrap();
         assert_eq!(backlog.tasks(), expected, "{}", backlog.text());
-        assert_eq!(backlog.lint(&Rules::lenient()), [], "{}", backlog.text());
+        assert_eq!(backlog.lint(&LENIENT), [], "{}", backlog.text());
         assert_eq!(backlog.bytes(), bytes);
     }
 }

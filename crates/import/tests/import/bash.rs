@@ -3,7 +3,7 @@
 use loopdex_backlog::{Backlog, Rules, Status};
 use loopdex_import::{convert_bash_backlog, merge};
 
-use crate::{assert_noted, fixture, folder, from_path, from_text, outline};
+use crate::{LENIENT, assert_noted, fixture, folder, from_path, from_text, outline};
 
 fn convert(text: &str) -> (Backlog, Vec<String>) {
     convert_bash_backlog(folder(&[("backlog.md", text)]).path()).unwrap()
@@ -25,7 +25,7 @@ fn conversion_keeps_states_scopes_and_commands() {
     assert_eq!(task("1.10").files, ["src/cards.py", "app/(shop)/page.tsx"]);
     assert_eq!(task("1.10").effective_status(), Status::Blocked);
     assert_eq!(task("1.10").blocked.as_ref().unwrap().reason, "Which paper size?");
-    assert_eq!(backlog.lint(&Rules { has_checks: false, ..Rules::lenient() }), []);
+    assert_eq!(backlog.lint(&Rules { has_checks: false, ..LENIENT }), []);
     assert_noted(&notes, &["fail count of `2`", "`Phase 0 complete`", "task 0.1"]);
 }
 

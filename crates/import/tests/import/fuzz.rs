@@ -2,14 +2,14 @@
 
 use std::fs;
 
-use loopdex_backlog::{Backlog, Rules, Status};
+use loopdex_backlog::{Backlog, Status};
 use loopdex_import::{Imported, Input, Options, convert_bash_backlog, merge, read};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use crate::{SAMPLES, fixture, folder, from_text};
+use crate::{LENIENT, SAMPLES, fixture, folder, from_text};
 
 const PIECES: &[&str] = &[
     "\n",
@@ -93,7 +93,7 @@ fn check(imported: Imported) {
     let mut backlog = Backlog::parse("backlog.yaml", &backlog.bytes()).unwrap();
     assert_eq!(backlog.tasks(), imported.tasks);
     // A bad path is the source's own fault, and lint is the place to say so.
-    let mut faults = backlog.lint(&Rules::lenient());
+    let mut faults = backlog.lint(&LENIENT);
     faults.retain(|fault| !fault.message.contains("path") && !fault.message.contains("excludes"));
     assert_eq!(faults, []);
     assert_eq!(merge(&mut backlog, imported).unwrap().added, [""; 0]);

@@ -15,7 +15,7 @@ mod project;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use loopdex_backlog::Task;
+use loopdex_backlog::{Rules, Task};
 use loopdex_import::{Imported, Input, Options, read};
 use tempfile::TempDir;
 
@@ -39,6 +39,10 @@ const SAMPLES: [&str; 18] = [
     "spec-kit/tasks.md",
     "task-master/tasks.json",
 ];
+
+/// Rules that leave only what is wrong under any settings.
+const LENIENT: Rules =
+    Rules { has_checks: true, command: &|_| None, path_warning: &|_| None, agents: &[] };
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/import").join(name)

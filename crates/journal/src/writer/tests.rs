@@ -17,7 +17,7 @@ fn open(layout: &Layout) -> Journal {
 
 fn fail_once(journal: &mut Journal, number: u64) {
     for event in attempt(number, "a", "h", failed()) {
-        journal.append(event).unwrap();
+        journal.append_record(Record::now(event)).unwrap();
     }
 }
 
@@ -39,7 +39,7 @@ fn a_journal_that_is_deleted_or_added_to_during_a_run_is_back_at_the_next_write(
         } else {
             append_raw(&layout.events(), "forged\n");
         }
-        journal.append(Event::Paused).unwrap();
+        journal.append_record(Record::now(Event::Paused)).unwrap();
         let [events_now, progress_now] = files();
         assert_eq!(events_now.strip_prefix(&events).unwrap().lines().count(), 1);
         assert_eq!(progress_now, progress);
@@ -86,7 +86,9 @@ fn secrets_and_escapes_are_never_stored() {
     let (_folder, layout) = project();
     let mut journal = open(&layout);
     let text = "\u{1b}[2Jsaw q7Zk2mXv9Lp4Rt8w";
-    let stored = journal.append(Event::Noted { attempt: None, text: text.into() }).unwrap();
+    let stored = journal
+        .append_record(Record::now(Event::Noted { attempt: None, text: text.into() }))
+        .unwrap();
     assert_eq!(stored.event, Event::Noted { attempt: None, text: "saw [REDACTED]".into() });
     journal.write_evidence(1, "reply.md", text).unwrap();
     assert!(!layout.evidence(1).read("reply.md").unwrap().contains("q7Zk"));

@@ -35,7 +35,7 @@ fn the_environment_is_inherited_but_for_changes_and_fail_points() {
 #[test]
 fn input_is_written_while_output_is_drained_and_need_not_be_read() {
     let input = b"0123456789".repeat(1_200_000);
-    assert!(sh("cat").stdin(input.clone()).keep_all().run().unwrap().stdout.bytes() == input);
+    assert!(sh("cat").stdin(input.clone()).keep_all().run().unwrap().stdout.into_bytes() == input);
     assert!(sh("exec <&-; sleep 0.05").stdin(input).run().unwrap().success());
     assert!(sh("cat").stdin(Vec::new()).run().unwrap().success());
     assert!(sh("cat").run().unwrap().success());
@@ -94,8 +94,9 @@ fn a_flood_is_capped_but_every_line_is_heard() {
             Flow::Continue
         });
         let stdout = command.run().unwrap().stdout;
-        assert_eq!((lines, stdout.bytes().len(), stdout.truncated()), (30_002, STDOUT_LIMIT, true));
-        assert!(stdout.bytes().starts_with(b"first\n") && stdout.bytes().ends_with(b"\nlast"));
+        let bytes = stdout.clone().into_bytes();
+        assert_eq!((lines, bytes.len(), stdout.truncated()), (30_002, STDOUT_LIMIT, true));
+        assert!(bytes.starts_with(b"first\n") && bytes.ends_with(b"\nlast"));
     }
 }
 

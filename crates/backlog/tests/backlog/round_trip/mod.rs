@@ -5,7 +5,7 @@ mod files;
 use std::time::Duration;
 
 use loopdex_backlog::yaml::Source;
-use loopdex_backlog::{Backlog, BlockRecord, Proposal, Rules, Status, Task};
+use loopdex_backlog::{Backlog, BlockRecord, Proposal, Status, Task};
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
@@ -13,7 +13,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use self::files::{COMMENT, Writer};
-use crate::{parse, utf16};
+use crate::{LENIENT, parse, utf16};
 
 #[derive(Debug, Clone)]
 enum Edit {
@@ -170,7 +170,7 @@ fn make(backlog: &mut Backlog, at: usize, edit: Edit) {
     let after = again.text();
     assert_eq!(again.tasks(), model, "from\n{before}\nto\n{after}");
     assert_eq!(backlog.tasks(), model);
-    assert_eq!(backlog.lint(&Rules::lenient()), again.lint(&Rules::lenient()));
+    assert_eq!(backlog.lint(&LENIENT), again.lint(&LENIENT));
     for comment in before.split(COMMENT).skip(1).flat_map(|rest| rest.split(';').next()) {
         let is_kept = after.contains(&format!("{COMMENT}{comment};"));
         assert!(removes || is_kept, "lost {comment} from\n{before}\nto\n{after}");
@@ -247,7 +247,7 @@ proptest! {
                 prop_assert!(result.is_ok() || backlog.text() == original.text());
                 let again = parse(backlog.text());
                 prop_assert_eq!(backlog.tasks(), again.tasks(), "{} on {:?}", kind, text);
-                prop_assert_eq!(backlog.lint(&Rules::lenient()), again.lint(&Rules::lenient()));
+                prop_assert_eq!(backlog.lint(&LENIENT), again.lint(&LENIENT));
             }
         }
     }
