@@ -63,7 +63,8 @@ impl Document {
         let (before, rest) = self.text.split_once("```")?;
         let (language, rest) = rest.split_once('\n')?;
         let data = rest.trim_end().strip_suffix("```")?;
-        let is_data = ["", "json", "jsonc", "jsonl", "yaml", "yml"].contains(&language.trim());
+        let is_data =
+            ["", "json", "jsonc", "jsonl", "yaml", "yml", "csv", "tsv"].contains(&language.trim());
         let is_alone = before.trim().is_empty() && !data.contains("\n```");
         (is_data && is_alone)
             .then(|| Self { name: self.name.clone(), text: format!("{before}\n{data}") })

@@ -28,6 +28,7 @@ fn how_a_spreadsheet_saved_it_makes_no_difference() {
     let unicode_text = format!("\u{feff}{}", with("\t").replace('\n', "\r\n"));
     for bytes in [
         format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
+        format!("```csv\n{text}```\n").into_bytes(),
         format!("sep=;\n{}", with(";")).into_bytes(),
         format!("Sprint 3,,\n,,\n{text},,,\n\n").into_bytes(),
         unicode_text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -43,6 +44,7 @@ fn no_row_is_left_out_in_silence() {
     assert_eq!(outline(&imported.tasks), "1 done; 3 draft");
     assert_eq!(imported.tasks[1].title, "=b");
     assert_noted(&imported.notes, &["`My plan`, which is above", "line 4, which has no title"]);
+    assert_noted(&from_text("Title,Parent\na,7\n").notes, &["Parent, not in the file"]);
 }
 
 #[test]
@@ -64,6 +66,10 @@ fn a_jira_export_in_another_language_is_read() {
     assert_eq!((&*task.title, &*task.description), ("Prestar un sobre", "Un socio se lleva uno."));
     assert_eq!(task.criteria, ["Queda uno menos"]);
     assert_eq!(spanish.tasks[1].priority, Some(1));
+
+    let text = fs::read_to_string(fixture("jira/Jira.es.csv")).unwrap();
+    let apart = text.replace('á', "a\u{301}").replace('ó', "o\u{301}").replace('í', "i");
+    assert_eq!(from_text(&apart).tasks, spanish.tasks);
 
     let german = from_text(
         "Vorgangstyp;Vorgangsschlüssel;Zusammenfassung;Status;Lösung;Beschreibung\n\

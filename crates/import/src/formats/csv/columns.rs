@@ -60,8 +60,10 @@ const BOOKKEEPING: [&str; 30] = [
 ];
 
 pub(super) fn column(heading: &str) -> Column {
-    let (label, name) =
-        heading.strip_suffix(')').and_then(|rest| rest.split_once('(')).unwrap_or_default();
+    let (label, name) = heading
+        .strip_suffix([')', '）'])
+        .and_then(|rest| rest.split_once(['(', '（']))
+        .unwrap_or_default();
     let says = |words: [&str; 5]| words.iter().any(|word| fold(label).contains(word));
     match &*fold(name) {
         "blocks" if says(INWARD) => Column::BlockedBy,

@@ -15,7 +15,7 @@ const WORDS: &[(&str, &str)] = &[
     ("Issue id", "ID de la incidencia, Vorgangs-ID, ID de ticket, ID da item, ID do item"),
     ("Parent", "Principal, Clave principal, Übergeordnet, Übergeordnete ID, Pai, Chave pai"),
     ("Description", "Descripción, Beschreibung, Descrição"),
-    ("Acceptance criteria", "Criterios de aceptación, Criterios de aceptacion"),
+    ("Acceptance criteria", "Criterios de aceptación"),
     ("Acceptance criteria", "Akzeptanzkriterien, Critères d'acceptation, Critérios de aceitação"),
     ("Status", "Estado, État, Statut"),
     ("Status category", "Categoría de estado, Statuskategorie"),
@@ -34,7 +34,7 @@ const WORDS: &[(&str, &str)] = &[
     ("Updated", "Actualizada, Aktualisiert, Mise à jour, Atualizado(a)"),
     ("Resolved", "Resuelta, Gelöst, Résolu, Resolvido"),
     ("To Do", "Por hacer, Tareas por hacer, Abierta, Zu erledigen, Aufgaben, Offen"),
-    ("To Do", "À faire, A faire, Tarefas pendentes, Itens pendentes"),
+    ("To Do", "À faire, Tarefas pendentes, Itens pendentes"),
     ("Done", "Listo, Hecho, Finalizada, Finalizado, Cerrada, Fertig, Erledigt, Geschlossen"),
     ("Done", "Terminé, Terminé(e), Concluído, Itens concluídos"),
     ("Won't Do", "No se hará, No se corregirá, Wird nicht erledigt, Wird nicht behoben"),
@@ -42,7 +42,7 @@ const WORDS: &[(&str, &str)] = &[
     ("Duplicate", "Duplicada, Duplicado, Duplikat, Doublon"),
     ("Highest", "Muy alta, Höchste, Sehr hoch"),
     ("High", "Alta, Hoch, Haute"),
-    ("Medium", "Media, Mittel, Moyenne, Média"),
+    ("Medium", "Media, Mittel, Moyenne"),
     ("Low", "Baja, Niedrig, Basse, Baixa"),
     ("Lowest", "Muy baja, Niedrigste, Sehr niedrig"),
     ("Yes", "Sí, Ja, Oui, Sim"),
@@ -56,9 +56,17 @@ pub(super) const OUTWARD: [&str; 5] = ["outward", "saliente", "sortant", "ausgeh
 pub(super) fn in_english(text: &str) -> &str {
     static ENGLISH: LazyLock<HashMap<String, &str>> = LazyLock::new(|| {
         let pairs = WORDS.iter().flat_map(|(english, translations)| {
-            translations.split(", ").map(|translation| (fold(translation), *english))
+            translations.split(", ").map(|translation| (unaccented(translation), *english))
         });
         pairs.collect()
     });
-    ENGLISH.get(&fold(text)).copied().unwrap_or(text)
+    ENGLISH.get(&unaccented(text)).copied().unwrap_or(text)
+}
+
+/// People leave accents out, and macOS may store one apart from its letter.
+fn unaccented(text: &str) -> String {
+    const LETTERS: [(&str, char); 6] =
+        [("áàâãä", 'a'), ("éèê", 'e'), ("í", 'i'), ("óôõö", 'o'), ("úü", 'u'), ("ç", 'c')];
+    let plain = |letter| LETTERS.iter().find(|(accented, _)| accented.contains(letter));
+    fold(text).chars().map(|letter| plain(letter).map_or(letter, |(_, plain)| *plain)).collect()
 }

@@ -191,8 +191,12 @@ impl Links {
         for (item, (parents, blocks)) in found.items.iter_mut().zip(self.named) {
             let task = &mut item.task;
             let is_parent_known = parents.iter().any(|name| self.ids.contains_key(name));
-            if !is_parent_known {
-                append(&mut task.notes, "Parent, not in the file", &parents.join(", "));
+            let mut keep = |label: &str, names: &str| {
+                append(&mut task.notes, label, names);
+                found.keys_in_notes.insert(label.to_owned());
+            };
+            if !is_parent_known && !parents.is_empty() {
+                keep("Parent, not in the file", &parents.join(", "));
             }
             for id in parents.iter().filter_map(|name| self.ids.get(name)) {
                 children.entry(id.clone()).or_insert_with(Vec::new).push(task.id.clone());
@@ -200,7 +204,7 @@ impl Links {
             for name in blocks {
                 match self.ids.get(&name) {
                     Some(id) => blockers.entry(id.clone()).or_default().push(task.id.clone()),
-                    None => append(&mut task.notes, "Blocks, not in the file", &name),
+                    None => keep("Blocks, not in the file", &name),
                 }
             }
         }
