@@ -79,11 +79,11 @@ pub(crate) fn read_markdown(document: &Document) -> Result<Found> {
     let (mut lines, name) = (markdown::body(document)?, &document.name);
     if backlog_md::recognises(document) {
         return backlog_md::read_one(document);
+    } else if bmad::is_story(&lines) {
+        return bmad::read(document, &lines);
     }
     let mut found = if bash::recognises(&lines) {
         bash::read(&lines, name, Commands::AsTyped)?
-    } else if bmad::is_story(&lines) {
-        return bmad::read(document, &lines);
     } else if bash::resembles(&lines) && !Outline::of(&lines).has_stories() {
         bash::read(&lines, name, Commands::InBackticks)?
     } else {

@@ -26,7 +26,7 @@ fn a_story_is_one_task_with_all_of_its_text_and_no_command() {
 
 #[test]
 fn a_story_is_known_by_its_heading_or_by_its_sections() {
-    let steps = "- [ ] Task 1: a\n  - Verify: it works\n";
+    let steps = "- [ ] Task 1: a\n  - Completion criteria: verify: it works\n";
     for (start, id, title) in [
         ("# Story 2.1\n", "2.1", "Story 2.1"),
         ("# 📦 Story 11-1a — Lend\n### Story 1.1 taught us\n", "11-1a", "Lend"),
@@ -154,4 +154,12 @@ fn a_story_gets_no_text_that_is_another_storys() {
     ]);
     let titles = from_path(project.path()).tasks.into_iter().map(|task| task.title);
     assert_eq!(Vec::from_iter(titles), ["a", "Lend", "Return"]);
+}
+
+#[test]
+fn a_story_swallows_no_task_beside_it_and_loses_no_remark() {
+    assert_eq!(outline(&from_text("## Story 1: a\n## Step 2: b\n").tasks), "1 draft; 2 draft");
+    let task = &from_text("# Story 1: a\n## Acceptance Criteria (on a phone)\n- b\n").tasks[0];
+    assert!(task.description.contains("(on a phone)"));
+    assert_eq!(task.criteria, ["b"]);
 }

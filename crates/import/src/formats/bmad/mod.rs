@@ -9,6 +9,7 @@ use loopdex_backlog::Task;
 
 use crate::Result;
 use crate::formats::backlog_md::loose_yaml;
+use crate::formats::headings::names_task;
 use crate::formats::state;
 use crate::found::{Document, Found, Identity, append, fold, set_title};
 use crate::markdown::{self, Kind, Line};
@@ -40,13 +41,16 @@ const MAX_LABEL: usize = 30;
 pub(crate) fn is_story(lines: &[Line]) -> bool {
     let mut headings = lines.iter().filter(|line| line.is_heading());
     let Some(first) = headings.next() else { return false };
-    let mut stories = headings.filter(|line| story_heading(line.text).is_some());
     if story_heading(first.text).is_some() {
-        return stories.all(|other| other.kind != first.kind);
+        let is_task = |line: &Line| story_heading(line.text).is_some() || names_task(line);
+        return !headings.any(|other| other.kind == first.kind && is_task(other));
     }
     let is_own =
         |line: &Line| line.kind == Kind::Heading(2) && OWN_SECTIONS.contains(&&*fold(line.text));
-    stories.all(|story| !matches!(story.kind, Kind::Heading(1 | 2))) && lines.iter().any(is_own)
+    let is_high_story = |line: &Line| {
+        matches!(line.kind, Kind::Heading(1 | 2)) && story_heading(line.text).is_some()
+    };
+    lines.iter().any(is_own) && !headings.any(is_high_story)
 }
 
 /// Whether a section of a longer document is a story, as in a file of epics.
@@ -97,15 +101,16 @@ pub(crate) fn read(document: &Document, lines: &[Line]) -> Result<Found> {
 /// Gives the task a story's criteria and description.
 pub(super) fn read_text(body: &[Line], task: &mut Task) {
     let as_text = |line: &Line<'_>| if line.kind == Kind::Comment { Kind::Text } else { line.kind };
-    let span = criteria_span(body).unwrap_or_default();
     let mut body = Vec::from_iter(body.iter().map(|line| Line { kind: as_text(line), ..*line }));
-    let mut section: Vec<Line> = body.drain(span).collect();
-    if let Some(label) = section.first_mut() {
-        // Of the label's line, only what follows its colon is a criterion.
-        let text = markdown::labelled(label.text).unwrap_or_default().1;
-        *label = markdown::classify(text);
+    if let Some(span) = criteria_span(&body) {
+        let first = body[span.start];
+        let (label, inline) = markdown::labelled(first.text).unwrap_or((first.text, ""));
+        // A remark on the label, as in `Acceptance Criteria (on a phone)`, stays in the description.
+        let remark = label.contains('(').then_some(first);
+        let below = body.splice(span, remark).skip(1);
+        let section = Vec::from_iter([markdown::classify(inline)].into_iter().chain(below));
+        task.criteria.extend(criteria(&section));
     }
-    task.criteria.extend(criteria(&section));
     append(&mut task.description, "", &markdown::prose(&body));
 }
 
