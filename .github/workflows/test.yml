@@ -37,5 +37,6 @@ jobs:
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
       - run: cargo test --workspace --locked 2>&1 | tee "$RUNNER_TEMP/tests.log"
       - name: List the skipped tests
-        run: sed -n 's/.*skipped \(.*: .*\)/::warning title=Skipped::\1/p' "$RUNNER_TEMP/tests.log"
+        run: |
+          sed -n 's/.*skipped \(.*: .*\)/::warning title=Skipped::\1/p' "$RUNNER_TEMP/tests.log"
       - run: cargo run --locked -- demo
