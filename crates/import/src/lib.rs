@@ -14,6 +14,7 @@ mod formats;
 mod found;
 mod identity;
 mod json;
+mod left_out;
 mod legend;
 mod markdown;
 mod merge;
@@ -22,6 +23,7 @@ mod record;
 
 use std::path::Path;
 
+use loopdex_backlog::yaml::STDIN;
 use loopdex_backlog::{Backlog, Task};
 
 pub use documents::planning_documents;
@@ -69,7 +71,7 @@ pub fn read(input: Input, options: &Options) -> Result<Imported> {
     let mut found = match input {
         Input::Path(path) if path.is_dir() => folder::read(path, tag)?,
         Input::Path(path) => formats::read_file(path, tag)?,
-        Input::Stdin(bytes) => formats::read(&found::Document::decode("stdin", bytes)?, tag)?,
+        Input::Stdin(bytes) => formats::read(&found::Document::decode(STDIN, bytes)?, tag)?,
         Input::PullRequest(branch) => pull_request::read(branch)?,
     };
     if tag.is_some() && found.format != formats::task_master::NAME {

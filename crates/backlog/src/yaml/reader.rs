@@ -62,7 +62,6 @@ impl<'a> Reader<'a> {
 
     /// All that was found, in file order.
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        self.diagnostics.extend(self.source.encoding_warning());
         self.diagnostics.sort_by_key(|found| (found.line, found.column));
         if self.overflowed {
             let message = format!("the file has more than {MAX_DIAGNOSTICS} problems");
@@ -225,15 +224,6 @@ impl<'a> Reader<'a> {
             // Not `1.000`, which is a thousand in much of the world.
             let digits = text.strip_suffix(".0").unwrap_or(text).replace('_', "");
             digits.parse().map_err(|_| "write a whole number, such as 2".to_owned())
-        })
-    }
-
-    /// A finite number.
-    pub fn number(&mut self, node: &Node, name: &str) -> Option<f64> {
-        self.parsed(node, name, |text| {
-            let number =
-                text.replace('_', "").parse().ok().filter(|number: &f64| number.is_finite());
-            number.ok_or("write a number, such as 2.5".to_owned())
         })
     }
 

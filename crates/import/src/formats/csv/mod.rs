@@ -1,6 +1,7 @@
 //! A CSV export from Jira or Linear, or a sheet of one's own.
 
 mod columns;
+mod languages;
 mod table;
 
 use std::collections::{BTreeMap, HashMap};
@@ -11,6 +12,7 @@ use loopdex_backlog::yaml::parse_bool;
 use serde_json::Value;
 
 use self::columns::{Column, column};
+use self::languages::in_english;
 use self::table::{Table, line_of};
 use crate::Result;
 use crate::found::{Document, Found, Identity, SKIPPED_WORDS, append, fold, quote, set_title};
@@ -109,14 +111,15 @@ impl<'a> Cells<'a> {
     }
 
     fn into_task(mut self, number: &str, found: &mut Found) -> Option<Task> {
-        let [title, completed, cancelled, resolution, category] = [
-            Column::Usual("title"),
+        let title = self.take(&Column::Usual("title"));
+        let [completed, cancelled, resolution, category, priority] = [
             Column::Completed,
             Column::Cancelled,
             Column::Resolution,
             Column::StatusCategory,
+            Column::Usual("priority"),
         ]
-        .map(|kind| self.take(&kind));
+        .map(|kind| in_english(&self.take(&kind)).to_owned());
         if title.is_empty() && !self.0.contains_key(&Column::Usual("description")) {
             return None;
         }
@@ -126,6 +129,11 @@ impl<'a> Cells<'a> {
                 .unwrap_or(cell.len() > 5 && cell.contains(char::is_numeric) || fold(cell) == "x")
         };
         let written = self.take(&Column::Usual("status"));
+        // `Listo` means "ready" as well as "done".
+        let written = match in_english(&written) {
+            "Done" if !category.is_empty() => written,
+            english => english.to_owned(),
+        };
         let is_dropped = |word: &str| SKIPPED_WORDS.contains(&&*fold(word));
         let is_over = fold(&category) == "done" || says_yes(&completed);
         let status = match &*fold(&resolution) {
@@ -140,8 +148,12 @@ impl<'a> Cells<'a> {
         };
         let depends = self.ids(&Column::BlockedBy);
         let id = Some(self.take(&Column::Usual("id"))).filter(|id| !id.is_empty());
-        let settled =
-            [("id", id.as_deref().unwrap_or(number)), ("title", &title), ("status", status)];
+        let settled = [
+            ("id", id.as_deref().unwrap_or(number)),
+            ("title", &title),
+            ("status", status),
+            ("priority", &priority),
+        ];
         let mut usual = Vec::from(settled.map(|(key, text)| (key.to_owned(), Value::from(text))));
         let mut others = Vec::new();
         for (kind, texts) in self.0 {
@@ -179,8 +191,12 @@ impl Links {
         for (item, (parents, blocks)) in found.items.iter_mut().zip(self.named) {
             let task = &mut item.task;
             let is_parent_known = parents.iter().any(|name| self.ids.contains_key(name));
-            if !is_parent_known {
-                append(&mut task.notes, "Parent, not in the file", &parents.join(", "));
+            let mut keep = |label: &str, names: &str| {
+                append(&mut task.notes, label, names);
+                found.keys_in_notes.insert(label.to_owned());
+            };
+            if !is_parent_known && !parents.is_empty() {
+                keep("Parent, not in the file", &parents.join(", "));
             }
             for id in parents.iter().filter_map(|name| self.ids.get(name)) {
                 children.entry(id.clone()).or_insert_with(Vec::new).push(task.id.clone());
@@ -188,7 +204,7 @@ impl Links {
             for name in blocks {
                 match self.ids.get(&name) {
                     Some(id) => blockers.entry(id.clone()).or_default().push(task.id.clone()),
-                    None => append(&mut task.notes, "Blocks, not in the file", &name),
+                    None => keep("Blocks, not in the file", &name),
                 }
             }
         }
