@@ -56,6 +56,20 @@ fn a_limit_that_only_a_message_gives_has_its_reset() {
 }
 
 #[test]
+fn an_empty_result_after_a_limit_keeps_the_reset() {
+    let message = stand_in("rate_limit", "You've hit your limit · resets 5pm (UTC)");
+    let info = json!({"status": "rejected", "resetsAt": 1_800_000_000});
+    let rejected = json!({"type": "rate_limit_event", "rate_limit_info": info});
+    for limit in [message, rejected] {
+        for (is_error, ending) in [(true, FAILED), (false, Ending::Exited(0))] {
+            let empty = json!({"type": "result", "is_error": is_error, "result": ""});
+            let found = outcome(Cli::Claude, &[limit.clone(), empty], ending);
+            assert!(matches!(found, Err(Class::Limit { reset: Some(_) })), "{limit}: {found:?}");
+        }
+    }
+}
+
+#[test]
 fn a_limit_in_new_words_is_still_a_limit() {
     let words = "That is all for today, friend";
     for cli in Cli::ALL {

@@ -18,6 +18,8 @@ pub(super) struct Events {
     is_resumed: bool,
     /// When the limit that rejected the last request ends.
     rejected_until: Option<Timestamp>,
+    /// Whether that limit stopped it, and no paid overage took over.
+    is_at_limit: bool,
     /// The last message, if the CLI wrote it in the model's place.
     stand_in: Option<Value>,
     /// Retries and rejected logins since the last good message.
@@ -89,10 +91,11 @@ impl Events {
         let reset = unix_time(&info["resetsAt"]);
         let on_overage = info["isUsingOverage"] == true;
         self.rejected_until = reset.filter(|_| info["status"] == "rejected");
+        self.is_at_limit = self.rejected_until.is_some() && !on_overage;
         turn.overage = (on_overage && !self.allow_overage).then_some(reset);
         if let Some(event) = &self.stand_in {
             turn.retries(self.trouble(event));
-        } else if self.rejected_until.is_some() && !on_overage {
+        } else if self.is_at_limit {
             turn.retries(Trouble::of(Class::Limit { reset }, "the plan's limit is reached"));
         }
     }
@@ -120,7 +123,8 @@ impl Events {
         spend::read_totals(event, self.is_resumed, turn);
         // `subtype` is "success" on API errors too, so it can only speak against an answer.
         let is_error = event["is_error"] != false || text(&event["subtype"]).starts_with("error");
-        if is_error || self.stand_in.is_some() {
+        let is_refused = self.is_at_limit && text(&event["result"]).trim().is_empty();
+        if is_error || is_refused || self.stand_in.is_some() {
             turn.fails(self.trouble(event));
         } else if let Some(trouble) = cut_short(event) {
             turn.fails(trouble);
@@ -136,7 +140,11 @@ impl Events {
         let field = |name| if event[name].is_null() { &stand_in[name] } else { &event[name] };
         let said = items(&stand_in["message"]["content"]).iter().map(|block| &block["text"]);
         let words: Vec<_> = items(&event["errors"]).iter().chain(said).map(text).collect();
-        let message = event["result"].as_str().map_or_else(|| words.join("; "), str::to_owned);
+        // After a limit's message the result may be empty, and only the message has the reset.
+        let message = match text(&event["result"]).trim() {
+            "" => words.join("; "),
+            result => result.to_owned(),
+        };
         let status = http_status(field("api_error_status"));
         let trouble = Trouble::described(message).http(status);
         let limit = Class::Limit { reset: self.rejected_until };
