@@ -52,6 +52,11 @@ impl Role {
     pub fn writes(self) -> bool {
         matches!(self, Self::Implementer | Self::TestAuthor)
     }
+
+    /// Whether its reply must end with a verdict.
+    pub(crate) fn judges(self) -> bool {
+        matches!(self, Self::BacklogCritic | Self::PlanCritic | Self::Critic | Self::Acceptor)
+    }
 }
 
 impl fmt::Display for Role {

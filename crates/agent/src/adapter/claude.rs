@@ -2,6 +2,7 @@
 
 mod events;
 mod spend;
+mod verdict;
 
 use std::path::Path;
 
@@ -9,6 +10,7 @@ use loopdex_process::{Native, Output};
 use serde_json::Value;
 
 use self::events::Events;
+pub(crate) use self::verdict::SCHEMA as VERDICT_SCHEMA;
 use super::{
     Adapter, Launch, Login, Mode, Request, SecondLook, State, folder, inside, owned, variable,
 };
@@ -50,6 +52,7 @@ fn launch(request: &Request<'_>) -> Launch {
     launch.option("--resume", request.history.id());
     launch.option("--model", agent.model.as_deref());
     launch.option("--effort", agent.effort.as_deref());
+    launch.option("--json-schema", request.schema);
     match request.mode {
         Mode::ReadOnly => {
             launch.add(&["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]);

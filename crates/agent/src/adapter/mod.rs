@@ -84,6 +84,8 @@ pub(crate) struct Request<'a> {
     pub(crate) history: History<'a>,
     pub(crate) root: bool,
     pub(crate) prompt: &'a str,
+    /// The shape of the verdict, for a role that gives one.
+    pub(crate) schema: Option<&'a str>,
     pub(crate) project: &'a Path,
     /// The same folder in the user's checkout.
     pub(crate) origin: &'a Path,
@@ -113,6 +115,7 @@ impl<'a> Request<'a> {
             history: History::Discard,
             root: is_root(),
             prompt: "<prompt>",
+            schema: role.judges().then_some("<schema>"),
             project: Path::new("<project>"),
             origin: Path::new("<project>"),
             workspace: Path::new("<project>"),

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::activity::Activity;
 use super::{Ended, evidence, trial, with_variables};
-use crate::adapter::{Adapter, Mode, Request, codex, variable};
+use crate::adapter::{Adapter, Mode, Request, claude, codex, variable};
 use crate::conversation::History;
 use crate::turn::{Trouble, Turn};
 use crate::{Agent, Call, Class, Conditions, Error, Result};
@@ -41,6 +41,7 @@ impl Agent {
         let mut request = Request {
             history,
             prompt: &prompt,
+            schema: call.role.judges().then_some(claude::VERDICT_SCHEMA),
             readable: &readable,
             project: call.project,
             origin: call.origin,

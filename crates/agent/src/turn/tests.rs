@@ -167,6 +167,40 @@ fn overage_keeps_a_finished_answer_and_stops_an_unfinished_one() {
     assert_eq!((result, turn.overage), (Ok("ok".into()), None));
 }
 
+fn claude_says(block: Value) -> Value {
+    json!({"type": "assistant", "message": {"content": [block]}})
+}
+
+#[test]
+fn a_structured_verdict_ends_the_reply_and_hides_no_earlier_one() {
+    let words = |text| claude_says(json!({"type": "text", "text": text}));
+    let mut events = vec![words("Let me look."), some_work(Cli::Claude), words("VERDICT: FAIL")];
+    events.extend(answer(Cli::Claude, "VERDICT: FAIL"));
+    assert_eq!(outcome(Cli::Claude, &events, DONE).unwrap(), "VERDICT: FAIL");
+
+    events[3] =
+        json!({"type": "result", "is_error": false, "structured_output": {"verdict": "pass"}});
+    events.insert(3, claude_says(json!({"type": "tool_use", "name": "StructuredOutput"})));
+    let reply = outcome(Cli::Claude, &events, DONE).unwrap();
+    assert_eq!(reply, "VERDICT: FAIL\n\n{\"verdict\":\"pass\"}");
+}
+
+#[test]
+fn overage_keeps_a_structured_verdict_that_was_accepted() {
+    let on_overage = |is_error| {
+        let handed_in = json!({"tool_use_id": "1", "is_error": is_error});
+        let events = [
+            json!({"type": "rate_limit_event", "rate_limit_info": {"isUsingOverage": true}}),
+            claude_says(json!({"type": "tool_use", "id": "1", "name": "StructuredOutput"})),
+            json!({"type": "user", "message": {"content": [handed_in]}}),
+            json!({"type": "result", "is_error": false, "structured_output": {}}),
+        ];
+        outcome(Cli::Claude, &events, DONE)
+    };
+    assert_eq!(on_overage(false).unwrap(), "{}");
+    assert_eq!(on_overage(true), Err(Class::Limit { reset: None }));
+}
+
 #[test]
 fn a_warning_about_a_limit_is_not_a_limit() {
     let info = json!({"status": "allowed_warning", "overageStatus": "rejected", "resetsAt": 5});

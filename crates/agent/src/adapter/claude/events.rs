@@ -5,6 +5,7 @@ use loopdex_process::Flow;
 use serde_json::Value;
 
 use super::spend::{self, Tally};
+use super::verdict::Closing;
 use crate::Class;
 use crate::adapter::{Reader, Request, http_status, items, starts_tool, text, unix_time};
 use crate::turn::{Trouble, Turn};
@@ -26,6 +27,8 @@ pub(super) struct Events {
     retries: u32,
     rejected_logins: u32,
     tally: Tally,
+    /// Set for a role that gives a verdict.
+    closing: Option<Closing>,
 }
 
 impl Reader for Events {
@@ -35,10 +38,12 @@ impl Reader for Events {
             "assistant" => self.message(event, turn),
             // A tool's result, so another paid request is about to follow.
             "user" => {
+                let mut is_over = false;
                 for block in items(&event["message"]["content"]) {
                     turn.ends_command(text(&block["tool_use_id"]));
+                    is_over |= self.closing.as_ref().is_some_and(|end| end.is_accepted_by(block));
                 }
-                if let Some(reset) = turn.overage {
+                if let Some(reset) = turn.overage.filter(|_| !is_over) {
                     let message = "the plan's limit is reached, and going on would be paid \
                                    overage, which `allow_overage` does not allow";
                     turn.fails(Trouble::of(Class::Limit { reset }, message));
@@ -61,7 +66,8 @@ impl Events {
     pub(super) fn new(request: &Request<'_>) -> Self {
         let (allow_overage, is_resumed) =
             (request.conditions.allow_overage, request.history.id().is_some());
-        Self { allow_overage, is_resumed, ..Self::default() }
+        let closing = request.schema.map(|_| Closing::default());
+        Self { allow_overage, is_resumed, closing, ..Self::default() }
     }
 
     fn message(&mut self, event: &Value, turn: &mut Turn) {
@@ -78,6 +84,11 @@ impl Events {
         (self.stand_in, self.retries, self.rejected_logins) = (None, 0, 0);
         self.tally.add(message, turn);
         for block in items(&message["content"]) {
+            if let Some(closing) = &mut self.closing
+                && event["parent_tool_use_id"].is_null()
+            {
+                closing.add(block);
+            }
             match text(&block["type"]) {
                 "tool_use" => starts_tool(turn, &block["id"], &block["name"], &block["input"]),
                 "text" => turn.does(text(&block["text"])),
@@ -129,7 +140,10 @@ impl Events {
         } else if let Some(trouble) = cut_short(event) {
             turn.fails(trouble);
         } else {
-            turn.reply = text(&event["result"]).into();
+            turn.reply = match &self.closing {
+                Some(closing) => closing.reply(event),
+                None => text(&event["result"]).into(),
+            };
             turn.succeeds();
         }
     }
