@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Access, Cancel, Captured, Error, Sandbox, failpoint, supervise};
+use crate::{Access, Cancel, Captured, Error, Input, Sandbox, failpoint, supervise};
 
 /// Variables that would point git at another repository, or change what a path means. A
 /// confined command does not inherit them.
@@ -155,7 +155,7 @@ impl Invocation {
 #[derive(Default)]
 pub struct Command<'a> {
     pub(crate) invocation: Invocation,
-    pub(crate) stdin: Option<Vec<u8>>,
+    pub(crate) stdin: Option<Input>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) idle_timeout: Option<Duration>,
     pub(crate) cancel: Option<Cancel>,
@@ -212,8 +212,13 @@ impl<'a> Command<'a> {
     }
 
     /// Offers these bytes on standard input, which is otherwise null. The child need not read them.
-    pub fn stdin(mut self, bytes: Vec<u8>) -> Self {
-        self.stdin = Some(bytes);
+    pub fn stdin(self, bytes: Vec<u8>) -> Self {
+        self.input(Input::whole(bytes))
+    }
+
+    /// Keeps standard input open for whatever is sent to `input`, until that is closed.
+    pub fn input(mut self, input: Input) -> Self {
+        self.stdin = Some(input);
         self
     }
 

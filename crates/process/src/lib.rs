@@ -12,6 +12,7 @@ mod census;
 mod command;
 mod error;
 mod failpoint;
+mod input;
 mod keeper;
 mod lines;
 mod sandbox;
@@ -29,6 +30,7 @@ pub use capture::Captured;
 pub use command::{Command, Ending, Flow, Footprint, GIT_LOCATION_VARIABLES, Output, Stream};
 pub use error::Error;
 pub use failpoint::failpoint;
+pub use input::Input;
 pub use sandbox::{
     Access, Backend, Door, Kind, Native, Sandbox, SandboxConfig, Service, names_variable,
 };

@@ -1,7 +1,7 @@
-//! The supervisor's ends of a child's standard streams. None of them ever blocks.
+//! The supervisor's ends of a child's output. None of them ever blocks.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, ErrorKind, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 
@@ -111,35 +111,7 @@ fn release(_file: &File, _length: u64) -> bool {
     false
 }
 
-/// Input on its way to the child. Dropping it ends the child's input.
-pub(crate) struct Feed {
-    pipe: PipeWriter,
-    /// Held so that writing to a child that has gone raises no SIGPIPE.
-    _reader: PipeReader,
-    bytes: Vec<u8>,
-    sent: usize,
-}
-
-impl Feed {
-    /// A feed, and the end for the child.
-    pub(crate) fn new(bytes: Vec<u8>) -> io::Result<(Self, OwnedFd)> {
-        let (reader, pipe) = io::pipe()?;
-        fcntl_setfl(&pipe, OFlags::NONBLOCK)?;
-        Ok((Self { pipe, _reader: reader.try_clone()?, bytes, sent: 0 }, reader.into()))
-    }
-
-    /// Writes what fits, and says whether that was the last of it.
-    pub(crate) fn write(&mut self) -> io::Result<bool> {
-        self.sent += or_nothing_yet(self.pipe.write(&self.bytes[self.sent..]))?;
-        Ok(self.sent == self.bytes.len())
-    }
-
-    pub(crate) fn waitable(&self) -> BorrowedFd<'_> {
-        self.pipe.as_fd()
-    }
-}
-
-fn or_nothing_yet(result: io::Result<usize>) -> io::Result<usize> {
+pub(crate) fn or_nothing_yet(result: io::Result<usize>) -> io::Result<usize> {
     match result {
         Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
             Ok(0)

@@ -10,10 +10,11 @@ use rustix::io::Errno;
 
 use crate::adopt::Job;
 use crate::capture::Capture;
+use crate::input::Feed;
 use crate::keeper::{Keeper, Order, Report};
 use crate::lines::Lines;
 use crate::sandbox::Launch;
-use crate::source::{Feed, Source};
+use crate::source::Source;
 use crate::{Cancel, Captured, Command, Ending, Error, Flow, Footprint, Output, Stream, strays};
 
 const STDOUT_LIMIT: usize = 8_000_000;
@@ -24,6 +25,8 @@ const CHUNK: usize = 64 << 10;
 const BACKLOG_LIMIT: u64 = 4 << 20;
 /// How long a child may take to exit after [`Flow::Finished`].
 const FINISH_GRACE: Duration = Duration::from_secs(2);
+/// How long a child may take to exit after its farewell.
+const FAREWELL_GRACE: Duration = Duration::from_millis(500);
 /// How often clocks, cancellation and a spool are looked at. Output and exits are seen at once.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
@@ -127,11 +130,13 @@ struct Asked {
     finished_at: Option<Instant>,
     silence: Option<Duration>,
     abort: bool,
+    /// The child has had its farewell, and what it answers to that is no result.
+    is_dismissed: bool,
 }
 
 impl Asked {
     fn hear(&mut self, callback: &mut dyn FnMut(Stream, &str) -> Flow, stream: Stream, line: &str) {
-        if self.abort {
+        if self.abort || self.is_dismissed {
             return;
         }
         self.silence = None;
@@ -154,6 +159,8 @@ struct Watch<'a> {
     asked: Asked,
     paused: bool,
     stopped_for: Option<Ending>,
+    /// When the keeper is to be told to stop it.
+    stop_at: Option<Instant>,
 }
 
 impl<'a> Watch<'a> {
@@ -169,6 +176,7 @@ impl<'a> Watch<'a> {
             asked: Asked::default(),
             paused: false,
             stopped_for: None,
+            stop_at: None,
         }
     }
 
@@ -199,7 +207,7 @@ impl<'a> Watch<'a> {
     fn wait(&self) -> io::Result<bool> {
         let outputs = self.streams.outputs.iter().filter_map(|output| output.source.waitable());
         let readable = [self.keeper.waitable()].into_iter().chain(outputs);
-        let writable = self.streams.input.iter().map(Feed::waitable);
+        let writable = self.streams.input.iter().filter_map(Feed::waitable);
         let mut fds: Vec<_> = readable
             .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
             .chain(writable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::OUT)))
@@ -235,9 +243,14 @@ impl<'a> Watch<'a> {
         if self.stopped_for.is_none() {
             self.stopped_for = self.reason_to_stop();
             if self.stopped_for.is_some() {
-                self.keeper.order(Order::Stop);
-                self.paused = false;
+                self.asked.is_dismissed = self.streams.input.as_ref().is_some_and(Feed::take_leave);
+                let grace = if self.asked.is_dismissed { FAREWELL_GRACE } else { Duration::ZERO };
+                self.stop_at = Some(Instant::now() + grace);
             }
+        }
+        if self.stop_at.take_if(|at| *at <= Instant::now()).is_some() {
+            self.keeper.order(Order::Stop);
+            self.paused = false;
         }
         let pause = self.streams.backlog() > if self.paused { 0 } else { BACKLOG_LIMIT };
         if pause != self.paused {
@@ -266,7 +279,7 @@ impl<'a> Watch<'a> {
     /// A child that exits 0 because it was told to stop has not succeeded.
     fn ending(&self, report: &Report) -> Ending {
         match (self.stopped_for, report.status.code()) {
-            (Some(reason), _) if report.stopped => reason,
+            (Some(reason), _) if report.stopped || self.asked.is_dismissed => reason,
             _ if self.asked.abort => Ending::Aborted,
             (_, Some(code)) => Ending::Exited(code),
             (_, None) => Ending::Signalled(report.status.signal().unwrap_or_default()),

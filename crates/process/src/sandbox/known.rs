@@ -285,6 +285,8 @@ pub(super) const SHARED: &[&str] = &[
     "~/.codex",
     "~/.gemini",
     "~/.opencode",
+    "~/.copilot",
+    "~/.qwen",
 ];
 
 /// The caches that a build writes, each with a program that uses it.

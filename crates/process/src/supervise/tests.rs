@@ -1,6 +1,7 @@
 //! The supervisor against real children.
 
 use super::*;
+use crate::Input;
 use crate::testing::{FOREVER, is_alive, sh};
 
 const SOON: Duration = Duration::from_millis(100);
@@ -39,6 +40,38 @@ fn input_is_written_while_output_is_drained_and_need_not_be_read() {
     assert!(sh("exec <&-; sleep 0.05").stdin(input).run().unwrap().success());
     assert!(sh("cat").stdin(Vec::new()).run().unwrap().success());
     assert!(sh("cat").run().unwrap().success());
+}
+
+#[test]
+fn a_line_can_be_answered_until_the_input_is_closed() {
+    let input = Input::default();
+    let command = sh("echo 1; while read n; do echo $((n * 2)); done").input(input.clone());
+    let command = command.on_line(|_, line| {
+        if line == "8" {
+            input.close();
+        }
+        input.send(format!("{line}\n").as_bytes());
+        Flow::Continue
+    });
+    let output = command.run().unwrap();
+    assert_eq!((output.code(), &*output.stdout.text()), (Some(0), "1\n2\n4\n8\n"));
+}
+
+#[test]
+fn a_stopped_child_gets_its_farewell_and_its_answer_is_no_result() {
+    for script in ["echo hi; exec cat", "echo hi; cat; sleep 600"] {
+        let (input, cancel, mut heard) = (Input::default(), Cancel::new(), Vec::new());
+        input.set_farewell(b"bye\n".into());
+        let command = sh(&format!("trap '' TERM; {script}")).input(input).cancel(&cancel);
+        let command = command.on_line(|_, line| {
+            heard.push(line.to_owned());
+            cancel.cancel();
+            Flow::Continue
+        });
+        let output = command.run().unwrap();
+        assert_eq!((output.ending, &*output.stdout.text()), (Ending::Cancelled, "hi\nbye\n"));
+        assert_eq!(heard, ["hi"]);
+    }
 }
 
 #[test]
