@@ -6,7 +6,7 @@ use std::time::Duration;
 use loopdex_process::{Access, Cancel, Sandbox};
 use loopdex_secrets::Secrets;
 
-use crate::adapter::{self, Request};
+use crate::adapter::{self, Adapter, Request};
 use crate::{Cli, Role};
 
 /// What is started.
@@ -16,6 +16,30 @@ pub enum Program {
     Cli(Cli),
     /// Any program and its arguments: prompt on stdin, reply on stdout.
     Command(Vec<String>),
+    /// A program that speaks the Agent Client Protocol, and its arguments.
+    Acp(Vec<String>),
+}
+
+impl Program {
+    /// The command that the settings give; empty for a built-in CLI.
+    pub fn words(&self) -> &[String] {
+        match self {
+            Self::Cli(_) => &[],
+            Self::Command(words) | Self::Acp(words) => words,
+        }
+    }
+
+    /// The built-in CLI that this is. An `acp` command that starts one gets its safeguards too.
+    pub fn cli(&self) -> Option<Cli> {
+        match self {
+            Self::Cli(cli) => Some(*cli),
+            Self::Command(_) => None,
+            Self::Acp(words) => {
+                let name = Path::new(words.first()?).file_name()?.to_str()?;
+                Cli::from_name(name).filter(|cli| cli.speaks_acp())
+            }
+        }
+    }
 }
 
 /// A program with its model.
@@ -92,10 +116,11 @@ impl Agent {
     }
 
     pub(crate) fn locate(&self, project: &Path) -> Result<PathBuf, (String, String)> {
-        let correct = || format!("correct `agents.{}.command` in the settings", self.name);
+        let key = if matches!(self.program, Program::Acp(_)) { "acp" } else { "command" };
+        let correct = || format!("correct `agents.{}.{key}` in the settings", self.name);
         let program = match &self.program {
             Program::Cli(cli) => cli.name(),
-            Program::Command(words) => words
+            Program::Command(words) | Program::Acp(words) => words
                 .first()
                 .ok_or_else(|| (format!("the agent `{}` has no command", self.name), correct()))?,
         };
@@ -106,11 +131,11 @@ impl Agent {
                     format!("`{program}` is not installed, or not on PATH"),
                     cli.adapter().install_hint.into(),
                 ),
-                Program::Command(_) if project.join(program).is_file() => (
+                _ if project.join(program).is_file() => (
                     format!("the agent's command `{program}` is not executable, or not on PATH"),
                     format!("make it executable and name it with a `/`, or {}", correct()),
                 ),
-                Program::Command(_) => (
+                _ => (
                     format!("cannot find the agent's command `{program}`"),
                     format!("install it, or {}", correct()),
                 ),
@@ -120,13 +145,15 @@ impl Agent {
 
     /// The program and its arguments, with placeholders for what only a real call knows.
     pub fn command_line(&self, conditions: &Conditions, role: Role) -> Vec<String> {
-        match &self.program {
-            Program::Cli(cli) => {
-                let launch = (cli.adapter().launch)(&Request::preview(self, conditions, role));
-                [vec![cli.name().to_owned()], launch.args].concat()
-            }
-            Program::Command(words) => [words.as_slice(), &self.args].concat(),
-        }
+        let start = match &self.program {
+            Program::Cli(cli) => vec![cli.name().to_owned()],
+            program => program.words().to_vec(),
+        };
+        let args = match self.adapter() {
+            Some(adapter) => (adapter.launch)(&Request::preview(self, conditions, role)).args,
+            None => self.args.clone(),
+        };
+        [start, args].concat()
     }
 
     /// Whether every answer has a cost. opencode knows one only for the models in its catalogue.
@@ -134,9 +161,9 @@ impl Agent {
         self.program == Program::Cli(Cli::Claude)
     }
 
-    /// Whether every answer has token counts.
+    /// Whether its answers can have token counts. Only a call shows if an `acp` command gives any.
     pub fn reports_tokens(&self) -> bool {
-        self.cli().is_some()
+        self.adapter().is_some()
     }
 
     /// The longest prompt that it can be given, in bytes.
@@ -162,9 +189,9 @@ impl Agent {
 
     /// What cannot be enforced or switched off for this agent.
     pub fn warnings(&self, conditions: &Conditions) -> Vec<String> {
-        match self.cli() {
-            Some(cli) => {
-                (cli.adapter().warnings)(&Request::preview(self, conditions, Role::Implementer))
+        match self.adapter() {
+            Some(adapter) => {
+                (adapter.warnings)(&Request::preview(self, conditions, Role::Implementer))
             }
             None if conditions.web => Vec::new(),
             None => {
@@ -174,9 +201,12 @@ impl Agent {
     }
 
     pub(crate) fn cli(&self) -> Option<Cli> {
-        match self.program {
-            Program::Cli(cli) => Some(cli),
-            Program::Command(_) => None,
-        }
+        self.program.cli()
+    }
+
+    /// `None` for a command agent, whose output is its reply.
+    pub(crate) fn adapter(&self) -> Option<&'static Adapter> {
+        let is_acp = matches!(self.program, Program::Acp(_));
+        self.cli().map(Cli::adapter).or(is_acp.then_some(&adapter::acp::ADAPTER))
     }
 }

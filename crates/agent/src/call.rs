@@ -19,8 +19,9 @@ use loopdex_secrets::{Secrets, head_and_tail, one_line};
 
 use self::activity::Activity;
 use crate::conversation::History;
+use crate::trust::TRUST_REMEDY;
 use crate::turn::{Trouble, Turn, command_trouble, last_lines};
-use crate::{Agent, Answer, Call, Class, Conditions, Error, Failure, Program, Result, Role};
+use crate::{Agent, Answer, Call, Class, Conditions, Error, Failure, Result, Role};
 use crate::{classify, reset};
 
 /// How much of each stream goes into the log.
@@ -76,18 +77,22 @@ impl Agent {
             Ok(program) => program,
             Err((problem, remedy)) => return refuse(Class::Setup, &problem, Some(remedy)),
         };
+        if !conditions.trusted
+            && let Some(problem) = self.needs_trust(call.project, &call.access.workspace)?
+        {
+            return refuse(Class::Setup, &problem, Some(TRUST_REMEDY.into()));
+        }
         let write_workspace = call.role.writes() || conditions.in_copy;
         let mut access = Access { kind: Kind::Agent, write_workspace, ..call.access.clone() };
         self.admit(&program, call, &conditions.sandbox, &mut access);
         let call = &Call { access, ..call.clone() };
         let mut activity = Activity::new(&conditions.secrets, call.project, activity);
-        let ended = match &self.program {
-            Program::Cli(cli) => {
-                self.run_cli(cli.adapter(), &program, conditions, call, history, &mut activity)
+        let ended = match self.adapter() {
+            Some(adapter) => {
+                self.run_cli(adapter, &program, conditions, call, history, &mut activity)
             }
-            Program::Command(words) => {
-                let command = self.base_command(&program, conditions, call);
-                let command = command.args(words.iter().skip(1)).args(&self.args);
+            None => {
+                let command = self.base_command(&program, conditions, call).args(&self.args);
                 run_command(command, conditions, call, &mut activity)
             }
         };
@@ -116,6 +121,7 @@ impl Agent {
         call: &Call,
     ) -> Command<'a> {
         let command = Command::new(program)
+            .args(self.program.words().iter().skip(1))
             .cwd(call.project)
             .envs(call.env.iter().cloned())
             // Some programs trust this over their real working folder.
@@ -144,7 +150,7 @@ impl Agent {
         let result = result.map(|reply| secrets.clean(&reply)).map_err(|trouble| {
             let message = secrets.clean(&trouble.message);
             // A CLI's stdout holds the project's text, but a command agent may complain there.
-            let own_stdout = if self.cli().is_none() { stdout.as_str() } else { "" };
+            let own_stdout = if self.adapter().is_none() { stdout.as_str() } else { "" };
             let tails = [&stderr, own_stdout].map(|text| last_lines(text, TAIL_LINES));
             let evidence = format!("{message}\n{}", tails.join("\n"));
             sandbox_hint = conditions.sandbox.explain(access, &evidence);

@@ -26,6 +26,10 @@ pub enum Cli {
     Lcode,
     /// opencode, for any provider.
     Opencode,
+    /// GitHub Copilot CLI, through the Agent Client Protocol.
+    Copilot,
+    /// Qwen Code, through the Agent Client Protocol.
+    Qwen,
 }
 
 /// What can be learnt about a CLI without calling a model.
@@ -45,8 +49,15 @@ pub struct Probe {
 
 impl Cli {
     /// Every CLI, in the order in which the default agent is looked for.
-    pub const ALL: [Self; 5] =
-        [Self::Codex, Self::Claude, Self::Gemini, Self::Lcode, Self::Opencode];
+    pub const ALL: [Self; 7] = [
+        Self::Codex,
+        Self::Claude,
+        Self::Gemini,
+        Self::Lcode,
+        Self::Opencode,
+        Self::Copilot,
+        Self::Qwen,
+    ];
 
     /// Its name in the settings, which is also its program's.
     pub fn name(self) -> &'static str {
@@ -78,6 +89,8 @@ impl Cli {
             .and_then(|output| version_in(&output.stdout.text()));
         let signed_in = if version.is_none() {
             None
+        } else if self == Self::Copilot {
+            Some(adapter::copilot::has_login())
         } else if self.key_in_environment().is_some() {
             // `codex login status` overlooks a key in the environment.
             Some(true)
@@ -97,6 +110,11 @@ impl Cli {
         Some(output.is_some_and(|output| output.success()))
     }
 
+    /// Whether loopdex drives it through the Agent Client Protocol.
+    pub(crate) fn speaks_acp(self) -> bool {
+        matches!(self, Self::Copilot | Self::Qwen)
+    }
+
     pub(crate) fn key_in_environment(self) -> Option<&'static str> {
         self.adapter().api_keys.iter().copied().find(|name| adapter::variable(name).is_some())
     }
@@ -108,6 +126,8 @@ impl Cli {
             Self::Gemini => &adapter::gemini::ADAPTER,
             Self::Lcode => &adapter::lcode::ADAPTER,
             Self::Opencode => &adapter::opencode::ADAPTER,
+            Self::Copilot => &adapter::copilot::ADAPTER,
+            Self::Qwen => &adapter::qwen::ADAPTER,
         }
     }
 }
@@ -155,6 +175,6 @@ mod tests {
         let cancelled = Cancel::new();
         cancelled.cancel();
         let outcomes = Cli::ALL.map(|cli| cli.sign_in(&cancelled));
-        assert_eq!(outcomes, [Some(false), Some(false), None, None, None]);
+        assert_eq!(outcomes, [Some(false), Some(false), None, None, None, None, None]);
     }
 }

@@ -72,7 +72,7 @@ impl Agent {
         let goes_on = conversation.goes_on_with(self, call.role, call.project);
         // Taken, since a failed call leaves a memory of work that will be undone.
         let earlier = conversation.0.take().filter(|_| goes_on);
-        if !self.cli().is_some_and(|cli| cli.adapter().can_resume) {
+        if !self.adapter().is_some_and(|adapter| adapter.can_resume) {
             return self.call(conditions, call, activity);
         }
         let mut remember = |id: Option<String>, answer: &Answer, before: Usage| {

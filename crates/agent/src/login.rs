@@ -11,7 +11,7 @@ use loopdex_secrets::PROVIDER_KEYS;
 use serde_json::Value;
 
 use crate::adapter::{State, variable};
-use crate::{Agent, Call, Cli, Program};
+use crate::{Agent, Call, Cli};
 
 /// A larger file is no script and no configuration.
 const LARGEST_TEXT: u64 = 16 << 20;
@@ -164,9 +164,9 @@ impl Agent {
         let arguments = words.collect::<Vec<_>>().join("\n");
         let mut login = Login { text: arguments.clone(), ..Login::default() };
         access.programs.push(program.into());
-        let clis = match &self.program {
-            Program::Cli(cli) => vec![*cli],
-            Program::Command(words) => login.read_command(words, program, call, access),
+        let clis = match self.cli() {
+            Some(cli) => vec![cli],
+            None => login.read_command(self.program.words(), program, call, access),
         };
         if let Some(home) = std::env::home_dir() {
             for cli in clis {

@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+use loopdex_secrets::one_line;
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result};
+use crate::{Agent, Error, Result};
 
 /// Hooks, MCP servers, plugins, and the skills, commands and subagents that can carry them.
 const PLACES: &[&str] = &[
@@ -18,10 +19,23 @@ const PLACES: &[&str] = &[
     ".claude/settings.local.json",
     ".claude/skills",
     ".codex",
+    ".cursor/cli.json",
+    ".cursor/hooks.json",
+    ".cursor/mcp.json",
     ".gemini",
+    ".github/agents",
+    ".github/copilot",
+    ".github/extensions",
+    ".github/hooks",
+    ".github/lsp.json",
+    ".github/mcp.json",
+    ".github/skills",
+    ".goose",
+    ".kimi",
     ".lcode/settings.toml",
     ".mcp.json",
     ".opencode",
+    ".qwen",
     "opencode.json",
     "opencode.jsonc",
 ];
@@ -43,19 +57,10 @@ pub struct RepositoryConfig {
 /// Reads the configuration in the project and in each folder above it, up to the repository's root.
 /// Links are followed, as the CLIs follow them.
 pub fn repository_config(project: &Path, root: &Path) -> Result<RepositoryConfig> {
-    let real = |path: &Path| path.canonicalize().map_err(unreadable(path));
-    let (project, root) = (real(project)?, real(root)?);
-    let mut walk = Walk::default();
-    for (levels, folder) in config_folders(&project, &root).enumerate() {
-        for place in PLACES {
-            walk.visit(&folder.join(place), "../".repeat(levels) + place, 0)?;
-        }
-    }
-    let mut files = walk.files;
+    let files = read_places(project, root, PLACES)?;
     if files.is_empty() {
         return Ok(RepositoryConfig::default());
     }
-    files.sort();
     let mut hasher = Sha256::new();
     for part in files.iter().flat_map(|(name, content)| [name.as_bytes(), content]) {
         hasher.update((part.len() as u64).to_le_bytes());
@@ -63,6 +68,48 @@ pub fn repository_config(project: &Path, root: &Path) -> Result<RepositoryConfig
     }
     let hash = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
     Ok(RepositoryConfig { files, hash })
+}
+
+pub(crate) const TRUST_REMEDY: &str = "read it in `loopdex trust`, or choose another agent";
+
+impl Agent {
+    /// Checks that it may start in a project that is not trusted. Returns the problem and its remedy.
+    pub fn check_untrusted(&self, project: &Path, root: &Path) -> Result<(), String> {
+        let problem = self.needs_trust(project, root).map_err(|error| error.to_string())?;
+        problem.map_or(Ok(()), |problem| Err(format!("{problem}; {TRUST_REMEDY}")))
+    }
+
+    /// Names a file of the repository's configuration that nothing keeps it from loading.
+    pub(crate) fn needs_trust(&self, project: &Path, root: &Path) -> Result<Option<String>> {
+        let Some(adapter) = self.adapter() else { return Ok(None) };
+        let places: Vec<_> =
+            PLACES.iter().copied().filter(|place| (adapter.always_loads)(place)).collect();
+        if places.is_empty() {
+            return Ok(None);
+        }
+        Ok(read_places(project, root, &places)?.first().map(|(file, _)| {
+            format!(
+                "loopdex cannot keep `{}` from loading the repository's agent configuration, such \
+                 as {}",
+                self.name,
+                one_line(file, 200)
+            )
+        }))
+    }
+}
+
+/// Each file's path and content, in the order of the paths.
+fn read_places(project: &Path, root: &Path, places: &[&str]) -> Result<Vec<(String, Vec<u8>)>> {
+    let real = |path: &Path| path.canonicalize().map_err(unreadable(path));
+    let (project, root) = (real(project)?, real(root)?);
+    let mut walk = Walk::default();
+    for (levels, folder) in config_folders(&project, &root).enumerate() {
+        for place in places {
+            walk.visit(&folder.join(place), "../".repeat(levels) + place, 0)?;
+        }
+    }
+    walk.files.sort();
+    Ok(walk.files)
 }
 
 /// Where a CLI looks for configuration: the project, and each folder above it up to `root`.

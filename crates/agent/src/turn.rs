@@ -186,6 +186,7 @@ impl Turn {
     ) -> Result<String, Trouble> {
         match ending {
             Ending::Exited(code @ 1..) => reader.failed_with(code, stderr, self),
+            Ending::Exited(0) => reader.left(self),
             Ending::Idle => reader.fell_silent(self),
             _ => {}
         }

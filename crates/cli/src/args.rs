@@ -65,7 +65,7 @@ impl Global {
 
 #[derive(Debug, Args)]
 pub(crate) struct AgentFlags {
-    /// The agent: codex, claude, gemini, lcode, opencode, or one from the settings
+    /// The agent: codex, claude, gemini, lcode, opencode, copilot, qwen, or one from the settings
     #[arg(long, visible_alias = "cli", value_name = "NAME")]
     agent: Option<String>,
     /// The agent's model

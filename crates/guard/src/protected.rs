@@ -10,7 +10,7 @@ use crate::rules::Offence;
 use crate::{Guard, Rejection, Rules};
 
 const INSTRUCTION_FILES: &[&str] =
-    &["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"];
+    &["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md"];
 // Each entry below is a file or a folder, at any depth and in any letter case.
 const AGENT_CONFIG: &[&str] = &[
     ".agents",
@@ -20,10 +20,20 @@ const AGENT_CONFIG: &[&str] = &[
     ".cursorrules",
     ".gemini",
     ".geminiignore",
+    ".github/agents",
+    ".github/copilot",
     ".github/copilot-instructions.md",
+    ".github/extensions",
+    ".github/hooks",
+    ".github/lsp.json",
+    ".github/mcp.json",
+    ".github/skills",
+    ".goose",
+    ".kimi",
     ".lcode",
     ".mcp.json",
     ".opencode",
+    ".qwen",
     "opencode.json",
     "opencode.jsonc",
 ];
@@ -170,6 +180,7 @@ mod tests {
     fn sensitive_paths_must_be_named_exactly() {
         let paths = "AGENTS.md agents.md src/Claude.md docs/GEMINI.md .claude .CLAUDE/settings.json \
                      a/.codex/config.toml .mcp.json .agents/skills/a/SKILL.md opencode.json \
+                     QWEN.md .qwen/settings.json .github/hooks/start.json \
                      .husky/pre-commit .GitHub/Workflows/ci.yml Jenkinsfile";
         for path in paths.split(' ') {
             assert_eq!(

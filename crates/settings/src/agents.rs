@@ -31,15 +31,20 @@ pub(crate) fn read_agents(mut field: Field, settings: &mut Settings) {
 }
 
 fn read_agent(mut field: Field, agent: &mut AgentSettings) {
-    match (field.gives("command"), field.gives("kind")) {
-        (true, true) => field.error("has both `command` and `kind`", "keep one of the two"),
-        (true, false) => agent.kind = None,
-        (false, true) => agent.command.clear(),
-        (false, false) => {}
+    let programs = ["command", "acp", "kind"].into_iter().filter(|key| field.gives(key));
+    match programs.collect::<Vec<_>>()[..] {
+        [] => {}
+        // It replaces the program that an earlier file gave.
+        [_] => (agent.command, agent.acp, agent.kind) = Default::default(),
+        [one, other, ..] => {
+            field.error(&format!("has both `{one}` and `{other}`"), "keep one of the two");
+        }
     }
-    let keys = ["command", "kind", "model", "effort", "args", "keep_env", "max_jobs", "prices"];
+    let keys =
+        ["command", "acp", "kind", "model", "effort", "args", "keep_env", "max_jobs", "prices"];
     field.each(&keys, |key, value| match key {
         "command" => agent.command = value.arguments(),
+        "acp" => agent.acp = value.arguments(),
         "kind" => value.option(&mut agent.kind, |text| {
             position(text, &BUILT_IN_AGENTS).map(|index| BUILT_IN_AGENTS[index].to_owned())
         }),

@@ -10,7 +10,8 @@ use loopdex_process::SandboxConfig;
 use crate::{AutoApprove, OnLimit, Origins, Regression, RiskMode, Until, VerifyPolicy};
 
 /// The agent CLIs that need no entry under `agents`.
-pub const BUILT_IN_AGENTS: [&str; 5] = ["codex", "claude", "gemini", "lcode", "opencode"];
+pub const BUILT_IN_AGENTS: [&str; 7] =
+    ["codex", "claude", "gemini", "lcode", "opencode", "copilot", "qwen"];
 
 /// The roles that every project has.
 pub const ROLES: [&str; 6] =
@@ -230,6 +231,8 @@ impl Settings {
 pub struct AgentSettings {
     /// The program and its arguments; empty for a built-in CLI.
     pub command: Vec<String>,
+    /// In its place: a program that speaks the Agent Client Protocol, and its arguments.
+    pub acp: Vec<String>,
     /// The built-in CLI that this is another profile of.
     pub kind: Option<String>,
     /// `None` is the CLI's own.

@@ -124,6 +124,11 @@ fn agent() -> Value {
     let [_, model, effort] = choice();
     object([
         part("command", Shape::List, "Any program and its arguments. No shell runs it."),
+        part(
+            "acp",
+            Shape::List,
+            "A program that speaks the Agent Client Protocol, and its arguments.",
+        ),
         part("kind", Shape::Word(&BUILT_IN_AGENTS), "The built-in CLI that this is a profile of."),
         model,
         effort,

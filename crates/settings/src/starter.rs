@@ -20,7 +20,7 @@ pub fn starter(
 # Settings of loopdex. Every key is optional; `loopdex lint` checks this file.
 version: 1
 
-# codex, claude, gemini, lcode, opencode, or a program of your own under `agents`.
+# codex, claude, gemini, lcode, opencode, copilot, qwen, or a program of your own under `agents`.
 {agent}
 
 # A small task with files and a verify command is planned only after it has failed.

@@ -13,11 +13,14 @@ const MAX_UNKNOWN_AGENTS: usize = 100;
 pub(crate) fn validate(settings: &mut Settings) -> Vec<Diagnostic> {
     let mut found = resolve_agents(settings);
     for (name, agent) in &settings.agents {
-        let has_program = agent.command.first().is_some_and(|program| !program.is_empty());
+        let program = agent.command.first().or(agent.acp.first());
+        let has_program = program.is_some_and(|program| !program.is_empty());
         if !has_program && agent.kind.is_none() && !BUILT_IN_AGENTS.contains(&name.as_str()) {
             let message = format!("the agent `{name:.60}` is not built in, and has no `command`");
             let built_in = suggest(name, &BUILT_IN_AGENTS);
-            let hint = format!("give it a `command` or a `kind`; for a built-in one, {built_in}");
+            let hint = format!(
+                "give it a `command`, an `acp` or a `kind`; for a built-in one, {built_in}"
+            );
             found.push(settings.locate("agents", name, message, hint));
         }
     }

@@ -34,6 +34,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     max_prompt: None,
     reads_anywhere: false,
     hidden_instructions: &["CLAUDE.md", "AGENTS.md"],
+    always_loads: |_| false,
     launch,
     state,
     warnings,

@@ -28,6 +28,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     max_prompt: None,
     reads_anywhere: true,
     hidden_instructions: &["AGENTS.md"],
+    always_loads: |_| false,
     launch,
     state,
     warnings,

@@ -33,6 +33,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     max_prompt: None,
     reads_anywhere: false,
     hidden_instructions: &[],
+    always_loads: |_| false,
     launch,
     state,
     warnings,
@@ -52,7 +53,6 @@ fn launch(request: &Request<'_>) -> Launch {
         stdin: Some(request.prompt_without_mentions()),
         // It exits without flushing a pipe, and so loses its answer after a long prompt.
         stdout_to_file: true,
-        policy: policy(request),
         env: login_from_env_file(request.origin),
         ..Launch::default()
     };
@@ -65,8 +65,10 @@ fn launch(request: &Request<'_>) -> Launch {
         Mode::Bypass => "yolo",
     };
     launch.add(&["--approval-mode", approval]);
-    if launch.policy.is_some() {
-        launch.add(&["--policy", &request.policy_file.to_string_lossy()]);
+    if let Some(rules) = policy(request) {
+        let file = request.scratch.join("policy.toml");
+        launch.add(&["--policy", &file.to_string_lossy()]);
+        launch.files.push((file, rules));
     }
     for folder in request.readable {
         launch.add(&["--include-directories", &folder.to_string_lossy()]);

@@ -27,6 +27,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     max_prompt: Some(120_000),
     reads_anywhere: true,
     hidden_instructions: &[],
+    always_loads: |_| false,
     launch,
     state,
     warnings,

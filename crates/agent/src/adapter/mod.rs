@@ -1,17 +1,20 @@
 //! One module for each CLI: its command line, and how to read its events.
 
+pub(crate) mod acp;
 pub(crate) mod claude;
 pub(crate) mod codex;
+pub(crate) mod copilot;
 pub(crate) mod gemini;
 pub(crate) mod lcode;
 pub(crate) mod opencode;
+pub(crate) mod qwen;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use loopdex_process::{Flow, Native, Output, is_root};
+use loopdex_process::{Flow, Input, Native, Output, is_root};
 use serde_json::Value;
 
 use crate::conversation::History;
@@ -33,6 +36,8 @@ pub(crate) struct Adapter {
     /// Whether its file tools read outside the project without being allowed to.
     pub(crate) reads_anywhere: bool,
     pub(crate) hidden_instructions: &'static [&'static str],
+    /// Whether it loads this place of a repository's configuration even without trust.
+    pub(crate) always_loads: fn(&str) -> bool,
     pub(crate) launch: fn(&Request<'_>) -> Launch,
     pub(crate) state: fn(&Path, &Agent) -> State,
     pub(crate) warnings: fn(&Request<'_>) -> Vec<String>,
@@ -92,8 +97,8 @@ pub(crate) struct Request<'a> {
     pub(crate) workspace: &'a Path,
     /// Folders outside the project that it must be able to read.
     pub(crate) readable: &'a [&'a Path],
-    /// Where [`Launch::policy`] will be written.
-    pub(crate) policy_file: &'a Path,
+    /// A private folder for [`Launch::files`], which is deleted after the call.
+    pub(crate) scratch: &'a Path,
 }
 
 impl<'a> Request<'a> {
@@ -120,7 +125,7 @@ impl<'a> Request<'a> {
             origin: Path::new("<project>"),
             workspace: Path::new("<project>"),
             readable: &[],
-            policy_file: Path::new("<policy file>"),
+            scratch: Path::new("<scratch>"),
         }
     }
 
@@ -153,8 +158,10 @@ pub(crate) struct Launch {
     pub(crate) defaults: Vec<(&'static str, &'static str)>,
     pub(crate) stdin: Option<String>,
     pub(crate) stdout_to_file: bool,
-    /// The content of [`Request::policy_file`], if the arguments name it.
-    pub(crate) policy: Option<String>,
+    /// Files to write in [`Request::scratch`], with their content.
+    pub(crate) files: Vec<(PathBuf, String)>,
+    /// Links to make beside them, with the folders that they lead to.
+    pub(crate) links: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Launch {
@@ -165,6 +172,15 @@ impl Launch {
     fn option(&mut self, flag: &str, value: Option<&str>) {
         if let Some(value) = value {
             self.add(&[flag, value]);
+        }
+    }
+
+    /// Adds a flag that takes a list of tools, with each group whose condition holds.
+    fn exclude(&mut self, flag: &str, groups: &[(bool, &str)]) {
+        let tools = groups.iter().filter_map(|&(applies, tools)| applies.then_some(tools));
+        let tools = tools.collect::<Vec<_>>().join(",");
+        if !tools.is_empty() {
+            self.args.push(format!("{flag}={tools}"));
         }
     }
 
@@ -192,6 +208,11 @@ pub(crate) struct State {
 
 /// Follows one CLI's event stream.
 pub(crate) trait Reader {
+    /// The CLI's standard input, if the reader talks back.
+    fn input(&self) -> Option<Input> {
+        None
+    }
+
     /// Takes one event.
     fn event(&mut self, event: &Value, turn: &mut Turn) -> Flow;
 
@@ -202,6 +223,9 @@ pub(crate) trait Reader {
 
     /// Hears that the CLI was ended for its silence.
     fn fell_silent(&mut self, _turn: &mut Turn) {}
+
+    /// Hears that the CLI exited with 0.
+    fn left(&mut self, _turn: &mut Turn) {}
 
     /// Takes the exit code of a CLI that failed, if that says more than its events did.
     fn failed_with(&mut self, _code: i32, _stderr: &str, _turn: &mut Turn) {}

@@ -25,6 +25,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     max_prompt: None,
     reads_anywhere: false,
     hidden_instructions: &["AGENTS.md", "CLAUDE.md"],
+    always_loads: |_| false,
     launch,
     state,
     warnings,

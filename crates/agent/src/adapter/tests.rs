@@ -1,8 +1,8 @@
 //! The command lines. The contract suite checks what the real CLIs make of them.
 
 use super::*;
-use crate::Cli;
 use crate::testing::{agent, conditions};
+use crate::{Cli, Program};
 
 fn launch(cli: Cli, conditions: &Conditions, role: Role, adjust: fn(&mut Request)) -> Launch {
     let agent = agent(cli);
@@ -11,11 +11,15 @@ fn launch(cli: Cli, conditions: &Conditions, role: Role, adjust: fn(&mut Request
     (cli.adapter().launch)(&request)
 }
 
-/// Arguments, variables and policy as one text.
+/// Arguments, variables and files as one text.
 fn everything(cli: Cli, conditions: &Conditions, role: Role, adjust: fn(&mut Request)) -> String {
-    let Launch { args, env, policy, .. } = launch(cli, conditions, role, adjust);
+    let Launch { args, env, files, .. } = launch(cli, conditions, role, adjust);
     let env = env.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));
-    args.into_iter().chain(env).chain(policy).collect::<Vec<_>>().join(" ")
+    args.into_iter()
+        .chain(env)
+        .chain(files.into_iter().map(|(_, content)| content))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -45,6 +49,7 @@ fn the_web_and_repository_configuration_are_off_only_when_they_should_be() {
         (Cli::Gemini, "web_fetch\"]\ndecision = \"deny\"", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"),
         (Cli::Lcode, "--no-web", "--no-mcp"),
         (Cli::Opencode, r#""webfetch":"deny""#, "OPENCODE_DISABLE_PROJECT_CONFIG=1"),
+        (Cli::Qwen, "web_fetch", r#"{"<project>":"DO_NOT_TRUST"}"#),
     ];
     for (cli, no_web, no_config) in table {
         for (role, web) in Role::ALL.into_iter().flat_map(|role| [(role, false), (role, true)]) {
@@ -53,6 +58,17 @@ fn the_web_and_repository_configuration_are_off_only_when_they_should_be() {
             assert_eq!((text.contains(no_web), text.contains(no_config)), (!web, web), "{text}");
         }
     }
+}
+
+#[test]
+fn an_acp_command_that_starts_a_built_in_cli_gets_its_safeguards() {
+    let line = |program| {
+        Agent { program, ..agent(Cli::Copilot) }.command_line(&conditions(), Role::Critic)
+    };
+    let own = |start: &str| line(Program::Acp(vec![start.into(), "--acp".into()]));
+    assert_eq!(own("/opt/bin/copilot")[1..], line(Program::Cli(Cli::Copilot))[1..]);
+    assert!(own("copilot").contains(&"--no-auto-login".into()));
+    assert_eq!(own("gemini"), ["gemini", "--acp"]);
 }
 
 #[test]
@@ -124,6 +140,8 @@ fn the_model_the_effort_and_extra_arguments_are_passed_on() {
         (Cli::Gemini, "-m big"),
         (Cli::Lcode, "-m big --no-think"),
         (Cli::Opencode, "-m big --variant none"),
+        (Cli::Copilot, "--model big --reasoning-effort none"),
+        (Cli::Qwen, "--model big"),
     ];
     for (cli, expected) in table {
         let (model, effort) = (Some("big".into()), Some("none".into()));

@@ -1,6 +1,8 @@
-//! Runs one of the built-in CLIs for a call, and follows its events.
+//! Runs an agent that has an adapter, and follows its events.
 
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -10,7 +12,7 @@ use tempfile::TempDir;
 
 use super::activity::Activity;
 use super::{Ended, evidence, trial, with_variables};
-use crate::adapter::{Adapter, Mode, Request, claude, codex, variable};
+use crate::adapter::{Adapter, Launch, Mode, Request, claude, codex, variable};
 use crate::conversation::History;
 use crate::turn::{Trouble, Turn};
 use crate::{Agent, Call, Class, Conditions, Error, Result};
@@ -26,8 +28,7 @@ impl Agent {
         activity: &mut Activity<'_>,
     ) -> Result<Ended> {
         let scratch = scratch_folder()?;
-        let (policy_file, copies) =
-            (scratch.path().join("policy.toml"), scratch.path().join("evidence"));
+        let copies = scratch.path().join("evidence");
         let (mut prompt, mut readable) = (call.prompt.to_owned(), Vec::new());
         if !adapter.reads_anywhere {
             let workspace = call.access.workspace.as_path();
@@ -46,7 +47,7 @@ impl Agent {
             project: call.project,
             origin: call.origin,
             workspace: &call.access.workspace,
-            policy_file: &policy_file,
+            scratch: scratch.path(),
             ..Request::preview(self, conditions, call.role)
         };
         if request.mode == Mode::Bypass {
@@ -54,9 +55,7 @@ impl Agent {
             request.own_sandbox = codex::own_sandbox(self, &conditions.sandbox, starts);
         }
         let (launch, mut reader) = ((adapter.launch)(&request), (adapter.reader)(&request));
-        if let Some(policy) = &launch.policy {
-            std::fs::write(&policy_file, policy).map_err(Error::Scratch)?;
-        }
+        lay_out(&launch).map_err(Error::Scratch)?;
 
         let command = with_variables(self.base_command(program, conditions, call), &launch.env);
         let mut command = command.args(&launch.args).confine(&conditions.sandbox, &call.access);
@@ -67,6 +66,9 @@ impl Agent {
         }
         if let Some(prompt) = launch.stdin {
             command = command.stdin(prompt.into());
+        }
+        if let Some(input) = reader.input() {
+            command = command.input(input);
         }
         if launch.stdout_to_file {
             command = command.stdout_to_file();
@@ -80,8 +82,7 @@ impl Agent {
                 Stream::Stderr => turn.read_log(reader.as_mut(), line),
             };
             if history.id().zip(turn.thread.as_deref()).is_some_and(|(asked, got)| asked != got) {
-                // The model would get a follow-up to a task that it has never seen.
-                turn.fails(Trouble::of(Class::Setup, "it did not resume the conversation"));
+                turn.fails(Trouble::not_resumed());
                 turn.has_spoken = false;
                 return Flow::Abort;
             }
@@ -106,6 +107,21 @@ impl Agent {
         }
         Ok(Ended { output, turn, result })
     }
+}
+
+fn lay_out(launch: &Launch) -> io::Result<()> {
+    let make_folder = |folder: &Path| DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    for (file, content) in &launch.files {
+        file.parent().map_or(Ok(()), make_folder)?;
+        fs::write(file, content)?;
+    }
+    for (link, folder) in &launch.links {
+        // Without the folder the CLI keeps no history, and a repair starts afresh.
+        if make_folder(folder).is_ok() {
+            symlink(folder, link)?;
+        }
+    }
+    Ok(())
 }
 
 /// Lets a line shorten the idle timeout or lift it, but not stretch it.

@@ -6,6 +6,7 @@ use loopdex_process::Cancel;
 
 use super::*;
 use crate::Cli;
+use crate::Program;
 use crate::testing::{FOREVER, agent, conditions};
 
 fn command(words: &[&str]) -> Agent {

@@ -24,6 +24,7 @@ fn error(cli: Cli, text: &str) -> Value {
         Cli::Gemini => json!({"type": "result", "status": "error", "error": {"message": text}}),
         Cli::Lcode => json!({"type": "result", "status": "error", "error": text}),
         Cli::Opencode => json!({"type": "error", "error": {"data": {"message": text}}}),
+        Cli::Copilot | Cli::Qwen => json!({"id": 2, "error": {"message": text}}),
     }
 }
 
@@ -131,6 +132,12 @@ fn opencode_that_hangs_after_its_last_step_keeps_its_reply() {
     // A compaction ends in `stop` too, and then the model is asked again.
     lines.push(logged("message=stream"));
     assert_eq!(play_opencode(&lines, Ending::Idle), (Err(Class::Timeout), Flow::Continue));
+}
+
+#[test]
+fn qwen_that_falls_silent_is_retrying_and_copilot_is_stuck() {
+    let silent = |cli| outcome(cli, &[some_work(cli)], Ending::Idle);
+    assert_eq!([Cli::Qwen, Cli::Copilot].map(silent), [Err(Class::Transient), Err(Class::Timeout)]);
 }
 
 #[test]

@@ -92,6 +92,8 @@ fn a_tool_call_shows_as_activity_and_both_requests_are_counted() {
         ("gemini/write", "write_file hello.txt", 200, 80, None),
         ("lcode/write", "write_file hello.txt", 200, 0, None),
         ("opencode/write", "write hello.txt", 200, 0, None),
+        ("copilot/write", "Creating /repo/hello.txt", 200, 0, None),
+        ("qwen/write", "WriteFile: Writing to hello.txt", 200, 0, None),
     ];
     for (name, doing, input, cached, cost) in table {
         let Replay { turn, activity, .. } = replay(name, Ending::Exited(0));

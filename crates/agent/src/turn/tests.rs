@@ -4,6 +4,7 @@ use loopdex_process::{Ending, Flow};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::adapter::acp::tests as acp;
 use crate::testing::{conditions, new_turn};
 use crate::{Cli, Conditions};
 
@@ -17,7 +18,9 @@ pub(super) fn play(
     stderr: &str,
 ) -> (Result<String, Class>, Turn) {
     let (mut turn, mut reader) = new_turn(cli, conditions);
-    if events.iter().any(|event| turn.read(reader.as_mut(), &event.to_string()) == Flow::Abort) {
+    let handshake = acp::handshake();
+    let mut events = handshake.iter().filter(|_| cli.speaks_acp()).chain(events);
+    if events.any(|event| turn.read(reader.as_mut(), &event.to_string()) == Flow::Abort) {
         ending = Ending::Aborted;
     }
     let result = turn.conclude(reader.as_mut(), ending, stderr);
@@ -46,6 +49,7 @@ pub(super) fn answer(cli: Cli, text: &str) -> Vec<Value> {
             json!({"type": "text", "part": {"text": text}}),
             json!({"type": "step_finish", "part": {"reason": "stop"}}),
         ],
+        Cli::Copilot | Cli::Qwen => vec![acp::says(text), acp::stops(2, "end_turn")],
     }
 }
 
@@ -58,6 +62,7 @@ pub(super) fn some_work(cli: Cli) -> Value {
         }
         Cli::Gemini | Cli::Opencode => json!({"type": "tool_use"}),
         Cli::Lcode => json!({"type": "assistant", "tool_calls": [{"name": "grep"}]}),
+        Cli::Copilot | Cli::Qwen => acp::update(json!({"sessionUpdate": "tool_call"})),
     }
 }
 
@@ -93,7 +98,8 @@ fn a_crash_is_not_judged_by_project_output_earlier_in_stderr() {
 fn events_of_any_shape_are_no_answer_and_no_panic() {
     let kinds = "result assistant user system error item.started item.completed turn.failed \
                  message tool_use text step_finish rate_limit_event";
-    let fields = "item message part usage stats error result errors rate_limit_info tool_calls";
+    let fields = "item message part usage stats error result errors rate_limit_info tool_calls \
+                  id method params";
     for value in [json!(null), json!(-1), json!(u64::MAX), json!("x"), json!([[]]), json!({})] {
         for (cli, kind) in Cli::ALL.iter().flat_map(|cli| kinds.split(' ').map(|kind| (*cli, kind)))
         {

@@ -31,6 +31,15 @@ impl Trouble {
         Self::of(Class::Crash, "its reply is longer than 8 MB")
     }
 
+    pub(crate) fn cut_short(class: Class, reason: &str) -> Self {
+        Self::of(class, format!("the turn stopped before its end: {reason}"))
+    }
+
+    /// The model would get a follow-up to a task that it has never seen.
+    pub(crate) fn not_resumed() -> Self {
+        Self::of(Class::Setup, "it did not resume the conversation")
+    }
+
     pub(crate) fn certainly(self, class: Class) -> Self {
         Self { class: Some(class), ..self }
     }

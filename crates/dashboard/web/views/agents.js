@@ -6,7 +6,14 @@ import { change, now, post, redraw, toast, use } from "../store.js";
 import { ticking } from "../words.js";
 
 /** @type {Record<string, string>} */
-const NAMES = { codex: "Codex", claude: "Claude Code", gemini: "Gemini CLI", opencode: "opencode" };
+const NAMES = {
+  codex: "Codex",
+  claude: "Claude Code",
+  gemini: "Gemini CLI",
+  opencode: "opencode",
+  copilot: "Copilot CLI",
+  qwen: "Qwen Code",
+};
 
 let round = 0;
 let wasSigningIn = false;

@@ -1,6 +1,6 @@
 //! `doctor`: checks the set-up, and gives the remedy for whatever is wrong.
 
-use loopdex_agent::{Agent, Program};
+use loopdex_agent::Agent;
 use loopdex_backlog::{Status, Task};
 use loopdex_git::Repo;
 use loopdex_journal::RunLock;
@@ -191,7 +191,8 @@ fn sandbox(findings: &mut Findings, project: &Project, tools: &Tools) {
 fn agent(findings: &mut Findings, project: &Project, tools: &Tools, agent: &Agent) {
     let name = format!("agent {}", agent.name);
     let Some(path) = findings.require(&name, agent.check_installed(project.dir())) else { return };
-    let Program::Cli(cli) = agent.program else {
+    findings.require(&name, project.check_trust_for(agent));
+    let Some(cli) = agent.program.cli() else {
         return findings.ok(&name, path.display().to_string());
     };
     let tried = agent.try_out(&tools.conditions, project.dir());

@@ -134,7 +134,7 @@ impl Executor<'_> {
         let stem = self.next_file(speaker.role.name());
         self.write(&format!("{stem}.prompt.md"), follow_up.as_ref().unwrap_or(&prompt))?;
 
-        if let Program::Command(words) = &agent.program {
+        if let Program::Command(words) | Program::Acp(words) = &agent.program {
             self.slot.workspace.link_named_in(&words.join(" "))?;
         }
         self.slot.workspace.admit_agent(speaker.role.writes().then_some(&self.snapshot), &masks)?;

@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use loopdex_agent::repository_config;
+use loopdex_agent::{Agent, repository_config};
 use loopdex_git::Repo;
 
 use crate::digest::digest;
@@ -44,6 +44,18 @@ impl Project {
                 loopdex_backlog::write_atomic(&file, hash.unwrap_or_default().as_bytes())
             })
             .map_err(Error::io("write", &file))
+    }
+
+    /// Refuses an agent that would load configuration which the user has not read.
+    pub(crate) fn check_trust_for(&self, agent: &Agent) -> Result<(), String> {
+        // Outside a repository nothing runs, and another check says so.
+        let Ok(repo) = Repo::open(self.dir()) else { return Ok(()) };
+        let verdict = agent.check_untrusted(self.dir(), repo.root());
+        if verdict.is_err() && self.is_trusted_in(self.dir(), repo.root()) {
+            Ok(())
+        } else {
+            verdict
+        }
     }
 
     /// Asked before every call, since a task may have changed the configuration.

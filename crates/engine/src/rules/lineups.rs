@@ -95,6 +95,7 @@ impl Lineups<'_> {
         let name = choice.agent.unwrap_or_else(|| self.default.clone());
         let own = self.settings.agents.get(&name).cloned().unwrap_or_default();
         let program = match Cli::from_name(own.kind.as_ref().unwrap_or(&name)) {
+            _ if !own.acp.is_empty() => Program::Acp(own.acp),
             Some(cli) if own.command.is_empty() => Program::Cli(cli),
             _ => Program::Command(own.command),
         };

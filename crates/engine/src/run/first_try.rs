@@ -41,7 +41,7 @@ fn check_agents_files(executor: &Executor, order: &[Task]) -> Flow {
         context.project.dir().join(word).is_file() && !workspace.join(word).exists()
     };
     for agent in context.tools.lineups.everyone(order) {
-        if let Program::Command(words) = &agent.program
+        if let Program::Command(words) | Program::Acp(words) = &agent.program
             && context.options.deliveries.is_empty()
             && let Some(file) = words.iter().find(is_missing)
         {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use loopdex_agent::{Agent, Program, Role};
+use loopdex_agent::{Agent, Role};
 use loopdex_backlog::{Backlog, Status, Task};
 use loopdex_git::Repo;
 use loopdex_guard::declares_dependencies;
@@ -195,7 +195,7 @@ pub(crate) fn banner(
         for role in tools.lineups.roles(&Task::default(), 0) {
             agents.insert(role.name().into(), describe(&tools.lineups.lead(role, None, 0)));
         }
-        let has_cli = everyone.iter().any(|agent| matches!(agent.program, Program::Cli(_)));
+        let has_cli = everyone.iter().any(|agent| agent.program.cli().is_some());
         let trust = has_cli.then(|| project.trust_state()).transpose()?;
         if trust.is_some_and(|trust| !trust.files.is_empty() && !trust.trusted) {
             warnings.push("the repository's own agent configuration is off until you read it in `loopdex trust`".into());
@@ -245,6 +245,7 @@ pub(crate) fn check_branch(project: &Project, branch: Option<&str>) -> Result<Ve
 
 fn check_agent(project: &Project, tools: &Tools, agent: &Agent) -> Result<Vec<String>> {
     let mut warnings = agent.try_out(&tools.conditions, project.dir()).map_err(Error::Refused)?;
+    project.check_trust_for(agent).map_err(Error::Refused)?;
     let (settings, name) = (project.settings(), &agent.name);
     let has_prices = settings.agents.get(name).is_some_and(|own| own.prices.is_some());
     if settings.budget_usd.is_some()

@@ -47,6 +47,21 @@ fn maps_merge_and_lists_replace() {
 }
 
 #[test]
+fn an_agent_has_one_program_and_a_later_file_replaces_it() {
+    let load = |user, own| {
+        let files = [(USER, user), ("loopdex.yaml", own)];
+        load_with(&files, &[], &Overrides::default()).map(|loaded| loaded.settings)
+    };
+    let (command, acp) = ("agents: {mine: {command: a}}", "agents: {mine: {acp: goose acp}}");
+    let mine = &load(command, acp).unwrap().agents["mine"];
+    assert_eq!((mine.command.len(), mine.acp.join("+")), (0, "goose+acp".into()));
+    assert!(load(acp, command).unwrap().agents["mine"].acp.is_empty());
+    let both = load(acp, "agents: {mine: {command: a, acp: b}}").unwrap_err();
+    assert!(both.to_string().contains("has both `command` and `acp`"), "{both}");
+    assert!(load(command, "agents: {mine: {acp: []}}").is_err());
+}
+
+#[test]
 fn the_bash_variables_work_in_both_places() {
     let file = "\u{feff}# saved\r\nexport CODEX_MODEL=\"a b\" # why\r\nLOOP_RISK_MODE = 'ask'\r\nOTHER=$(x)\r\n\
         LOOP_BACKLOG_SOURCE=user\r\nLOOP_REQUIRE_BRANCH_PREFIX=loop/\r\nLOOP_MAX_ATEMPTS=9";

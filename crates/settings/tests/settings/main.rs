@@ -140,7 +140,7 @@ fn every_key_reaches_its_field() {
         origins: Origins::default(),
     };
     assert_eq!(load_yaml(EVERYTHING).unwrap(), expected);
-    assert_eq!(expected.agent_names()[4..], ["opencode", "mine", "quick"]);
+    assert_eq!(expected.agent_names()[4..], ["opencode", "copilot", "qwen", "mine", "quick"]);
 }
 
 #[test]

@@ -205,5 +205,5 @@ fn cut_short(event: &Value) -> Option<Trouble> {
         (_, "" | "completed") => return None,
         (_, reason) => (Class::Crash, reason),
     };
-    Some(Trouble::of(class, format!("the turn stopped before its end: {reason}")))
+    Some(Trouble::cut_short(class, reason))
 }

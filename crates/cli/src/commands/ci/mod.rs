@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use clap::Subcommand;
-use loopdex_agent::Cli;
+use loopdex_agent::{Cli, Program};
 use loopdex_engine::Project;
 use loopdex_git::Repo;
 use loopdex_journal::Layout;
@@ -177,7 +177,9 @@ impl<'a> Workflow<'a> {
         ));
         for &cli in &self.agents {
             if let (_, keys @ [_, ..]) = recipe(cli) {
-                chores.push(format!("For {cli}, add the secret {}.", keys.join(" or ")));
+                let (noun, link) =
+                    if cli == Cli::Qwen { ("secrets", " and ") } else { ("secret", " or ") };
+                chores.push(format!("For {cli}, add the {noun} {}.", keys.join(link)));
             }
         }
         if self.file == GITHUB_FILE {
@@ -210,12 +212,13 @@ fn programs(settings: &Settings) -> Vec<Option<Cli>> {
         .chain(others.map(String::as_str));
     let cli = |name| match settings.agents.get(name) {
         Some(agent) if !agent.command.is_empty() => None,
+        Some(agent) if !agent.acp.is_empty() => Program::Acp(agent.acp.clone()).cli(),
         agent => Cli::from_name(agent.and_then(|agent| agent.kind.as_deref()).unwrap_or(name)),
     };
     names.map(cli).collect()
 }
 
-/// How CI installs a CLI, up to its version, and the secrets of which it needs one.
+/// How CI installs a CLI, up to its version, and its secrets. Only Qwen Code needs them all.
 fn recipe(cli: Cli) -> (&'static str, &'static [&'static str]) {
     match cli {
         Cli::Codex => ("npm install --global @openai/codex@", &["CODEX_API_KEY"]),
@@ -228,6 +231,11 @@ fn recipe(cli: Cli) -> (&'static str, &'static [&'static str]) {
         Cli::Opencode => {
             ("npm install --global opencode-ai@", &["ANTHROPIC_API_KEY", "OPENAI_API_KEY"])
         }
+        Cli::Copilot => ("npm install --global @github/copilot@", &["COPILOT_GITHUB_TOKEN"]),
+        Cli::Qwen => (
+            "npm install --global @qwen-code/qwen-code@",
+            &["OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL"],
+        ),
     }
 }
 
@@ -248,7 +256,10 @@ mod tests {
 
     fn text(file: &str, matrix: bool) -> String {
         let command = ["loopdex", "-C", "my app"].map(String::from).into();
-        let (state, agents) = ("my app/.loop-agent".into(), vec![Cli::Claude, Cli::Opencode]);
+        let (state, agents) = (
+            "my app/.loop-agent".into(),
+            vec![Cli::Claude, Cli::Opencode, Cli::Copilot, Cli::Qwen],
+        );
         let (source, budget) = ("../it's: here", " --budget-usd 20");
         Workflow { file, source, rev: "v1", budget, has_spec: true, command, state, agents }
             .text(matrix)
@@ -266,6 +277,18 @@ mod tests {
                     .unwrap();
             }
         }
+    }
+
+    #[test]
+    fn copilot_is_installed_with_a_secret_of_its_own_however_it_is_named() {
+        let mut settings = Settings { agent: Some("mine".into()), ..Settings::default() };
+        settings.agents.entry("mine".into()).or_default().acp = vec!["copilot".into()];
+        settings.agents.entry("other".into()).or_default().acp = vec!["goose".into()];
+        settings.fallback = vec!["qwen".into(), "other".into()];
+        assert_eq!(programs(&settings), [Some(Cli::Copilot), Some(Cli::Qwen), None]);
+        let text = text(GITHUB_FILE, false);
+        assert!(text.contains("@github/copilot@1.") && text.contains("qwen-code@0."));
+        assert!(text.contains("COPILOT_GITHUB_TOKEN: ${{ secrets.COPILOT_GITHUB_TOKEN }}"));
     }
 
     #[test]
