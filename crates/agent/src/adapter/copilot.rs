@@ -49,8 +49,10 @@ fn launch(request: &Request<'_>) -> Launch {
     let mut launch = acp::launch(request);
     launch.option("--reasoning-effort", agent.effort.as_deref());
     launch.add(&["--no-ask-user", "--no-auto-update", "--no-remote-export"]);
-    // Without these it asks `gh` for the user's token, and offers the model the account's GitHub.
-    launch.add(&["--no-auto-login", "--disable-builtin-mcps"]);
+    // By itself it would try other tokens too, and ask `gh` for the user's.
+    launch.add(&["--no-auto-login", "--auth-token-env", TOKEN]);
+    // These would give the model the account's issues, pull requests and repositories.
+    launch.add(&["--disable-builtin-mcps"]);
     launch.add(&[&format!("--secret-env-vars={TOKEN}")]);
     launch.env.extend(PUSH_TOKENS.map(|name| (name, None)));
     if token_pushes() {

@@ -66,9 +66,9 @@ impl Progress {
         match kind {
             "assistant.usage" => self.is_cut_off = data["finishReason"] == "length",
             "session.error" => self.error = Some(reports::copilot_error(data)),
-            // Such as a policy that keeps the prompt from the model.
-            "session.warning" if !turn.has_spoken => {
-                self.error.get_or_insert(Trouble::described(message));
+            // A policy may keep the prompt from the model.
+            "session.warning" if data["warningType"] == "policy" && !turn.has_spoken => {
+                self.error.get_or_insert(Trouble::of(Class::Crash, message));
             }
             "session.info" if data["infoType"] == "model_retry" => {
                 turn.retries(Trouble::described(message));

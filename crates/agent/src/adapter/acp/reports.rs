@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::adapter::{count, http_status, sum, text};
 use crate::turn::{Trouble, Turn};
-use crate::{Class, Usage};
+use crate::{Class, Usage, classify};
 
 /// Copilot's key in `_meta`. Other agents pass over a key that they do not know.
 pub(super) const COPILOT: &str = "github.com/copilot";
@@ -21,8 +21,8 @@ pub(super) fn error(error: &Value) -> Trouble {
     let message = match details {
         // This title is put on any error, and would read as an outage.
         Some(details) if title == "Internal error" => details.to_owned(),
-        Some(details) => format!("{title}: {details}"),
-        None => title.to_owned(),
+        Some(details) if details != title => format!("{title}: {details}"),
+        _ => title.to_owned(),
     };
     // Qwen Code has the provider's status as the code, or as the first word.
     let first_word = message.split(' ').next().and_then(|word| word.parse().ok());
@@ -31,6 +31,8 @@ pub(super) fn error(error: &Value) -> Trouble {
     if error["code"] == AUTHENTICATION_REQUIRED {
         // JSON-RPC libraries use this code for any error, so the wording comes first.
         trouble.or_else(Class::Login)
+    } else if data["category"] == "connection" || classify::is_outage(&trouble.message) {
+        trouble.or_else(Class::Transient)
     } else {
         trouble
     }

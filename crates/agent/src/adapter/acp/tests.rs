@@ -186,6 +186,17 @@ fn an_error_is_sorted_by_its_code_status_and_words() {
 }
 
 #[test]
+fn an_error_before_the_prompt_is_the_set_ups_unless_it_is_an_outage() {
+    let class = |message| {
+        let mut lines = script(&[]);
+        lines[3] = json!({"id": 1, "error": {"code": -32603, "message": message}});
+        Stage::new().class(&lines)
+    };
+    assert_eq!(class("No provider is configured"), Class::Setup);
+    assert_eq!(class("error sending request for url"), Class::Transient);
+}
+
+#[test]
 fn copilots_weekly_limit_has_its_reset_though_its_turn_ends_well() {
     let message = "You've reached your weekly rate limit. Please wait for your limit to reset in \
                    3 hours or switch to auto model to continue.";
