@@ -24,6 +24,7 @@ fn error(cli: Cli, text: &str) -> Value {
         Cli::Gemini => json!({"type": "result", "status": "error", "error": {"message": text}}),
         Cli::Lcode => json!({"type": "result", "status": "error", "error": text}),
         Cli::Opencode => json!({"type": "error", "error": {"data": {"message": text}}}),
+        Cli::Copilot | Cli::Qwen => json!({"id": 2, "error": {"message": text}}),
     }
 }
 
@@ -53,6 +54,20 @@ fn a_limit_that_only_a_message_gives_has_its_reset() {
 
     let events = [some_work(Cli::Claude), stand_in("", "You've hit your limit · resets 5pm (UTC)")];
     assert!(matches!(outcome(Cli::Claude, &events, FAILED), Err(Class::Limit { reset: Some(_) })));
+}
+
+#[test]
+fn an_empty_result_after_a_limit_keeps_the_reset() {
+    let message = stand_in("rate_limit", "You've hit your limit · resets 5pm (UTC)");
+    let info = json!({"status": "rejected", "resetsAt": 1_800_000_000});
+    let rejected = json!({"type": "rate_limit_event", "rate_limit_info": info});
+    for limit in [message, rejected] {
+        for (is_error, ending) in [(true, FAILED), (false, Ending::Exited(0))] {
+            let empty = json!({"type": "result", "is_error": is_error, "result": ""});
+            let found = outcome(Cli::Claude, &[limit.clone(), empty], ending);
+            assert!(matches!(found, Err(Class::Limit { reset: Some(_) })), "{limit}: {found:?}");
+        }
+    }
 }
 
 #[test]
@@ -117,6 +132,12 @@ fn opencode_that_hangs_after_its_last_step_keeps_its_reply() {
     // A compaction ends in `stop` too, and then the model is asked again.
     lines.push(logged("message=stream"));
     assert_eq!(play_opencode(&lines, Ending::Idle), (Err(Class::Timeout), Flow::Continue));
+}
+
+#[test]
+fn qwen_that_falls_silent_is_retrying_and_copilot_is_stuck() {
+    let silent = |cli| outcome(cli, &[some_work(cli)], Ending::Idle);
+    assert_eq!([Cli::Qwen, Cli::Copilot].map(silent), [Err(Class::Transient), Err(Class::Timeout)]);
 }
 
 #[test]

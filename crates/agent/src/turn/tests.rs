@@ -4,6 +4,7 @@ use loopdex_process::{Ending, Flow};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::adapter::acp::tests as acp;
 use crate::testing::{conditions, new_turn};
 use crate::{Cli, Conditions};
 
@@ -17,7 +18,9 @@ pub(super) fn play(
     stderr: &str,
 ) -> (Result<String, Class>, Turn) {
     let (mut turn, mut reader) = new_turn(cli, conditions);
-    if events.iter().any(|event| turn.read(reader.as_mut(), &event.to_string()) == Flow::Abort) {
+    let handshake = acp::handshake();
+    let mut events = handshake.iter().filter(|_| cli.speaks_acp()).chain(events);
+    if events.any(|event| turn.read(reader.as_mut(), &event.to_string()) == Flow::Abort) {
         ending = Ending::Aborted;
     }
     let result = turn.conclude(reader.as_mut(), ending, stderr);
@@ -46,6 +49,7 @@ pub(super) fn answer(cli: Cli, text: &str) -> Vec<Value> {
             json!({"type": "text", "part": {"text": text}}),
             json!({"type": "step_finish", "part": {"reason": "stop"}}),
         ],
+        Cli::Copilot | Cli::Qwen => vec![acp::says(text), acp::stops(2, "end_turn")],
     }
 }
 
@@ -58,6 +62,7 @@ pub(super) fn some_work(cli: Cli) -> Value {
         }
         Cli::Gemini | Cli::Opencode => json!({"type": "tool_use"}),
         Cli::Lcode => json!({"type": "assistant", "tool_calls": [{"name": "grep"}]}),
+        Cli::Copilot | Cli::Qwen => acp::update(json!({"sessionUpdate": "tool_call"})),
     }
 }
 
@@ -93,7 +98,8 @@ fn a_crash_is_not_judged_by_project_output_earlier_in_stderr() {
 fn events_of_any_shape_are_no_answer_and_no_panic() {
     let kinds = "result assistant user system error item.started item.completed turn.failed \
                  message tool_use text step_finish rate_limit_event";
-    let fields = "item message part usage stats error result errors rate_limit_info tool_calls";
+    let fields = "item message part usage stats error result errors rate_limit_info tool_calls \
+                  id method params";
     for value in [json!(null), json!(-1), json!(u64::MAX), json!("x"), json!([[]]), json!({})] {
         for (cli, kind) in Cli::ALL.iter().flat_map(|cli| kinds.split(' ').map(|kind| (*cli, kind)))
         {
@@ -165,6 +171,40 @@ fn overage_keeps_a_finished_answer_and_stops_an_unfinished_one() {
     let allowed = Conditions { allow_overage: true, ..conditions() };
     let (result, turn) = play(Cli::Claude, &allowed, &events, DONE, "");
     assert_eq!((result, turn.overage), (Ok("ok".into()), None));
+}
+
+fn claude_says(block: Value) -> Value {
+    json!({"type": "assistant", "message": {"content": [block]}})
+}
+
+#[test]
+fn a_structured_verdict_ends_the_reply_and_hides_no_earlier_one() {
+    let words = |text| claude_says(json!({"type": "text", "text": text}));
+    let mut events = vec![words("Let me look."), some_work(Cli::Claude), words("VERDICT: FAIL")];
+    events.extend(answer(Cli::Claude, "VERDICT: FAIL"));
+    assert_eq!(outcome(Cli::Claude, &events, DONE).unwrap(), "VERDICT: FAIL");
+
+    events[3] =
+        json!({"type": "result", "is_error": false, "structured_output": {"verdict": "pass"}});
+    events.insert(3, claude_says(json!({"type": "tool_use", "name": "StructuredOutput"})));
+    let reply = outcome(Cli::Claude, &events, DONE).unwrap();
+    assert_eq!(reply, "VERDICT: FAIL\n\n{\"verdict\":\"pass\"}");
+}
+
+#[test]
+fn overage_keeps_a_structured_verdict_that_was_accepted() {
+    let on_overage = |is_error| {
+        let handed_in = json!({"tool_use_id": "1", "is_error": is_error});
+        let events = [
+            json!({"type": "rate_limit_event", "rate_limit_info": {"isUsingOverage": true}}),
+            claude_says(json!({"type": "tool_use", "id": "1", "name": "StructuredOutput"})),
+            json!({"type": "user", "message": {"content": [handed_in]}}),
+            json!({"type": "result", "is_error": false, "structured_output": {}}),
+        ];
+        outcome(Cli::Claude, &events, DONE)
+    };
+    assert_eq!(on_overage(false).unwrap(), "{}");
+    assert_eq!(on_overage(true), Err(Class::Limit { reset: None }));
 }
 
 #[test]

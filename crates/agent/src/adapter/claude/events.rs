@@ -5,6 +5,7 @@ use loopdex_process::Flow;
 use serde_json::Value;
 
 use super::spend::{self, Tally};
+use super::verdict::Closing;
 use crate::Class;
 use crate::adapter::{Reader, Request, http_status, items, starts_tool, text, unix_time};
 use crate::turn::{Trouble, Turn};
@@ -18,12 +19,16 @@ pub(super) struct Events {
     is_resumed: bool,
     /// When the limit that rejected the last request ends.
     rejected_until: Option<Timestamp>,
+    /// Whether that limit stopped it, and no paid overage took over.
+    is_at_limit: bool,
     /// The last message, if the CLI wrote it in the model's place.
     stand_in: Option<Value>,
     /// Retries and rejected logins since the last good message.
     retries: u32,
     rejected_logins: u32,
     tally: Tally,
+    /// Set for a role that gives a verdict.
+    closing: Option<Closing>,
 }
 
 impl Reader for Events {
@@ -33,10 +38,12 @@ impl Reader for Events {
             "assistant" => self.message(event, turn),
             // A tool's result, so another paid request is about to follow.
             "user" => {
+                let mut is_over = false;
                 for block in items(&event["message"]["content"]) {
                     turn.ends_command(text(&block["tool_use_id"]));
+                    is_over |= self.closing.as_ref().is_some_and(|end| end.is_accepted_by(block));
                 }
-                if let Some(reset) = turn.overage {
+                if let Some(reset) = turn.overage.filter(|_| !is_over) {
                     let message = "the plan's limit is reached, and going on would be paid \
                                    overage, which `allow_overage` does not allow";
                     turn.fails(Trouble::of(Class::Limit { reset }, message));
@@ -59,7 +66,8 @@ impl Events {
     pub(super) fn new(request: &Request<'_>) -> Self {
         let (allow_overage, is_resumed) =
             (request.conditions.allow_overage, request.history.id().is_some());
-        Self { allow_overage, is_resumed, ..Self::default() }
+        let closing = request.schema.map(|_| Closing::default());
+        Self { allow_overage, is_resumed, closing, ..Self::default() }
     }
 
     fn message(&mut self, event: &Value, turn: &mut Turn) {
@@ -76,6 +84,11 @@ impl Events {
         (self.stand_in, self.retries, self.rejected_logins) = (None, 0, 0);
         self.tally.add(message, turn);
         for block in items(&message["content"]) {
+            if let Some(closing) = &mut self.closing
+                && event["parent_tool_use_id"].is_null()
+            {
+                closing.add(block);
+            }
             match text(&block["type"]) {
                 "tool_use" => starts_tool(turn, &block["id"], &block["name"], &block["input"]),
                 "text" => turn.does(text(&block["text"])),
@@ -89,10 +102,11 @@ impl Events {
         let reset = unix_time(&info["resetsAt"]);
         let on_overage = info["isUsingOverage"] == true;
         self.rejected_until = reset.filter(|_| info["status"] == "rejected");
+        self.is_at_limit = self.rejected_until.is_some() && !on_overage;
         turn.overage = (on_overage && !self.allow_overage).then_some(reset);
         if let Some(event) = &self.stand_in {
             turn.retries(self.trouble(event));
-        } else if self.rejected_until.is_some() && !on_overage {
+        } else if self.is_at_limit {
             turn.retries(Trouble::of(Class::Limit { reset }, "the plan's limit is reached"));
         }
     }
@@ -120,12 +134,16 @@ impl Events {
         spend::read_totals(event, self.is_resumed, turn);
         // `subtype` is "success" on API errors too, so it can only speak against an answer.
         let is_error = event["is_error"] != false || text(&event["subtype"]).starts_with("error");
-        if is_error || self.stand_in.is_some() {
+        let is_refused = self.is_at_limit && text(&event["result"]).trim().is_empty();
+        if is_error || is_refused || self.stand_in.is_some() {
             turn.fails(self.trouble(event));
         } else if let Some(trouble) = cut_short(event) {
             turn.fails(trouble);
         } else {
-            turn.reply = text(&event["result"]).into();
+            turn.reply = match &self.closing {
+                Some(closing) => closing.reply(event),
+                None => text(&event["result"]).into(),
+            };
             turn.succeeds();
         }
     }
@@ -136,7 +154,11 @@ impl Events {
         let field = |name| if event[name].is_null() { &stand_in[name] } else { &event[name] };
         let said = items(&stand_in["message"]["content"]).iter().map(|block| &block["text"]);
         let words: Vec<_> = items(&event["errors"]).iter().chain(said).map(text).collect();
-        let message = event["result"].as_str().map_or_else(|| words.join("; "), str::to_owned);
+        // After a limit's message the result may be empty, and only the message has the reset.
+        let message = match text(&event["result"]).trim() {
+            "" => words.join("; "),
+            result => result.to_owned(),
+        };
         let status = http_status(field("api_error_status"));
         let trouble = Trouble::described(message).http(status);
         let limit = Class::Limit { reset: self.rejected_until };
@@ -183,5 +205,5 @@ fn cut_short(event: &Value) -> Option<Trouble> {
         (_, "" | "completed") => return None,
         (_, reason) => (Class::Crash, reason),
     };
-    Some(Trouble::of(class, format!("the turn stopped before its end: {reason}")))
+    Some(Trouble::cut_short(class, reason))
 }
