@@ -42,7 +42,7 @@ impl Agent {
         let mut request = Request {
             history,
             prompt: &prompt,
-            schema: call.role.judges().then_some(claude::VERDICT_SCHEMA),
+            schema: call.role.judges().then(|| claude::VERDICT_SCHEMA.as_str()),
             readable: &readable,
             project: call.project,
             origin: call.origin,

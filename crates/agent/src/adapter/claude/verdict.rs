@@ -1,11 +1,15 @@
 //! A critic's verdict as structured output, which Claude Code checks against a schema.
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
 
 use crate::adapter::text;
 
-/// It allows further fields, and leaves the judging of the verdict to its reader.
-pub(crate) const SCHEMA: &str = include_str!("verdict.json");
+/// On one line, since it is an argument. It allows further fields, and leaves the judging of the
+/// verdict to its reader.
+pub(crate) static SCHEMA: LazyLock<String> =
+    LazyLock::new(|| include_str!("verdict.json").lines().map(str::trim).collect());
 /// The tool with which the model hands in its structured output.
 const TOOL: &str = "StructuredOutput";
 /// Only a model that never stops talking says more than this between two tool calls.
@@ -60,7 +64,7 @@ mod tests {
 
     #[test]
     fn the_schema_has_every_field_and_word_of_the_critics_prompts() {
-        let schema = serde_json::from_str::<Value>(SCHEMA).unwrap().to_string();
+        let schema = serde_json::from_str::<Value>(&SCHEMA).unwrap().to_string();
         let prompts = Path::new(env!("CARGO_MANIFEST_DIR")).join("../critic/prompts");
         let name = compile(r#"["`]([a-z_]+)["`]"#);
         for file in std::fs::read_dir(prompts).unwrap() {
