@@ -54,19 +54,47 @@ def busiest(repository: Path, count: int, within: int, tip: str) -> list[str]:
     return commits[start : start + count][::-1]
 
 
+def write_patch(repository: Path, commit: str, file: Path) -> None:
+    diff = ["git", "-C", str(repository), "diff", "--binary", f"{commit}^", commit]
+    file.write_bytes(subprocess.check_output(diff))
+
+
+def scope(paths: list[str]) -> list[str]:
+    """A test file that is named exactly would be spared the old tests' judgement."""
+
+    def entry(path: str) -> str:
+        if not TEST.search(path):
+            return path
+        return f"{Path(path).parent}/**" if "/" in path else "*test*"
+
+    return sorted(set(map(entry, paths)))
+
+
+def write_plan(project: Path, agent: Path, more_settings: str, tasks: list[Task]) -> None:
+    """Adds an agent to the settings that `init` wrote, and commits them with a backlog."""
+    settings = project / "loopdex.yaml"
+    text = re.sub(r"(?m)^(# )?agent: .*$", "", settings.read_text())
+    text += f"agent: replay\nagents: {{replay: {{command: [sh, {agent}]}}}}\n"
+    settings.write_text(f"{text}max_attempts: 1\nrepair_rounds: 0\n{more_settings}\n")
+    backlog = json.dumps({"version": 1, "tasks": tasks}, indent=2)
+    (project / "backlog.yaml").write_text(backlog + "\n")
+    git(project, "add", "-A")
+    git(project, "commit", "-qn", "-m", "chore: plan")
+
+
+def clone(repository: Path, project: Path) -> None:
+    git(project.parent, "clone", "-q", "--no-checkout", str(repository), project.name)
+    git(project, "config", "user.name", "Replay")
+    git(project, "config", "user.email", "replay@example.com")
+
+
 def write_tasks(repository: Path, commits: list[str], stage: Path, verify: str) -> list[Task]:
     tasks: list[Task] = []
     for commit in commits:
         name, paths = commit[:7], changed(repository, commit)
-        with (stage / f"{name}.patch").open("wb") as patch:
-            subprocess.run(
-                ["git", "-C", repository, "diff", "--binary", f"{commit}^", commit],
-                stdout=patch,
-                check=True,
-            )
+        write_patch(repository, commit, stage / f"{name}.patch")
         (stage / f"{name}.sh").write_text(f"git apply --whitespace=nowarn {stage}/{name}.patch\n")
-        # A test file that is named exactly would be spared the old tests' judgement.
-        files = [path + "*" if TEST.search(path) else path for path in paths]
+        files = scope(paths)
         tasks.append(
             {
                 "id": name,
@@ -74,7 +102,6 @@ def write_tasks(repository: Path, commits: list[str], stage: Path, verify: str) 
                 "files": files,
                 "verify": verify,
                 "depends": [task["id"] for task in tasks if set(task["files"]) & set(files)],
-                "supersedes": [task["id"] for task in tasks],
             }
         )
     touched = Counter(path for commit in commits for path in sources(changed(repository, commit)))
@@ -106,24 +133,13 @@ def replay(options: argparse.Namespace, folder: Path) -> bool:
         return done.stdout
 
     commits = busiest(options.repository, options.commits, options.within, options.tip)
-    git(folder, "clone", "-q", "--no-checkout", str(options.repository), "project")
+    clone(options.repository, project)
     git(project, "switch", "-qc", "replay", f"{commits[0]}^")
-    git(project, "config", "user.name", "Replay")
-    git(project, "config", "user.email", "replay@example.com")
     subprocess.run(options.prepare, shell=True, cwd=project, check=True, capture_output=True)
     (stage / "agent.sh").write_text(AGENT)
     loopdex("init", "--no-generate")
-    settings = project / "loopdex.yaml"
-    text = re.sub(r"(?m)^(# )?agent: .*$", "", settings.read_text())
-    agent = f"agent: replay\nagents: {{replay: {{command: [sh, {stage}/agent.sh]}}}}\n"
-    agent += "max_attempts: 1\nrepair_rounds: 0\n"
-    settings.write_text(text + agent + options.settings + "\n")
     tasks = write_tasks(options.repository, commits, stage, options.verify)
-    (project / "backlog.yaml").write_text(
-        json.dumps({"version": 1, "tasks": tasks}, indent=2) + "\n"
-    )
-    git(project, "add", "-A")
-    git(project, "commit", "-qn", "-m", "chore: plan")
+    write_plan(project, stage / "agent.sh", options.settings, tasks)
     loopdex("run", "--jobs", str(options.jobs))
     *real, broken = json.loads(loopdex("status", "--json"))["tasks"]
     audit = loopdex("audit").splitlines()[-1] if options.audit else "not run"

@@ -1,5 +1,6 @@
 //! No false pass and no lost work, whatever an agent, a command or the user does meanwhile.
 
+mod check;
 mod dependencies;
 mod final_pass;
 mod guards;

@@ -41,6 +41,7 @@ mod layers;
 
 pub use commands::audit::{AuditVerdict, Audited};
 pub use commands::author::{Authoring, Drafted};
+pub use commands::check::{CheckOptions, check};
 pub use commands::clean::Cleaned;
 pub use commands::doctor::{Check, Health, doctor};
 pub use commands::dry_run::DryRun;

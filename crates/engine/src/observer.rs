@@ -1,11 +1,14 @@
 //! How a view hears of the engine's work.
 
-use loopdex_journal::{History, Record};
+use loopdex_journal::{History, Record, Step};
 
 /// Follows a command as it works. The default methods ignore everything.
 pub trait Observer: Sync {
     /// An event as it was stored, with the history that includes it. Other jobs wait meanwhile.
     fn event(&self, _record: &Record, _history: &History) {}
+
+    /// A step that begins outside any attempt, and so has no event.
+    fn step(&self, _step: Step) {}
 
     /// A line of live output, from an attempt or from outside any.
     fn activity(&self, _attempt: Option<u64>, _line: &str) {}

@@ -1,6 +1,7 @@
 //! Runs the guards in order.
 
 use loopdex_git::{Candidate, FileDiff};
+use loopdex_journal::{Concern, ConcernKind};
 
 use crate::paths::{STATE_FOLDER, changed, list, shown};
 use crate::rules::Offence;
@@ -15,6 +16,24 @@ pub fn judge(candidate: &Candidate, diffs: &[FileDiff], rules: &Rules) -> Option
         .or_else(|| protected::judge(candidate, rules))
         .or_else(|| scope::judge(candidate, diffs, rules))
         .or_else(|| empty(candidate))
+}
+
+/// The same for a branch, which no task gives a scope and which a person may have written. A path
+/// that only a person may change is then a concern.
+pub fn judge_branch(
+    candidate: &Candidate,
+    diffs: &[FileDiff],
+    rules: &Rules,
+) -> Result<Vec<Concern>, Rejection> {
+    let secret = secret_paths::judge(candidate, rules).or_else(|| content::judge(diffs, rules));
+    secret.map_or(Ok(()), Err)?;
+    let listed = protected::listed(&mut changed(candidate), rules);
+    let found = Rejection::of(Guard::Protected, "Protected files were changed", listed);
+    let concern = |Rejection { message, paths, .. }| Concern {
+        file: paths.into_iter().next(),
+        ..Concern::new(ConcernKind::Sensitive, message)
+    };
+    Ok(found.map(concern).into_iter().collect())
 }
 
 fn own_files(candidate: &Candidate) -> Option<Rejection> {

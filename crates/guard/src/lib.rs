@@ -22,7 +22,7 @@ mod testing;
 
 pub use content::{ALLOW_MARKER, new_credentials};
 pub use flags::flags;
-pub use judge::judge;
+pub use judge::{judge, judge_branch};
 pub use machinery::is_launcher;
 pub use protected::{always_guarded, is_agent_config};
 pub use rules::{Guard, Rejection, Rules};

@@ -1,6 +1,6 @@
 //! The guard on paths that decide how work is judged, or what later agents are told.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use loopdex_backlog::{Scope, normalize_path};
 use loopdex_git::Candidate;
@@ -134,9 +134,9 @@ pub(crate) fn sensitive<'a>(
     changed(candidate).into_iter().filter_map(|path| Some((path, reason(path)?))).collect()
 }
 
-pub(crate) fn judge(candidate: &Candidate, rules: &Rules) -> Option<Rejection> {
+/// Takes out of `paths` those that a `protect` list has.
+pub(crate) fn listed<'a>(paths: &mut BTreeSet<&'a str>, rules: &Rules) -> Vec<Offence<'a>> {
     let mut offences = Vec::new();
-    let mut paths = changed(candidate);
     for (entries, owner, hint) in [
         (
             rules.protect,
@@ -160,7 +160,12 @@ pub(crate) fn judge(candidate: &Candidate, rules: &Rules) -> Option<Rejection> {
             }
         }
     }
-    let named = rules.task.named_by_user();
+    offences
+}
+
+pub(crate) fn judge(candidate: &Candidate, rules: &Rules) -> Option<Rejection> {
+    let mut paths = changed(candidate);
+    let (mut offences, named) = (listed(&mut paths, rules), rules.task.named_by_user());
     for (path, reason) in sensitive(candidate, rules) {
         if paths.contains(path) && !named.names_exactly(path) {
             let hint = "undo it; only the user can name that exact path in the task's `files` \

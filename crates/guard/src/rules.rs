@@ -59,19 +59,6 @@ pub enum Guard {
 }
 
 impl Guard {
-    /// Its name in the journal and the report.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::OwnFiles => "own files",
-            Self::SecretPaths => "secret paths",
-            Self::FileSize => "file size",
-            Self::SecretContent => "secret content",
-            Self::Protected => "protected paths",
-            Self::Scope => "scope",
-            Self::Empty => "empty change",
-        }
-    }
-
     /// Whether the attempt ends at once, with no repair round.
     pub fn ends_attempt(self) -> bool {
         matches!(self, Self::OwnFiles | Self::SecretPaths)

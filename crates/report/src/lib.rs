@@ -4,6 +4,7 @@
 //! the HTML are two drawings of one outline, and each escapes all the text in it.
 
 mod acceptance;
+mod checked;
 mod handover;
 mod html;
 mod junit;
@@ -16,5 +17,6 @@ mod summary;
 mod tests;
 mod words;
 
+pub use checked::{Checked, Remark};
 pub use report::Report;
 pub use words::{count, finding_text, short_hash, spend_text};

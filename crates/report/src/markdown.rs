@@ -6,8 +6,8 @@ use crate::needs::Next;
 use crate::outline::{Block, Entry};
 use crate::words::spans;
 
-pub(crate) fn draw(blocks: &[Block]) -> String {
-    format!("# loopdex report\n{}", paragraphs(blocks))
+pub(crate) fn draw(title: &str, blocks: &[Block]) -> String {
+    format!("# {title}\n{}", paragraphs(blocks))
 }
 
 fn paragraphs(blocks: &[Block]) -> String {
@@ -166,7 +166,7 @@ mod tests {
             table,
         ];
         let markdown =
-            draw(&[Block::Card { label: "A", grave: true, name: text, body, attempt: None }]);
+            draw("loopdex report", &[Block::Card { label: "A", grave: true, name: text, body, attempt: None }]);
         let (mut structure, mut prose, mut in_block) = (Vec::new(), String::new(), false);
         for event in Parser::new_ext(&markdown, Options::all()) {
             match event {

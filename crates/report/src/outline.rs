@@ -96,7 +96,7 @@ pub(crate) fn of(report: &Report) -> Vec<Block> {
     blocks
 }
 
-fn text(text: &str) -> Block {
+pub(crate) fn text(text: &str) -> Block {
     Block::Text(one_line(text, LONGEST_LINE))
 }
 

@@ -173,7 +173,7 @@ impl Report {
 
     /// `report.md`, which also serves as a pull request's body or a job's summary.
     pub fn markdown(&self) -> String {
-        markdown::draw(&outline::of(self))
+        markdown::draw("loopdex report", &outline::of(self))
     }
 
     /// One page that needs no other file. `diff` gives an attempt's patch, if there is one.
@@ -263,7 +263,10 @@ fn setbacks(attempt: &Attempt) -> Vec<String> {
         "" => format!("Undone after {name}"),
         why => format!("Undone after {name}: {why}"),
     });
-    attempt.rejections().map(|said| sent_back(said.step, &said.reason)).chain(undone).collect()
+    let polished = attempt.judgements.iter().filter(|said| said.verdict == "polish");
+    let polished = polished.map(|said| format!("Sent back to polish in {name}: {}", said.reason));
+    let rejected = attempt.rejections().map(|said| sent_back(said.step, &said.reason));
+    rejected.chain(polished).chain(undone).collect()
 }
 
 fn costs(attempts: &[&Attempt]) -> Vec<TaskCost> {

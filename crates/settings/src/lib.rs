@@ -19,7 +19,7 @@ mod values;
 mod variables;
 mod words;
 
-pub use load::{Loaded, Overrides, load, project_files};
+pub use load::{Loaded, Overrides, load, load_stored, project_files};
 pub use model::{AgentSettings, BUILT_IN_AGENTS, Choice, Escalation, Prices, ROLES, Settings};
 pub use origins::Origins;
 pub use schema::schema;

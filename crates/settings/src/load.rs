@@ -64,15 +64,43 @@ pub fn load(
     env: &BTreeMap<String, String>,
     flags: &Overrides,
 ) -> Result<Loaded, Problems> {
-    let (mut settings, mut files, mut found) = (Settings::default(), Vec::new(), Vec::new());
-    let user = config_home(env).and_then(|home| first_present(&home, &USER_FILES, &mut found));
+    let mut found = Vec::new();
     let bash = first_present(project, &[BASH_FILE], &mut found);
     let own =
         config.map(Path::to_owned).or_else(|| first_present(project, &PROJECT_FILES, &mut found));
-    let mut all_read = true;
-    for (path, is_yaml) in [(user, true), (bash, false), (own, true)] {
-        let Some(path) = path else { continue };
-        let applied = Source::read(&path).and_then(|source| match is_yaml {
+    resolve([bash, own].map(|path| path.map(read)), found, env, flags)
+}
+
+/// The same with the project's files as `stored` has them, such as in a commit.
+pub fn load_stored(
+    stored: impl Fn(&str) -> Option<Vec<u8>>,
+    env: &BTreeMap<String, String>,
+    flags: &Overrides,
+) -> Result<Loaded, Problems> {
+    let read = |name: &str| {
+        Some((name.into(), Source::decode(&format!("{name} of the base"), &stored(name)?)))
+    };
+    resolve([read(BASH_FILE), PROJECT_FILES.into_iter().find_map(read)], Vec::new(), env, flags)
+}
+
+type File = (PathBuf, Result<Source, Problems>);
+
+fn read(path: PathBuf) -> File {
+    let source = Source::read(&path);
+    (path, source)
+}
+
+fn resolve(
+    [bash, own]: [Option<File>; 2],
+    mut found: Vec<Diagnostic>,
+    env: &BTreeMap<String, String>,
+    flags: &Overrides,
+) -> Result<Loaded, Problems> {
+    let (mut settings, mut files, mut all_read) = (Settings::default(), Vec::new(), true);
+    let user = config_home(env).and_then(|home| first_present(&home, &USER_FILES, &mut found));
+    for (file, is_yaml) in [(user.map(read), true), (bash, false), (own, true)] {
+        let Some((path, source)) = file else { continue };
+        let applied = source.and_then(|source| match is_yaml {
             true => layer::apply(&source, &mut settings),
             false => Ok(variables::apply_file(&source, &mut settings)),
         });

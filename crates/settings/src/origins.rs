@@ -1,13 +1,13 @@
 //! Where values were written, so that a later check can point at them.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use loopdex_backlog::{Diagnostic, Severity};
 
 /// The place of each value that is checked after reading. It takes no part in equality.
 #[derive(Clone, Default)]
-pub struct Origins(HashMap<(String, String), Diagnostic>);
+pub struct Origins(BTreeMap<(String, String), Diagnostic>);
 
 impl Origins {
     /// `place` is a diagnostic without a message. A stronger source replaces a weaker one's.

@@ -1,6 +1,6 @@
 //! What two runs of one command say about its tests.
 
-use loopdex_toolchain::{Failure, Status};
+use loopdex_toolchain::{Failure, Status, Tests};
 
 use crate::{Outcome, Verdict};
 
@@ -90,8 +90,12 @@ impl Outcome {
             .is_some_and(|(now, before)| now.failed > before.failed && now.passed < before.passed);
         let ran_through = before.ran_some() && !before.did_not_start();
         let breaks_off = now.did_not_start() || !now.reported || self.result == Verdict::TimedOut;
+        let had_none = |tests: &Tests| {
+            tests.failure == Some(Failure::Absent) || tests.ran_none && !tests.did_not_start()
+        };
         !self.passed()
             && (earlier.passed()
+                || had_none(before) && !had_none(now) && now.reported
                 || has_fewer_passes
                 || ran_through && breaks_off && earlier.result != Verdict::TimedOut
                 || !self.newly_failed(earlier).is_empty())

@@ -52,6 +52,15 @@ impl Obstacle {
 }
 
 impl Outcome {
+    /// Whether what keeps it from passing did the same to a run on other code.
+    pub fn is_obstructed_like(&self, other: &Outcome) -> bool {
+        let is_unchanged =
+            other.tests.failure == self.tests.failure && self.newly_failed(other).is_empty();
+        self.obstacle().zip(other.obstacle()).is_some_and(|(own, others)| {
+            others.is_like(&own) && (is_unchanged || matches!(own, Obstacle::Missing(_)))
+        })
+    }
+
     /// What may have kept it from passing, whatever the code. Only a run on other code can confirm it.
     pub fn obstacle(&self) -> Option<Obstacle> {
         match self.result {

@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod audit;
+mod check;
 mod ci;
 mod clean;
 mod control;
@@ -34,7 +35,7 @@ use crate::exit::Exit;
 pub(crate) const EXIT_CODES: &str = "\
 Exit codes:
   0              Nothing is wrong: the work is done, or a cap was reached
-  1              A task is blocked or failed, a landed task no longer holds, or the spec is unmet
+  1              A task or `check` failed, a landed task no longer passes, or the spec is unmet
   2              Stopped at a provider's limit or outage; the same command resumes
   3              Could not start or go on: usage, settings, lint, preflight, lock, login
   129, 130, 143  Interrupted by SIGHUP, SIGINT or SIGTERM, after a rollback";
@@ -55,6 +56,8 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Watch a scripted agent work through a sample project; needs no login or network
     Demo(demo::Args),
+    /// Judge what differs from the default branch, committed or not; needs no settings or agent
+    Check(check::Args),
     /// Write loopdex.yaml, and draft a backlog from the planning documents
     Init(init::Args),
     /// Add another tool's tasks to the backlog, the open ones as drafts
@@ -132,6 +135,7 @@ impl Command {
     pub(crate) fn run(self, global: &Global) -> Exit {
         match self {
             Self::Demo(args) => args.run(global),
+            Self::Check(args) => args.run(global),
             Self::Init(args) => args.run(global),
             Self::Import(args) => args.run(global),
             Self::Review(args) => args.run(global),

@@ -37,7 +37,8 @@ pub(crate) enum Stream {
 impl Stream {
     pub(crate) fn lines(self, lines: impl IntoIterator<Item = Line>) {
         let colour = self.has_colour();
-        self.write(&lines.into_iter().map(|line| line.render(colour) + "\n").collect::<String>());
+        let text: String = lines.into_iter().map(|line| line.render(colour) + "\n").collect();
+        self.write(&if is_in_github_actions() { without_workflow_commands(&text) } else { text });
     }
 
     /// Leaves the cursor after the text.
@@ -61,6 +62,19 @@ impl Stream {
         let mut out = io::stdout().lock();
         note_failure(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
     }
+}
+
+pub(crate) fn is_in_github_actions() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+/// The runner obeys a line that starts with `::` or holds `##[`, whoever wrote it.
+fn without_workflow_commands(text: &str) -> String {
+    let defuse = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", ": :", 1),
+        false => line.to_owned(),
+    };
+    text.replace("##[", "## [").split_inclusive('\n').map(defuse).collect()
 }
 
 /// The text without terminal escapes or secrets.

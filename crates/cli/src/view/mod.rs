@@ -62,6 +62,11 @@ impl View {
         Self::in_mode(mode, cancel)
     }
 
+    /// One that shows nothing, and can still ask.
+    pub(crate) fn silent(cancel: &Cancel) -> Self {
+        Self::in_mode(Mode::Quiet, cancel)
+    }
+
     fn in_mode(mode: Mode, cancel: &Cancel) -> Self {
         Self { mode, cancel: cancel.clone(), asking: Mutex::default(), stage: "preflight".into() }
     }

@@ -70,7 +70,7 @@ impl Project {
     }
 
     fn remove_working_trees(&self, repo: &Repo, force: bool, cleaned: &mut Cleaned) -> Result<()> {
-        for tenure in [Tenure::Kept, Tenure::Scratch] {
+        for tenure in [Tenure::Kept, Tenure::Scratch, Tenure::Check] {
             let folder = self.workspaces(repo, tenure)?;
             cleaned.removed.extend(Area::remove(&folder)?.then(|| self.relative(&folder)));
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod audit;
 pub(crate) mod author;
+pub(crate) mod check;
 pub(crate) mod clean;
 pub(crate) mod doctor;
 pub(crate) mod dry_run;

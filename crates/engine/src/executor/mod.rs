@@ -154,6 +154,9 @@ impl<'a> Executor<'a> {
     pub(crate) fn enter(&mut self, step: Step) -> Flow {
         self.check_cancelled()?;
         self.step = step;
+        if self.attempt().is_none() {
+            self.context.observer.step(step);
+        }
         Ok(self.record(|attempt| Event::StepStarted { attempt, step })?)
     }
 

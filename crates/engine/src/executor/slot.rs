@@ -13,7 +13,7 @@ pub(crate) struct Slot {
     /// None until the workspace has files.
     pub(super) surroundings: Option<Surroundings>,
     /// Stands for all that decides what gets installed, other than a tree's manifests.
-    pub(super) recipe: String,
+    pub(crate) recipe: String,
     /// Whether `setup` succeeds on the branch, once that is known.
     pub(super) setup_works: Option<bool>,
     pub(super) package_settings: String,

@@ -1,5 +1,6 @@
 //! Gathers what deserves a second look, so that each thing is said once.
 
+use loopdex_git::FileDiff;
 use loopdex_journal::ConcernKind::{
     OldTests, Other, Rewritten, SkipMarker, Skipped, TestSettings, Weakened,
 };
@@ -52,12 +53,6 @@ impl Trial<'_> {
             Proof::Proven => (loopdex_journal::Proof::Proven, None),
             Proof::Unproven(why) => (loopdex_journal::Proof::Unproven, Some(why.clone())),
         };
-        let texts = || self.work.diffs.iter().filter(|diff| !diff.binary);
-        let size = Size {
-            files: self.work.diffs.len(),
-            added: texts().map(|diff| diff.added.len()).sum(),
-            removed: texts().map(|diff| diff.removed.len()).sum(),
-        };
         Landed {
             proof,
             unproven_because,
@@ -66,7 +61,7 @@ impl Trial<'_> {
                 .progress
                 .probed
                 .summary(|text| self.case.standards.secrets.redact(text).into_owned()),
-            size,
+            size: measure(&self.work.diffs),
             flags: flags.iter().map(|flag| flag.text.clone()).collect(),
             base: Some(self.examiner.base().to_string()),
             tree: Some(self.work.candidate.tree.to_string()),
@@ -86,5 +81,14 @@ impl Trial<'_> {
             )
         });
         !self.is_machines_doubt && was_tried && self.judges().iter().any(may_run_tests)
+    }
+}
+
+pub(crate) fn measure(diffs: &[FileDiff]) -> Size {
+    let texts = || diffs.iter().filter(|diff| !diff.binary);
+    Size {
+        files: diffs.len(),
+        added: texts().map(|diff| diff.added.len()).sum(),
+        removed: texts().map(|diff| diff.removed.len()).sum(),
     }
 }

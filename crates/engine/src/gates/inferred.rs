@@ -1,6 +1,8 @@
 //! The checks that loopdex infers where the settings have none. Nobody has promised that they pass,
 //! so they only have to be no worse than on the base.
 
+use loopdex_git::FileDiff;
+use loopdex_guard::touches_test;
 use loopdex_journal::{Concern, ConcernKind, Step};
 use loopdex_toolchain::{Job, is_code, is_test_file, is_test_name, is_whole_suite};
 use loopdex_verify::{CommandResult, Standing, named_paths, standing_after};
@@ -31,9 +33,11 @@ pub(super) fn judge(trial: &mut Trial, commands: &[String]) -> Flow {
         if result.passed() {
             trial.results.push(result);
         } else if tests.ran_some() && !tests.did_not_start() {
+            refuse_own_red_tests(trial, &result, commands)?;
             trial.excused.push(result);
         } else {
             trial.examiner.drop_check(&result.outcome)?;
+            trial.dropped.push(result);
         }
     }
     let unrun = unrun_tests(trial);
@@ -43,6 +47,22 @@ pub(super) fn judge(trial: &mut Trial, commands: &[String]) -> Flow {
             some_of(&unrun)
         );
         trial.raise(Concern::new(ConcernKind::Other, text).at(first, None));
+    }
+    Ok(())
+}
+
+/// Tests that were red on the base excuse no test that the candidate brings or changes.
+fn refuse_own_red_tests(trial: &mut Trial, result: &CommandResult, commands: &[String]) -> Flow {
+    let before = trial.examiner.results(&trial.examiner.base(), commands)?;
+    let was_red: Vec<_> = before.iter().flat_map(|result| result.outcome.failed_tests()).collect();
+    let mut red = result.outcome.failed_tests();
+    red.retain(|test| !was_red.contains(test));
+    let is_own = |diff: &FileDiff| {
+        let text = trial.examiner.read(&trial.work.candidate.tree, &diff.change.path);
+        red.iter().any(|test| touches_test(diff, text.as_deref().unwrap_or_default(), test))
+    };
+    if !red.is_empty() && trial.work.diffs.iter().any(is_own) {
+        return Err(Rejection::of_command(Step::Checks, result).hint(INFERRED).into());
     }
     Ok(())
 }

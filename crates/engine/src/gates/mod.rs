@@ -1,5 +1,6 @@
 //! The one list of gates. Nothing else can make a [`Verified`], and nothing else can land.
 
+mod branch;
 mod commands;
 mod concerns;
 mod critic;
@@ -31,7 +32,8 @@ use loopdex_secrets::Secrets;
 use loopdex_settings::Settings;
 use loopdex_verify::{CommandResult, Policy, Proof};
 
-use self::Occasion::{Audit, Delivered, FinalPass, MovedBase, NewCandidate};
+use self::Occasion::{Audit, Branch, BranchWithGoal, Delivered, FinalPass, MovedBase, NewCandidate};
+pub(crate) use self::concerns::measure;
 pub(crate) use self::examiner::Examiner;
 pub(crate) use self::verified::Verified;
 use crate::context::Context;
@@ -51,6 +53,10 @@ pub(crate) enum Occasion {
     FinalPass,
     /// A landed commit is checked in a new workspace.
     Audit,
+    /// `check` judges what differs from a base.
+    Branch,
+    /// The same, and the user has said what the change is for.
+    BranchWithGoal,
 }
 
 struct Gate {
@@ -59,21 +65,30 @@ struct Gate {
 }
 
 const BEFORE_LANDING: &[Occasion] = &[NewCandidate, MovedBase, Delivered];
+const ON_BRANCH: &[Occasion] = &[Branch, BranchWithGoal];
+const ON_CHANGE: &[Occasion] = &[NewCandidate, MovedBase, Delivered, Branch, BranchWithGoal];
+const ALWAYS: &[Occasion] =
+    &[NewCandidate, MovedBase, Delivered, Branch, BranchWithGoal, FinalPass, Audit];
 
 /// Cheapest first.
 const GATES: &[Gate] = &[
     Gate { judge: guards::judge, due: BEFORE_LANDING },
+    Gate { judge: branch::guards, due: ON_BRANCH },
     Gate { judge: hooks::judge, due: BEFORE_LANDING },
-    Gate { judge: commands::verify, due: &[NewCandidate, MovedBase, Delivered, FinalPass, Audit] },
-    Gate { judge: parts::divide, due: BEFORE_LANDING },
-    Gate { judge: commands::checks, due: &[NewCandidate, MovedBase, Delivered, Audit] },
+    Gate { judge: commands::verify, due: ALWAYS },
+    Gate { judge: parts::divide, due: ON_CHANGE },
+    Gate {
+        judge: commands::checks,
+        due: &[NewCandidate, MovedBase, Delivered, Branch, BranchWithGoal, Audit],
+    },
+    Gate { judge: branch::require_tests, due: ON_BRANCH },
     Gate { judge: critic::require_mended, due: BEFORE_LANDING },
     Gate { judge: regression::judge, due: BEFORE_LANDING },
-    Gate { judge: old_tests::judge, due: BEFORE_LANDING },
-    Gate { judge: skipped::judge, due: BEFORE_LANDING },
-    Gate { judge: proof::judge, due: BEFORE_LANDING },
-    Gate { judge: probes::judge, due: BEFORE_LANDING },
-    Gate { judge: critic::judge, due: &[NewCandidate] },
+    Gate { judge: old_tests::judge, due: ON_CHANGE },
+    Gate { judge: skipped::judge, due: ON_CHANGE },
+    Gate { judge: proof::judge, due: ON_CHANGE },
+    Gate { judge: probes::judge, due: ON_CHANGE },
+    Gate { judge: critic::judge, due: &[NewCandidate, BranchWithGoal] },
 ];
 
 /// What is judged, and by which standards.
@@ -151,6 +166,8 @@ struct Trial<'t> {
     results: Vec<CommandResult>,
     /// Inferred checks in which no test fails but those that were red on the base.
     excused: Vec<CommandResult>,
+    /// Inferred checks that tell nothing, since they do not work on the base either.
+    dropped: Vec<CommandResult>,
     parts: parts::Parts,
     /// Whether the old tests were seen to pass on the new code.
     old_tests_hold: bool,
@@ -197,6 +214,16 @@ pub(crate) fn judge_delivered(
     progress: &mut Progress,
 ) -> Flow<Verified> {
     Trial::new(examiner, case, Delivered, progress).verdict()
+}
+
+/// Judges the files as a branch that left the base.
+pub(crate) fn judge_branch(
+    examiner: &mut dyn Examiner,
+    case: &Case,
+    with_critic: bool,
+) -> Flow<Verified> {
+    let occasion = if with_critic { BranchWithGoal } else { Branch };
+    Trial::new(examiner, case, occasion, &mut Progress::default()).verdict()
 }
 
 /// Puts back the evidence of a candidate that a later one has written over.
@@ -259,6 +286,7 @@ impl<'t> Trial<'t> {
             checks: Vec::new(),
             results: Vec::new(),
             excused: Vec::new(),
+            dropped: Vec::new(),
             failure_to_confirm: None,
             planned: Vec::new(),
             stage: None,

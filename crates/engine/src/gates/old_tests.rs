@@ -37,6 +37,10 @@ pub(super) struct Reading {
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
     let versions = Versions::new(trial)?;
+    // Otherwise they ran there before the implementer did.
+    if trial.case.task.verify.is_empty() || versions.before != trial.examiner.base() {
+        trial.examiner.enter(Step::OldTests)?;
+    }
     let before = trial.examiner.results(&versions.before, &commands_of(&trial.judges()))?;
     let had_red_tests = before.iter().any(|result| !result.outcome.failed_tests().is_empty());
     if versions.edits.is_empty() {

@@ -7,7 +7,7 @@ use loopdex_backlog::Kind;
 use loopdex_git::Oid;
 use loopdex_journal::{Probes, Step, Survivor};
 use loopdex_probe::{Edit, Probe, Purpose};
-use loopdex_toolchain::{Failure, Job, declares_dependencies, focus, is_code};
+use loopdex_toolchain::{Failure, Job, declares_dependencies, focus, is_code, is_migration};
 use loopdex_verify::{Fate, Proof};
 
 use super::parts::Part;
@@ -92,6 +92,7 @@ pub(super) fn plan(trial: &Trial) -> Vec<Probe> {
             && diff.change.new.is_some()
             && matches!(trial.part(path), Part::Code | Part::CodeAndTests)
             && !declares_dependencies(path)
+            && !is_migration(path)
             && !trial.progress.by_hooks.contains_key(path)
     });
     let trees = [trial.examiner.base(), trial.work.candidate.tree.clone()];

@@ -75,6 +75,10 @@ impl Verified {
         &self.findings
     }
 
+    pub(crate) fn concerns(&self) -> &[Concern] {
+        &self.concerns
+    }
+
     pub(crate) fn to_settle(&self) -> &[String] {
         &self.to_settle
     }

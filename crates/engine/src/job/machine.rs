@@ -16,7 +16,7 @@ impl Attempt<'_> {
             match outcome.obstacle() {
                 Some(Obstacle::Missing(_)) if self.may_add_program() => {}
                 Some(obstacle) if self.executor.link.knows(Fact::Obstacle(obstacle.clone())) => {
-                    return Err(held(&obstacle));
+                    return Err(held_by(&obstacle));
                 }
                 // The task may be the one that mends a hang, so it is tried.
                 Some(Obstacle::TooSlow(_)) => self.executor.note(format!(
@@ -54,14 +54,9 @@ impl Attempt<'_> {
                 continue;
             }
             let Some(before) = self.on_snapshot(&now.command, &obstacle)? else { continue };
-            let before = before.outcome;
-            let is_unchanged =
-                before.tests.failure == now.tests.failure && now.newly_failed(&before).is_empty();
-            if before.obstacle().is_some_and(|earlier| earlier.is_like(&obstacle))
-                && (is_unchanged || matches!(obstacle, Obstacle::Missing(_)))
-            {
+            if now.is_obstructed_like(&before.outcome) {
                 self.executor.link.learn(Fact::Obstacle(obstacle.clone()));
-                return Err(held(&obstacle));
+                return Err(held_by(&obstacle));
             }
         }
         Ok(())
@@ -93,7 +88,7 @@ impl Attempt<'_> {
     }
 }
 
-fn held(obstacle: &Obstacle) -> Halt {
+pub(crate) fn held_by(obstacle: &Obstacle) -> Halt {
     Halt::Held(match obstacle {
         Obstacle::Missing(program) => format!(
             "`{program}` is not installed, and the verify command needs it; install it, or have `setup` do so, and run again"

@@ -15,4 +15,5 @@ mod tests_first;
 pub(crate) use self::acceptance::try_product;
 pub(crate) use self::attempt::{Assignment, attempt};
 pub(crate) use self::final_pass::{Landing, check_done_tasks};
+pub(crate) use self::machine::held_by;
 pub(crate) use self::reversal::plan_reversal;

@@ -12,11 +12,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use loopdex_backlog::{Backlog, Diagnostic, Scope};
-use loopdex_git::Repo;
+use loopdex_backlog::{Backlog, Diagnostic, Problems, Scope};
+use loopdex_git::{Oid, Repo};
 use loopdex_journal::Layout;
 use loopdex_secrets::Secrets;
-use loopdex_settings::{Overrides, Settings, VerifyPolicy};
+use loopdex_settings::{Loaded, Overrides, Settings, VerifyPolicy};
 use loopdex_verify::Policy;
 
 use crate::error::refuse;
@@ -47,6 +47,39 @@ pub struct Project {
 impl Project {
     /// Loads the settings. Neither a repository nor a backlog is needed yet.
     pub fn open(location: &Location, flags: &Overrides) -> Result<Self> {
+        Self::open_with(location, |project, config, env| {
+            loopdex_settings::load(project, config, env, flags)
+        })
+    }
+
+    /// For `check`: with the settings that a tree has, unless the user names a file, and with its
+    /// record kept outside the checkout.
+    pub(crate) fn open_at(
+        location: &Location,
+        flags: &Overrides,
+        repo: &Repo,
+        tree: &Oid,
+    ) -> Result<Self> {
+        let stored = |name: &str| repo.read(tree, name).ok().flatten();
+        let mut project = Self::open_with(location, |project, config, env| match config {
+            Some(_) => loopdex_settings::load(project, config, env, flags),
+            None => loopdex_settings::load_stored(stored, env, flags),
+        })?;
+        // Templates are read from the checkout, where the branch may have changed them.
+        if let Some(folder) = &project.settings.prompts {
+            let changes = repo.changes(tree, &repo.tree_with_edits()?)?;
+            if changes.iter().any(|change| Path::new(&change.path).starts_with(folder)) {
+                project.settings.prompts = None;
+            }
+        }
+        project.layout = Layout::new(&project.workspaces(repo, places::Tenure::Check)?, None);
+        Ok(project)
+    }
+
+    fn open_with(
+        location: &Location,
+        load: impl FnOnce(&Path, Option<&Path>, &BTreeMap<String, String>) -> Result<Loaded, Problems>,
+    ) -> Result<Self> {
         let given = &location.project;
         let Some(project) = given.canonicalize().ok().filter(|path| path.is_dir()) else {
             refuse!(
@@ -61,7 +94,7 @@ impl Project {
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
         let layout = Layout::new(&project, Repo::state_dir_of(&project));
-        let loaded = loopdex_settings::load(&project, config.as_deref(), &env, flags)?;
+        let loaded = load(&project, config.as_deref(), &env)?;
         let more = loaded.settings.expand_env(&project, 0, |name| env.get(name).cloned());
         let secrets = Secrets::from_env(env.into_iter().chain(more));
         let policy = match loaded.settings.verify_policy {

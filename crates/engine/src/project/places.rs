@@ -16,13 +16,15 @@ use crate::{Error, Project, Result};
 const WORKSPACES: &str = "loopdex-workspaces";
 const UNCOMMITTED: &str = "uncommitted";
 
-/// Which of a project's two sets of workspaces.
+/// Which of a project's sets of workspaces.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tenure {
     /// Kept from run to run.
     Kept,
     /// Made for one command that may run beside a run, such as `audit`.
     Scratch,
+    /// Kept from one `check` to the next, which may run beside a run.
+    Check,
 }
 
 impl Project {
@@ -52,7 +54,11 @@ impl Project {
                 top.display()
             );
         }
-        let suffix = if tenure == Tenure::Scratch { "-scratch" } else { "" };
+        let suffix = match tenure {
+            Tenure::Kept => "",
+            Tenure::Scratch => "-scratch",
+            Tenure::Check => "-check",
+        };
         Ok(real(&top).join(self.folder_name() + suffix))
     }
 

@@ -242,7 +242,7 @@ pub(crate) fn check_branch(project: &Project, branch: Option<&str>) -> Result<Ve
     })
 }
 
-fn check_agent(project: &Project, tools: &Tools, agent: &Agent) -> Result<Vec<String>> {
+pub(crate) fn check_agent(project: &Project, tools: &Tools, agent: &Agent) -> Result<Vec<String>> {
     let mut warnings = agent.try_out(&tools.conditions, project.dir()).map_err(Error::Refused)?;
     project.check_trust_for(agent).map_err(Error::Refused)?;
     let (settings, name) = (project.settings(), &agent.name);

@@ -39,7 +39,8 @@ impl Repo {
         changes
     }
 
-    pub(crate) fn rooted(&self, path: &str) -> Result<String> {
+    /// A path of the project, as it is named from the root of the repository.
+    pub fn rooted(&self, path: &str) -> Result<String> {
         path::from_project(self.prefix(), path).ok_or_else(|| {
             Error::refused(
                 format!("{path:?} is outside the repository"),

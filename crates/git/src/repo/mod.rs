@@ -1,6 +1,7 @@
 //! The user's repository, and the project in it.
 
 mod config;
+mod fork;
 mod history;
 mod land;
 mod ready;

@@ -33,7 +33,20 @@ impl Repo {
 
     /// The checkout's files, committed or not, less what no candidate could hold.
     pub fn tree_with_edits(&self) -> Result<Oid> {
-        self.with_files_at(&self.tree_or_empty(self.head()?.commit.as_ref())?, &self.dirty()?)
+        Ok(self.tree_and_left_out()?.0)
+    }
+
+    /// The same, and the uncommitted files that it lacks.
+    pub fn tree_and_left_out(&self) -> Result<(Oid, Vec<String>)> {
+        let mut paths = self.dirty()?;
+        let tree = self.with_files_at(&self.tree_or_empty(self.head()?.commit.as_ref())?, &paths)?;
+        paths.retain(|path| self.rooted(path).is_ok_and(|path| !self.may_enter_tree(&path)));
+        Ok((tree, paths))
+    }
+
+    fn may_enter_tree(&self, path: &str) -> bool {
+        let size = disk::lstat(&self.site().file(path)).map_or(0, |found| found.len());
+        size <= self.options().max_file_size && !self.is_secret(path)
     }
 
     /// A tree with these paths as the checkout has them, less what no candidate could hold.
@@ -42,10 +55,8 @@ impl Repo {
         for path in paths {
             let path = self.rooted(path)?;
             let entry = self.objects().entry(tree, &path)?;
-            let size = disk::lstat(&self.site().file(&path)).map_or(0, |found| found.len());
             if entry.as_ref().is_none_or(|entry| entry.kind != Kind::Gitlink)
-                && size <= self.options().max_file_size
-                && !self.is_secret(&path)
+                && self.may_enter_tree(&path)
             {
                 before.insert(path, entry);
             }

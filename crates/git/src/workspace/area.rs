@@ -10,6 +10,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use super::ignored::{self, Ignored};
@@ -151,6 +152,11 @@ impl Area {
     /// Changes whenever one of those packages does.
     pub fn packages_stamp(&self) -> u64 {
         self.ignored.packages_stamp
+    }
+
+    /// Changes whenever one of the ignored files does that a workspace gets from the checkout.
+    pub fn ignored_stamp(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.ignored.copied)
     }
 
     /// The checkout's virtualenvs, from the root.

@@ -16,7 +16,7 @@ use crate::error::Doing;
 use crate::{Result, disk, path};
 
 /// What is at a path: a folder, something that is not looked into, or a file's stamp.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Item(u64);
 
 impl Item {

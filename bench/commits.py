@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Replays chosen commits one by one, each on its parent, with a model as critic and for polish.
+
+The set is a JSON list of projects: `project`, `repository`, `prepare`, `verify` and `commits`. A
+commit has `commit`, `title` and `description`, and may have `wrong`: a patch that is a wrong version
+of it. Prints one line of JSON for each version.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from replay import Task, changed, clone, git, scope, write_patch, write_plan
+
+AGENT = """\
+case $LOOPDEX_ROLE in
+  implementer) [ -n "$(git status --porcelain)" ] || exec git apply --whitespace=nowarn {patch} ;;
+  critic) ;;
+  *) exec echo "VERDICT: PASS" ;;
+esac
+{model}
+"""
+GATES = {"verify", "checks", "regression", "old_tests", "proof", "probes"}
+
+
+def costs(journal: Path, verify: str) -> dict[str, Any]:
+    """Calls, and for the first candidate: whole runs of the suite, and the gates' time."""
+    events = [json.loads(line) for line in journal.read_text().splitlines()]
+    first = []
+    for event in events:
+        first.append(event)
+        if event.get("step") == "critic" or event["type"] == "attempt_ended":
+            break
+    steps = [event for event in first[:-1] if event["type"] == "step_started"] + first[-1:]
+    seconds = dict.fromkeys([*GATES, "baseline"], 0.0)
+    for step, following in pairwise(steps):
+        began, ended = (datetime.fromisoformat(event["time"]) for event in (step, following))
+        if step["step"] in seconds:
+            seconds[step["step"]] += (ended - began).total_seconds()
+    once = seconds["verify"] + seconds["checks"]
+    runs = [event.get("run", event) for event in first if event["type"] == "command_ran"]
+    return {
+        "calls": sum(event["type"] == "agent_called" for event in events),
+        "polishes": sum(event.get("verdict") == "polish" for event in events),
+        "suite_runs": sum(run["command"] == verify for run in runs),
+        "times_one_run": round(sum(seconds[gate] for gate in GATES) / once, 1) if once else None,
+        "seconds": {step: round(spent, 1) for step, spent in seconds.items() if spent},
+    }
+
+
+def replay(options: argparse.Namespace, entry: Task, commit: Task, is_wrong: bool) -> Task:
+    """One folder serves all of a project's commits, so that its caches are warm as a user's are."""
+    folder, repository = options.folder / entry["project"], Path(entry["repository"])
+    project, patch, name = folder / "project", folder / "change.patch", commit["commit"][:8]
+    if not project.exists():
+        folder.mkdir(parents=True)
+        clone(repository, project)
+    git(project, "checkout", "-qfB", "replay", f"{commit['commit']}^")
+    subprocess.run(entry["prepare"], shell=True, cwd=project, check=True, capture_output=True)
+    if is_wrong:
+        shutil.copy(commit["wrong"], patch)
+    else:
+        write_patch(repository, commit["commit"], patch)
+    agent = folder / "agent.sh"
+    agent.write_text(AGENT.format(patch=shlex.quote(str(patch)), model=options.model))
+
+    def loopdex(*args: str) -> str:
+        done = subprocess.run([options.loopdex, *args], cwd=project, capture_output=True, text=True)
+        with (folder / "log").open("a") as log:
+            log.write(done.stdout + done.stderr)
+        return done.stdout
+
+    loopdex("init", "--no-generate")
+    task = {key: commit[key] for key in ("title", "description")}
+    task |= {"id": name, "verify": entry["verify"]}
+    task["files"] = scope(changed(repository, commit["commit"]))
+    write_plan(project, agent, options.settings, [task])
+    loopdex("run")
+    status = json.loads(loopdex("status", "--json"))["tasks"][0]
+    found = {key: status[key] for key in ("status", "reason", "proof", "probes", "concerns")}
+    found |= costs(project / ".loop-agent/events.jsonl", entry["verify"])
+    shutil.move(project / ".loop-agent", folder / f"{name}-{'wrong' if is_wrong else 'real'}")
+    shutil.rmtree(project / ".git/loopdex", ignore_errors=True)
+    return {"project": entry["project"], "commit": name, "wrong": is_wrong} | found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("set", type=Path)
+    parser.add_argument("folder", type=lambda path: Path(path).resolve(), help="where to work")
+    parser.add_argument("--loopdex", type=os.path.abspath, default="target/release/loopdex")
+    parser.add_argument("--model", default="echo 'VERDICT: PASS'", help="a command agent's command")
+    parser.add_argument("--settings", default="", help="more lines for loopdex.yaml")
+    parser.add_argument("--only", default="", help="a project, or the start of a commit")
+    parser.add_argument("--wrong", action="store_true", help="replay the wrong versions")
+    options = parser.parse_args()
+    for entry in json.loads(options.set.read_text()):
+        for commit in entry["commits"]:
+            is_chosen = any(
+                name.startswith(options.only) for name in (entry["project"], commit["commit"])
+            )
+            if is_chosen and (not options.wrong or "wrong" in commit):
+                print(json.dumps(replay(options, entry, commit, options.wrong)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
