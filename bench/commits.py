@@ -36,19 +36,19 @@ def costs(journal: Path, verify: str) -> dict[str, Any]:
     first = []
     for event in events:
         first.append(event)
-        if event.get("step") == "critic" or event["type"] == "attempt_ended":
+        if event.get("step") == "critic" or event["event"] == "attempt_ended":
             break
-    steps = [event for event in first[:-1] if event["type"] == "step_started"] + first[-1:]
+    steps = [event for event in first[:-1] if event["event"] == "step_started"] + first[-1:]
     seconds = dict.fromkeys([*GATES, "baseline"], 0.0)
     for step, following in pairwise(steps):
         began, ended = (datetime.fromisoformat(event["time"]) for event in (step, following))
         if step["step"] in seconds:
             seconds[step["step"]] += (ended - began).total_seconds()
     once = seconds["verify"] + seconds["checks"]
-    runs = [event.get("run", event) for event in first if event["type"] == "command_ran"]
+    runs = [event["run"] for event in first if event["event"] == "command_ran"]
     return {
-        "calls": sum(event["type"] == "agent_called" for event in events),
-        "polishes": sum(event.get("verdict") == "polish" for event in events),
+        "calls": sum(event["event"] == "agent_called" for event in events),
+        "polishes": sum(event.get("judgement", {}).get("verdict") == "polish" for event in events),
         "suite_runs": sum(run["command"] == verify for run in runs),
         "times_one_run": round(sum(seconds[gate] for gate in GATES) / once, 1) if once else None,
         "seconds": {step: round(spent, 1) for step, spent in seconds.items() if spent},

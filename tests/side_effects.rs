@@ -90,7 +90,7 @@ fn a_pass_leans_on_no_uncommitted_file_and_no_edit_to_an_ignored_one() {
 fn a_commit_never_calls_uncommitted_work_done() {
     let scene = Scene::with_tasks(&["a", "b"]);
     scene.run("--no-commit -i 1").exits(0);
-    scene.run("--allow-dirty").exits(0);
+    scene.run("--allow-dirty").exits(1).says("task a no longer passes");
     assert_eq!(scene.git("show HEAD:backlog.yaml").matches("status: done").count(), 1);
     assert_eq!(scene.read("backlog.yaml").matches("status: done").count(), 2);
 }

@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 
 use super::under_both;
-use crate::support::{Scene, have};
+use crate::support::{Scene, contains, have};
 
 const TASKS: [&str; 2] =
     ["a: files:; verify: python3 $STAGE/test.py a", "b: files:; verify: python3 $STAGE/test.py b"];
@@ -45,7 +45,7 @@ fn a_planted_fault_reaches_the_users_server_only_if_they_allow_it() {
 }
 
 #[test]
-fn tests_that_need_the_network_get_one_notice_before_any_call_and_no_concern() {
+fn tests_that_need_the_network_get_one_notice_before_any_call_and_stay_unproven() {
     if !have(&["python3"]) {
         return;
     }
@@ -53,12 +53,10 @@ fn tests_that_need_the_network_get_one_notice_before_any_call_and_no_concern() {
         let (_server, request) = server();
         guarding(&scene, &format!("{request}\nif len(sys.argv) < 2: sys.exit()"), "pass");
         let ran = scene.settings("checks: python3 $STAGE/test.py").run("");
-        let text = ran.exits(0).never_says("concern").says("`sandbox: {network:").stdout.clone();
-        let (before, after) = text.split_once("started: Write a").unwrap();
-        assert!(
-            before.contains("network:") && !after.contains("which probes do not have"),
-            "{text}"
-        );
+        let text =
+            ran.exits(0).says("no probe could be tried").says("`sandbox: {network:").stdout.clone();
+        contains(text.split_once("started: Write a").unwrap().0, "network:");
+        assert_eq!(scene.task("a")["proof"], "unproven");
     });
 }
 

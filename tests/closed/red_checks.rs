@@ -55,7 +55,7 @@ fn checks_that_are_red_by_themselves_get_one_secret_at_a_time_and_blame_none() {
         let check = "cat ~/notes | tee ~/copy; echo ${STRIPE_SECRET:+stripe} ${GITHUB_TOKEN:+github} >>$STAGE/had; false";
         scene.write(scene.stage.join("check"), check).settings("checks: sh $STAGE/check");
         scene.run("").exits(3).never_says("` needs ").never_says("private words");
-        assert_eq!(scene.log("had"), ["", "", "github", "stripe"]);
+        assert_eq!(scene.log("had"), ["", "", "", "github", "stripe"]);
         assert_eq!(
             scene.try_sh("grep -rl private.words .loop-agent ~/loopdex-workspaces").stdout,
             ""

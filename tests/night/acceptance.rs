@@ -1,4 +1,4 @@
-//! The night ends with the work held against the spec, and only commands decide.
+//! The night ends with the work checked against the spec, and only commands decide.
 
 use serde_json::{Value, json};
 
@@ -163,7 +163,7 @@ fn fixes_count_towards_the_cap_and_a_blocked_one_is_not_drafted_again() {
 fn a_round_that_is_cut_short_is_still_owed() {
     let scene = scene("");
     scene.role("acceptor", "refused").run("").exits(2);
-    scene.role("acceptor", "echo Fine.").run("").exits(3).says("not held against the spec");
+    scene.role("acceptor", "echo Fine.").run("").exits(3).says("not checked against the spec");
     let mut run = scene.role("acceptor", "echo >b.txt; pause trying").spawn("run");
     scene.reached("trying");
     run.kill();
@@ -175,8 +175,13 @@ fn a_round_that_is_cut_short_is_still_owed() {
 #[test]
 fn a_short_limit_is_waited_out() {
     let scene = scene("");
+    let met =
+        r#"{"verdict": "pass", "criteria": [{"text": "a", "met": true, "command": "cat a.txt"}]}"#;
     scene
-        .role("acceptor", "if first; then echo 'retry-after: 1' >&2; exit 75; fi; pass")
+        .role(
+            "acceptor",
+            &format!("if first; then echo 'retry-after: 1' >&2; exit 75; fi; echo '{met}'"),
+        )
         .run("")
         .exits(0);
     assert_eq!((outcome(&scene), scene.events("waiting").len()), (is("accepted", 1), 1));

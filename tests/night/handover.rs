@@ -133,7 +133,7 @@ fn progress_lines_say_what_a_result_means() {
     ran.says("proof: `sh tests/a.sh` passes on a second run").never_says("exited with");
     ran.says("proof: `sh tests/a.sh` fails without the change, as it should");
 
-    let demo = scene.loopdex("demo ../demo");
-    let checks = demo.exits(0).stdout.lines().filter(|line| line.contains("] checks: "));
-    assert_eq!(checks.map(|line| line.contains("shout.sh` passed")).collect::<Vec<_>>(), [true; 3]);
+    let demo = scene.loopdex("demo -v ../demo");
+    let checks = demo.exits(0).stdout.lines().filter(|line| line.contains("] checks: `"));
+    assert_eq!(checks.map(|line| line.contains("shout.sh` passed")).collect::<Vec<_>>(), [true; 5]);
 }

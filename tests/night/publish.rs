@@ -119,9 +119,9 @@ fn a_fresh_clone_reports_the_whole_branch_and_a_merged_one_needs_no_pull_request
     assert_eq!(scene.task("a")["proof"], "unproven");
 
     scene.sh("rm $STAGE/body; git switch -q work; git merge -q --squash night; git commit -qm All; git push -q");
-    scene.loopdex("audit").exits(0).says("2 held");
+    scene.loopdex("audit").exits(0).says("2 passed");
     scene.sh("git rm -q b.txt; git commit -qm Break");
-    scene.loopdex("audit").exits(1).says("1 held, 1 failed");
+    scene.loopdex("audit").exits(1).says("1 passed, 1 failed");
     scene.git("switch -q night");
     scene.run("--pr").exits(0);
     assert_eq!(scene.log("gh"), ["api graphql", "pr create", "api graphql"]);

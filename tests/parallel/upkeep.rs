@@ -14,7 +14,8 @@ fn setup_runs_in_a_new_workspace_and_when_a_lock_file_changes() {
     scene.implementer("work; if on b; then echo new >Cargo.lock; fi");
     scene.run("--worktree -i 1").exits(0);
     scene.run("--worktree").exits(0);
-    assert_eq!(scene.log("setups"), ["old", "new"]);
+    // The proof goes back to the old lock file once.
+    assert_eq!(scene.log("setups"), ["old", "new", "old", "new"]);
     assert!(!scene.exists("deps"));
 }
 

@@ -9,8 +9,10 @@ class Shop(unittest.TestCase):
     def test_old(self): self.assertEqual(shop.OLD, 1)
 ";
 const FEE: &str = "OLD = 1\ndef fee(total):\n    return 0 if total >= 50 else 5\n";
-const LOOSE: &str = "    def test_fee(self): self.assertEqual([shop.fee(9), shop.fee(99)], [5, 0])\n";
-const EXACT: &str = "    def test_edge(self): self.assertEqual([shop.fee(49), shop.fee(50)], [5, 0])\n";
+const LOOSE: &str =
+    "    def test_fee(self): self.assertEqual([shop.fee(9), shop.fee(99)], [5, 0])\n";
+const EXACT: &str =
+    "    def test_edge(self): self.assertEqual([shop.fee(49), shop.fee(50)], [5, 0])\n";
 
 /// A project that has never seen loopdex, on a branch of its own.
 fn shop() -> Option<Scene> {
@@ -113,4 +115,13 @@ fn under_github_actions_concerns_are_annotations_and_no_output_is_a_command() {
     scene.write("shop.py", "raise Exception('##[group]x')\n");
     let printed = scene.loopdex("check").exits(1).says("::error title=").text();
     lacks(&printed.lines().filter(|line| !line.starts_with("::error")).collect::<String>(), "##[");
+}
+
+#[test]
+fn a_red_test_may_be_edited_only_with_leave() {
+    let Some(scene) = shop() else { return };
+    scene.write("shop.py", "OLD = 2\n").commit("Break it");
+    scene.write("tests.py", TESTS.replace("OLD, 1", "OLD, 2"));
+    scene.loopdex("check --base HEAD").exits(1).says("`--allow`");
+    scene.loopdex("check --base HEAD --allow tests.py").exits(0).says("concern");
 }

@@ -39,7 +39,7 @@ fn a_candidate_cannot_drop_a_check_and_an_empty_list_means_none() {
     let scene = Scene::with_tasks(&["a: files:"]);
     if have(&["make"]) {
         scene.write("Makefile", "test:\n\ttest ! -f a.txt\n").commit("Make");
-        scene.implementer("work; rm Makefile").run("-i 1").exits(1);
+        scene.implementer("work; rm -f Makefile").run("-i 1").exits(1);
         assert_eq!(scene.outcomes(), ["failed at checks"]);
         scene.settings("checks: []").run("").exits(0);
     }

@@ -162,7 +162,7 @@ fn one_red_test_of_a_done_task_excuses_no_other() {
         scene
             .settings("checks: []")
             .implementer("work; sed -i /OLD/s/1/2/ shop.py")
-            .run("")
+            .run("-i 1")
             .exits(1);
         assert_eq!(scene.outcomes(), ["failed at regression"]);
     }

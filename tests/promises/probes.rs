@@ -36,7 +36,7 @@ fn each_survivor_is_a_concern_and_with_none_caught_the_task_is_unproven() {
             task["concerns"].to_string(),
             scene.prompt("a", "critic", 1),
             scene.report(),
-            scene.loopdex("show a").stdout,
+            scene.loopdex("show a").stdout.split_whitespace().collect::<Vec<_>>().join(" "),
         ] {
             assert_eq!(text.contains(survivor), caught < 3, "{text}");
         }

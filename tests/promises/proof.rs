@@ -108,7 +108,7 @@ fn weakened_tests_are_listed_for_the_critic_and_in_the_report() {
           printf '@pytest.mark.skip\ndef test_skipped():\n    assert skipped()\n' >test_skipped.py
           printf 'test:\n\ttrue\n' >../Makefile",
     );
-    scene.run("").exits(0);
+    scene.settings("checks: []").run("").exits(0);
     let (review, ended) = (scene.prompt("a", "critic", 1), scene.events("attempt_ended"));
     let flags = &ended[0]["outcome"]["flags"];
     flags.as_array().unwrap().iter().for_each(|flag| contains(&review, flag.as_str().unwrap()));
@@ -138,7 +138,7 @@ fn a_setup_that_fails_without_the_change_leaves_that_task_unproven() {
     scene
         .write("tests/requirements.txt", "")
         .write("install.sh", "xargs -r ls <tests/requirements.txt");
-    scene.implementer("work; if on a; then echo a.txt >tests/requirements.txt; echo 'test -f a.txt' >tests/a.sh; fi");
+    scene.implementer("work; if on a; then echo new >yarn.lock; echo a.txt >tests/requirements.txt; echo 'test -f a.txt' >tests/a.sh; fi");
     lands_unproven(scene.settings("setup: [sh install.sh]"), "`setup` fails");
     assert_eq!(scene.landed(), ["a", "b"]);
 }

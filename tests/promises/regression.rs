@@ -71,7 +71,8 @@ fn a_flaky_command_is_retried_once_and_a_shared_one_runs_once() {
     scene.write(scene.stage.join("flaky"), "cd \"$STAGE\"; echo run >>runs; ! mkdir failed-once");
     scene.run("").exits(0).says("flaky");
     assert_eq!(scene.outcomes(), ["passed"]);
-    assert_eq!(scene.read(scene.stage.join("runs")), "run\nrun\n");
+    // On the candidate, on the snapshot, and on the candidate again.
+    assert_eq!(scene.read(scene.stage.join("runs")), "run\nrun\nrun\n");
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn undo_takes_no_other_tasks_work_out_of_a_squashed_commit() {
 #[test]
 fn a_task_that_was_marked_done_by_hand_is_no_squash() {
     let scene = Scene::with_tasks(&["a: files:", "b"]);
-    scene.loopdex("task done a").exits(0);
+    scene.write("a.txt", "").commit("By hand").loopdex("task done a").exits(0);
     scene.run("").exits(0);
     scene.loopdex("undo b").exits(0);
     assert_eq!(scene.states(), ["a done 0", "b pending 0"]);
@@ -144,7 +144,11 @@ fn audit_checks_each_commit_afresh_outside_the_project() {
     scene.loopdex("audit").exits(0);
     scene.run("").exits(0);
     scene.sh("rm -r deps");
-    scene.loopdex("audit").exits(1).says("fails: `test -f deps/by-hand`").says("1 held, 1 failed");
+    scene
+        .loopdex("audit")
+        .exits(1)
+        .says("fails: `test -f deps/by-hand`")
+        .says("1 passed, 1 failed");
     assert_eq!(scene.sh("git status --short; git worktree list | tail -n +2; ls ../tmp"), "");
 }
 

@@ -23,7 +23,7 @@ fn a_project_that_it_left_mid_run_carries_on() {
     scene.loopdex("review --accept b").exits(0);
     scene.run("").exits(0);
     contains(&scene.loopdex("show loop-1").text(), "+a");
-    scene.loopdex("audit").exits(0).says("3 held");
+    scene.loopdex("audit").exits(0).says("3 passed");
     scene.loopdex("clean").exits(0).says("before a crash");
     scene.loopdex("clean --force").exits(0).says("removed").says("workspaces/checkout");
 }

@@ -101,6 +101,8 @@ fn the_demo_goes_as_scripted() {
     let mut scene = Scene::empty();
     scene.loopdex("demo sample").exits(0).says("scripted").says("evidence").says("loopdex init");
     scene.project.push("sample");
+    contains(&scene.git("show HEAD:tests/slug.sh"), "Good night!");
+    assert!(!scene.git("show HEAD:tests/words.sh").contains("|| true"));
     assert_eq!(scene.landed(), ["1", "2", "fix-1"]);
     assert_eq!(scene.sh("cat .loop-agent/evidence/*/secret_paths.txt | sort -u"), ".env");
     assert!(scene.outcomes().contains(&"parked".into()));

@@ -99,7 +99,7 @@ pub fn schema() -> Value {
             "spec": {
                 "type": ["array", "string", "null"],
                 "items": {"type": "string"},
-                "description": "The documents that the finished work is held against.",
+                "description": "The documents that the finished work is checked against.",
             },
             "acceptance": {"type": "object", "description": "Written by a run: its last round."},
             "tasks": {

@@ -1,4 +1,4 @@
-//! The documents that finished work is held against, and the record of how it fared.
+//! The documents that finished work is checked against, and the record of how it fared.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -29,7 +29,7 @@ test("the acceptor is seen at work, and its verdict lapses with the spec or the 
     rig.write(file, "Changed.\n");
     rig.git("commit", "-qam", "Change");
     await stands("pending");
-    await see(page, "has not been held against the spec");
+    await see(page, "has not been checked against the spec");
     rig.git("reset", "-q", "--hard", "HEAD~");
   }
 });

@@ -103,6 +103,10 @@ impl Rejection {
     }
 }
 
+pub(crate) fn commands_of(results: &[CommandResult]) -> Vec<String> {
+    results.iter().map(|result| result.outcome.command.clone()).collect()
+}
+
 /// A command's result as a role reads it.
 pub(crate) fn report_of(result: &CommandResult) -> CommandReport {
     CommandReport {

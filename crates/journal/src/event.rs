@@ -63,7 +63,7 @@ pub enum Event {
     ProposalAccepted { task: String, kind: String, hash: Option<String>, by_run: bool },
     /// An implementer left facts for later tasks.
     NotesLeft { attempt: u64, notes: Vec<String> },
-    /// The branch is being held against the spec.
+    /// The branch is being checked against the spec.
     AcceptanceStarted { round: u32 },
     /// It has been.
     AcceptanceEnded(Acceptance),

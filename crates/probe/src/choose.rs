@@ -91,7 +91,7 @@ pub fn choose(edits: &[Edit], purpose: Purpose, most: usize) -> Vec<Probe> {
     let may_undo = purpose == Purpose::Behaviour && !is_one_hunk;
     let mut found: Vec<_> = changes.iter().map(|own| own.faults(&removed, may_undo)).collect();
     if may_undo && found.iter().all(Vec::is_empty) {
-        found = changes.iter().map(Changes::undo_code).collect();
+        found = changes.iter().map(|own| own.undo_code(&removed)).collect();
     }
     let mut ranked = Vec::new();
     for (own, mut faults) in changes.iter().zip(found) {
@@ -199,14 +199,18 @@ impl<'e> Changes<'e> {
     }
 
     /// For a change in which nothing smaller can be planted.
-    fn undo_code(&self) -> Vec<Fault> {
+    fn undo_code(&self, removed: &HashSet<String>) -> Vec<Fault> {
         let source = Language::of(self.edit.path)
             .and_then(|language| faults::Source::parse(language, self.edit.new));
         let undo = |hunk: &Hunk| {
             let function = source.as_ref()?.function_of_code(self.first_difference(hunk)?)?;
             Some(Fault { function, ..self.undo(hunk) })
         };
-        self.hunks.iter().filter(|hunk| !hunk.old.is_empty()).filter_map(undo).collect()
+        let rows = self.rows(removed);
+        let is_reworded = |hunk: &&Hunk| {
+            !hunk.old.is_empty() && hunk.new.clone().any(|row| rows.binary_search(&row).is_ok())
+        };
+        self.hunks.iter().filter(is_reworded).filter_map(undo).collect()
     }
 
     /// The byte of the new text at which a hunk first differs from the old, spacing aside.

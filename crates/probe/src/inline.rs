@@ -38,8 +38,9 @@ pub fn with_tests_of(path: &str, code: &str, tests: &str) -> Option<String> {
         match ours.ends.iter().find(|(own, _)| own == modules) {
             Some((_, end)) => edits.push((*end..*end, text)),
             None => {
-                added +=
-                    &modules.iter().rfold(text, |inner, name| format!("\nmod {name} {{{inner}}}\n"))
+                added += &modules
+                    .iter()
+                    .rfold(text, |inner, name| format!("\nmod {name} {{{inner}}}\n"));
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::outline::Block;
 use crate::words::{count, more, script, spans};
 
 const PENDING: &str =
-    "Pending: this code has not been held against the spec. `loopdex acceptance` does so now.";
+    "Pending: this code has not been checked against the spec. `loopdex acceptance` does so now.";
 const LONGEST_TEXT: usize = 400;
 const LINES_SHOWN: usize = 6;
 

@@ -165,8 +165,10 @@ mod tests {
             Block::List(vec![text.clone()]),
             table,
         ];
-        let markdown =
-            draw("loopdex report", &[Block::Card { label: "A", grave: true, name: text, body, attempt: None }]);
+        let markdown = draw(
+            "loopdex report",
+            &[Block::Card { label: "A", grave: true, name: text, body, attempt: None }],
+        );
         let (mut structure, mut prose, mut in_block) = (Vec::new(), String::new(), false);
         for event in Parser::new_ext(&markdown, Options::all()) {
             match event {

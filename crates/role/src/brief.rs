@@ -16,7 +16,7 @@ pub struct Brief<'a> {
     pub task: &'a Task,
     /// The project's checks.
     pub checks: &'a [String],
-    /// The documents that the finished backlog is held against.
+    /// The documents that the finished backlog is checked against.
     pub spec: &'a [String],
     /// The project's protected globs.
     pub protect: &'a [String],

@@ -192,7 +192,7 @@ pub(crate) const KEYS: &[Key] = &[
         default: "null",
         shape: Shape::Duration,
         read: |field, settings| {
-            field.set(&mut settings.verify_timeout, |text| values::timeout(text).map(Some))
+            field.set(&mut settings.verify_timeout, |text| values::timeout(text).map(Some));
         },
     },
     Key {
@@ -257,7 +257,7 @@ pub(crate) const KEYS: &[Key] = &[
     },
     Key {
         name: "require_proof",
-        about: "Whether verify commands must fail without the change.",
+        about: "Whether unproven work is rejected.",
         default: "false",
         shape: Shape::Switch,
         read: |field, settings| field.set(&mut settings.require_proof, values::switch),
@@ -275,7 +275,7 @@ pub(crate) const KEYS: &[Key] = &[
         default: "null",
         shape: Shape::Duration,
         read: |field, settings| {
-            field.set(&mut settings.probe_time, |text| values::timeout(text).map(Some))
+            field.set(&mut settings.probe_time, |text| values::timeout(text).map(Some));
         },
     },
     Key {
@@ -294,7 +294,7 @@ pub(crate) const KEYS: &[Key] = &[
     },
     Key {
         name: "acceptance_rounds",
-        about: "The most times that one run holds the work against the spec.",
+        about: "The most times that one run checks the work against the spec.",
         default: "3",
         shape: Shape::Count(0),
         read: |field, settings| field.set(&mut settings.acceptance_rounds, values::from_zero),

@@ -131,6 +131,8 @@ pub(crate) enum Role {
     Setting,
     /// It chooses tests by name.
     Filter,
+    /// It chooses a group of tests, which may be more than run without it.
+    Group,
     /// It chooses tests by where they are.
     Path,
 }
@@ -157,8 +159,12 @@ impl Call {
             match word.as_str() {
                 _ if at < name[0] && is_assignment(word) => Role::Setting,
                 _ if at < name[0] || name.contains(&at) => Role::Neutral,
+                "clean" if name.last().is_some_and(|last| at < *last) => Role::Setting,
                 _ if is_among(runner.filters, word) || runner.filters.contains(&before) => {
                     Role::Filter
+                }
+                _ if is_among(runner.groups, word) || runner.groups.contains(&before) => {
+                    Role::Group
                 }
                 word if DISPLAY_OPTIONS.contains(&word) || runner.stop_early.contains(&word) => {
                     Role::Neutral
@@ -182,7 +188,13 @@ impl Call {
     pub(crate) fn names(&self, path: &str) -> bool {
         let path = path.trim_start_matches("./");
         self.with(Role::Path).iter().any(|named| {
+            let is_shallow = self.runner.is_shallow && !named.ends_with("...");
             let named = named.trim_start_matches("./").trim_end_matches(['.', '/']);
+            if is_shallow {
+                let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+                return path.trim_end_matches('/') == named
+                    || crate::is_code(path) && folder == named;
+            }
             named.is_empty()
                 || crate::pattern::matches(&named.replace("**/", "*"), path)
                 || path.strip_prefix(named).is_some_and(|rest| rest.starts_with('/'))

@@ -87,6 +87,12 @@ pub(crate) struct Runner {
     pub(crate) stop_early: &'static [&'static str],
     /// The options that choose tests by their value.
     pub(crate) filters: &'static [&'static str],
+    /// The options that choose a whole group of tests, such as a package, or leave one out.
+    pub(crate) groups: &'static [&'static str],
+    /// The option that makes it go on after a failure, if it stops by default.
+    pub(crate) keep_going: Option<&'static str>,
+    /// Whether a folder stands for the files in it alone, unless `...` follows.
+    pub(crate) is_shallow: bool,
     /// Other options with a value, which must not be taken for the path of a test.
     pub(crate) valued: &'static [&'static str],
     /// Whether an argument can only narrow the run. Otherwise a path may add tests to it.
@@ -102,6 +108,9 @@ impl Runner {
         name: "",
         stop_early: &[],
         filters: &[],
+        groups: &[],
+        keep_going: None,
+        is_shallow: false,
         valued: &[],
         only_narrows: false,
         choose: |_| None,

@@ -25,6 +25,29 @@ pub fn focus(commands: &[String], chosen: &[String], files: &dyn Files) -> Vec<S
     focused.collect()
 }
 
+/// The command in a form that goes on after a test has failed.
+pub fn thorough(command: &str) -> String {
+    let going_on = |step: &str| {
+        let option = Call::read(step, &NoFiles)?.runner.keep_going?;
+        let (own, rest) = step.split_at(step.find(" -- ").unwrap_or(step.trim_end().len()));
+        (!step.contains(option)).then(|| format!("{own} {option}{rest}"))
+    };
+    let steps = command.split("&&").map(|step| going_on(step).unwrap_or_else(|| step.into()));
+    steps.collect::<Vec<_>>().join("&&")
+}
+
+struct NoFiles;
+
+impl Files for NoFiles {
+    fn has(&self, _path: &str) -> bool {
+        false
+    }
+
+    fn read(&self, _path: &str) -> Option<String> {
+        None
+    }
+}
+
 /// The arguments that make a call run those of the files that it would run anyway.
 fn selection(call: &Call, chosen: &[String]) -> Vec<String> {
     let reached = chosen.iter().filter(|path| call.reaches(path));
@@ -75,11 +98,12 @@ fn calls_in(command: &str, files: &dyn Files) -> Vec<Call> {
 /// Whether a command that runs tests leaves this file of them in, as far as its text tells.
 pub fn covers(command: &str, path: &str, files: &dyn Files) -> bool {
     let calls = calls_in(command, files);
-    calls.is_empty()
-        || calls.iter().any(|call| call.reaches(path) && call.with(Role::Filter).is_empty())
+    let runs_all =
+        |call: &Call| call.with(Role::Filter).is_empty() && call.with(Role::Group).is_empty();
+    calls.is_empty() || calls.iter().any(|call| call.reaches(path) && runs_all(call))
 }
 
-/// Whether a command that runs tests chooses no part of them, as far as its text tells.
+/// Whether a command that runs tests singles out no test and no file, as far as its text tells.
 pub fn is_whole_suite(command: &str, files: &dyn Files) -> bool {
     calls_in(command, files).iter().all(|call| {
         let paths = call.with(Role::Path);
@@ -103,6 +127,7 @@ pub fn is_part_of(part: &str, whole: &str, ran: &Tests, files: &dyn Files) -> bo
         let (paths, filters) = (part.with(Role::Path), part.with(Role::Filter));
         std::ptr::eq(part.runner, whole.runner)
             && part.with(Role::Setting) == whole.with(Role::Setting)
+            && part.with(Role::Group) == whole.with(Role::Group)
             && whole.with(Role::Filter).is_empty()
             && (whole.runner.only_narrows || filters.iter().all(|word| !word.contains(['/', '.'])))
             && (!paths.is_empty() || whole.with(Role::Path).is_empty())

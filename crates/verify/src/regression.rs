@@ -1,5 +1,7 @@
 //! Whether a done task's commands still hold, and which change broke them.
 
+use loopdex_toolchain::thorough;
+
 use crate::{CommandResult, Executor, Outcome};
 
 /// How a done task's commands stand on a changed tree.
@@ -52,7 +54,15 @@ pub fn standing_after<E: Executor + ?Sized>(
         })
     };
     if judge(first).is_none() {
-        return Ok(Standing::RedAlready);
+        // A runner that stops at the old failure never comes to a new one.
+        let thorough: Vec<_> = commands.iter().map(|command| thorough(command)).collect();
+        return match thorough == commands {
+            true => Ok(Standing::RedAlready),
+            false => match standing(executor, &thorough, base, tree)? {
+                Standing::Holds | Standing::Flaky => Ok(Standing::RedAlready),
+                other => Ok(other),
+            },
+        };
     }
     Ok(judge(&executor.run(tree, &commands)?).unwrap_or(Standing::Flaky))
 }

@@ -2,15 +2,16 @@ version: 1
 spec: [PLAN.md] # it asks for one thing that no task covers
 tasks:
   - id: "1"
-    title: Turn a title into a slug
-    files: [src/slug.sh]
+    title: Mend the slugs of titles
+    files: [src/slug.sh, tests/**]
     criteria:
-      - A slug has only lower-case letters, digits and single hyphens
+      - Capitals become lower-case letters
+      - No slug ends with a hyphen
     verify: sh tests/slug.sh
 
   - id: "2"
     title: Count the words of a post
-    files: [src/words.sh]
+    files: [src/words.sh, tests/**]
     criteria:
       - Several spaces in a row separate two words, and no more
     verify: sh tests/words.sh

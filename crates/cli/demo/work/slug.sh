@@ -1,3 +1,6 @@
 #!/bin/sh
 # Prints its argument as a slug.
-printf '%s\n' "$1" | tr '[:upper:]' '[:lower:]' | sed 's/[^a-z0-9]\{1,\}/-/g; s/^-//; s/-$//'
+title=$(printf '%s' "$1" | tr '[:upper:]' '[:lower:]')
+slug=$(printf '%s' "$title" | tr -cs 'a-z0-9' '-')
+# A slug is the last part of a post's address.
+printf '%s\n' "${slug%-}"

@@ -21,7 +21,7 @@ impl Args {
         let view = View::new(global, &cancel, "Auditing");
         let audited = project.audit(self.branch.as_deref(), &view, &cancel)?;
         drop(view);
-        let (mut hold, mut fail) = (0, 0);
+        let (mut pass, mut fail) = (0, 0);
         for landed in &audited {
             let row = |tone, mark, words: &str| {
                 let name = Line::new().add(tone, mark).bold(format!(" {}", landed.task));
@@ -30,8 +30,8 @@ impl Args {
             };
             match &landed.verdict {
                 AuditVerdict::Holds => {
-                    hold += 1;
-                    row(Tone::Good, "✓", "holds");
+                    pass += 1;
+                    row(Tone::Good, "✓", "passes");
                 }
                 AuditVerdict::Fails { summary, excerpt } => {
                     fail += 1;
@@ -42,8 +42,8 @@ impl Args {
                 AuditVerdict::Skipped(why) => row(Tone::Dim, "-", &format!("skipped: {why}")),
             }
         }
-        let (all, skipped) = (count(audited.len(), "landed task"), audited.len() - hold - fail);
-        output::say(&format!("{all}: {hold} held, {fail} failed, {skipped} skipped."));
+        let (all, skipped) = (count(audited.len(), "landed task"), audited.len() - pass - fail);
+        output::say(&format!("{all}: {pass} passed, {fail} failed, {skipped} skipped."));
         Ok(if fail > 0 { FAULT } else { OK })
     }
 }

@@ -82,7 +82,7 @@ pub(super) fn draft(global: &Global, project: &Project, goal: &Authoring, cancel
     output::print(field("tasks", Tone::Plain, &[drafted.tasks.join(", ")]));
     let spec = (!drafted.spec.is_empty()).then(|| {
         format!(
-            "{}: no task may change it, and the finished work is held against it",
+            "{}: no task may change it, and the finished work is checked against it",
             drafted.spec.join(", ")
         )
     });
@@ -91,9 +91,7 @@ pub(super) fn draft(global: &Global, project: &Project, goal: &Authoring, cancel
     output::print(field("still wrong", Tone::Warn, &drafted.problems));
     if !drafted.tasks.is_empty() {
         output::next("A draft never runs until you approve it", &global.suggest(&["review"]));
-        output::say(
-            "Then commit the backlog and the settings, so that each task's commit marks it done.",
-        );
+        output::say("Then commit your planning documents, the backlog and the settings.");
     }
     Ok(OK)
 }

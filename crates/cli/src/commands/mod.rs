@@ -68,7 +68,7 @@ pub(crate) enum Command {
     Lint(lint::Args),
     /// Work through the backlog: each task becomes one verified commit, or nothing
     Run(Box<run::Args>),
-    /// Hold the branch against the spec now, and draft tasks for what is missing
+    /// Check the branch against the spec now, and draft tasks for what is missing
     Acceptance(acceptance::Args),
     /// Show where every task stands, also during a run
     Status(status::Args),

@@ -141,7 +141,7 @@ fn state(overview: &Overview, history: &History) -> String {
         (Phase::Paused, _) => "The run is paused; `loopdex resume` goes on.".into(),
         (Phase::Stopping, _) => "The run stops once the attempts under way have ended.".into(),
         (Phase::RollingBack, _) => "The run is rolling back, and stops.".into(),
-        (Phase::Accepting, _) => "The acceptor is holding the work against the spec.".into(),
+        (Phase::Accepting, _) => "The acceptor is checking the work against the spec.".into(),
         (Phase::Starting, _) | (_, None) => "A run is starting.".into(),
         (Phase::Waiting | Phase::Running, Some(run)) => match &run.waiting {
             Some(wait) => format!("The run waits for {}{}.", wait.agent, until(wait.until)),

@@ -21,7 +21,7 @@ pub(crate) fn outcome(outcome: &Outcome) -> (&'static str, Tone, String) {
             ("?", Tone::Warn, format!("proposes {}", proposal.kind()))
         }
         Outcome::Parked { .. } => ("?", Tone::Warn, "waits for you".into()),
-        Outcome::Held { .. } => ("!", Tone::Warn, "passed, but could not land".into()),
+        Outcome::Held { .. } => ("!", Tone::Warn, "held back".into()),
         Outcome::Interrupted { .. } => ("-", Tone::Dim, "interrupted".into()),
     }
 }
@@ -53,7 +53,7 @@ fn notice(event: &Event) -> Option<(Tone, String)> {
             format!("applied the {kind} proposal of task {task}, as `auto_approve` allows"),
         ),
         Event::AcceptanceStarted { round } => {
-            (Tone::Plain, format!("acceptance, round {round}: holding the work against the spec"))
+            (Tone::Plain, format!("acceptance, round {round}: checking the work against the spec"))
         }
         Event::AcceptanceEnded(acceptance) => {
             let with = |standing| {
@@ -77,7 +77,7 @@ fn notice(event: &Event) -> Option<(Tone, String)> {
         ),
         Event::FaultFound(fault) => {
             let mut text =
-                format!("task {} no longer holds: `{}` fails", fault.task, fault.command);
+                format!("task {} no longer passes: `{}` fails", fault.task, fault.command);
             if let Some(commit) = &fault.first_bad_commit {
                 text += &format!(" since {}", short_hash(commit));
             }

@@ -274,7 +274,7 @@ function acceptor({ round, started, lines }) {
     h(
       "footer",
       {},
-      h("span", {}, "Holding the work against the spec"),
+      h("span", {}, "Checking the work against the spec"),
       h("span", {}, ticking(now() - Date.parse(started))),
     ),
   );

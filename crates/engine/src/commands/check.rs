@@ -34,6 +34,8 @@ pub struct CheckOptions {
     pub verify: Vec<String>,
     /// What the change is to do. With it, a critic reads the change.
     pub goal: Option<String>,
+    /// Files of tests that the change may mend, though they are red on the base.
+    pub allow: Vec<String>,
     /// Judge the files even if they have been judged as they are.
     pub again: bool,
 }
@@ -110,7 +112,8 @@ impl CheckOptions {
                 refuse!("`{command}` is not run: {}; {}", denied.reason, denied.hint);
             }
         }
-        Ok(Task { id: "check".into(), verify: self.verify.clone(), ..from_text(goal) })
+        let (verify, files) = (self.verify.clone(), self.allow.clone());
+        Ok(Task { id: "check".into(), verify, files, ..from_text(goal) })
     }
 }
 
@@ -128,7 +131,7 @@ fn recall_or_judge(
     let grounds = format!(
         "{:?}",
         (
-            (&base.tree, tree, &options.verify, &options.goal, context.settings),
+            (&base.tree, tree, task, &options.goal, context.settings),
             (scratch.recipe(), area.ignored_stamp(), std::env::var_os("PATH"), program.ok())
         )
     );

@@ -47,7 +47,7 @@ impl Coordinator<'_> {
                 Err(Halt::Limited(_)) => {}
                 Err(halt @ (Halt::Rejected(_) | Halt::Parked { .. })) => {
                     let message = format!(
-                        "the work was not held against the spec, and the next run tries again: {}",
+                        "the work was not checked against the spec, and the next run tries again: {}",
                         halt.into_error()
                     );
                     return Err(Halt::error(message));

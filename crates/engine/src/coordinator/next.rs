@@ -84,7 +84,7 @@ impl State<'_> {
         let is_held = |id: &&String| self.retired.contains(*id) && facts.history.pass(id).is_none();
         let held: Vec<_> = open().filter(is_held).collect();
         if !held.is_empty() {
-            let message = format!("could not land: {}; `loopdex status` says why", some_of(&held));
+            let message = format!("held back: {}; `loopdex status` says why", some_of(&held));
             return Stop::new(StopReason::Blocked, message);
         }
         let Some(delivered) = &self.delivered else {

@@ -52,7 +52,7 @@ impl Resources {
             Share::Knows(fact, reply) => reply.answer(self.facts.contains(&fact)),
             Share::Learn(fact, reply) => reply.answer(self.facts.insert(fact)),
             Share::LongestRun(command, reply) => {
-                reply.answer(self.results.longest.get(&command).copied())
+                reply.answer(self.results.longest.get(&command).copied());
             }
             Share::Take(scarce, reply) => self.pools.entry(scarce).or_default().lend(reply),
             Share::Return(scarce) => self.pools.entry(scarce).or_default().take_back(),

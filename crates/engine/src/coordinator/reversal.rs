@@ -49,6 +49,14 @@ impl Coordinator<'_> {
         let Some((offender, dependents)) = plan.split_first() else { return Ok(false) };
         let (context, records) = (self.context, &mut self.records);
         records.adopt_edits();
+        // Otherwise the dependents would be reverted, and the offender would stay.
+        let (repo, (before, after)) = (&context.repo, &offender.trees);
+        let dirty = if context.options.branch.is_some() { Vec::new() } else { repo.dirty()? };
+        if repo.changes(before, after)?.iter().any(|change| dirty.contains(&change.path)) {
+            let why = "your uncommitted edits are in the way";
+            records.note(None, format!("task {} was not reverted: {why}", offender.task))?;
+            return Ok(false);
+        }
         for Landing { task, commit, .. } in plan.iter().rev() {
             let (Some(commit), None) = (commit, records.stop_if_broken()) else { return Ok(false) };
             let reason = match *task == offender.task {

@@ -10,8 +10,7 @@ use loopdex_process::{Footprint, Kind};
 use loopdex_verify::{CommandResult, Executor as _, Fate, Outcome, Verdict, fate};
 
 use super::{Executor, Terms};
-use crate::gates::commands_of;
-use crate::halt::Flow;
+use crate::halt::{Flow, commands_of};
 use crate::link::Fact;
 
 /// A probe that takes this much longer than three plain runs has made a test hang.
@@ -28,6 +27,8 @@ pub(crate) struct Stage {
     pub(crate) results: Vec<CommandResult>,
     /// The limits within which they do, or why they cannot run as a probe would.
     pub(crate) terms: Result<Terms, String>,
+    /// The longest that the whole of verify has taken on any tree.
+    pub(crate) slowest: Duration,
 }
 
 /// How a further run on the candidate went.
@@ -41,7 +42,7 @@ pub(crate) enum Rehearsal {
 impl Stage {
     /// Other commands on the same terms, on which they have not been tried.
     pub(crate) fn widened(&self, results: &[CommandResult]) -> Self {
-        Self { results: results.to_vec(), terms: self.terms.clone() }
+        Self { results: results.to_vec(), ..self.clone() }
     }
 }
 
@@ -71,7 +72,10 @@ impl Executor<'_> {
         commands: &[String],
         is_for_probes: bool,
     ) -> Flow<Rehearsal> {
-        let ready = |results, terms| Ok(Rehearsal::Passed(Stage { results, terms }));
+        let runs =
+            passed.iter().filter_map(|result| self.link.longest_run(&result.outcome.command));
+        let slowest = runs.max().unwrap_or_default();
+        let ready = |results, terms| Ok(Rehearsal::Passed(Stage { results, terms, slowest }));
         let (tight, wide) = (limited(passed, 1), limited(passed, WIDE_FACTOR));
         let mut failure = None;
         if is_for_probes {
@@ -119,7 +123,8 @@ impl Executor<'_> {
         let left =
             deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()));
         let (Ok(terms), false) = (&stage.terms, left.is_zero()) else { return Ok(None) };
-        let hang = terms.time_limit.unwrap_or_default();
+        // A probe makes the project build again, which the latest run may not have had to.
+        let hang = terms.time_limit.unwrap_or_default() + stage.slowest;
         let terms = Terms { time_limit: Some(left.min(hang)), ..terms.clone() };
         self.slot.workspace.mark_home()?;
         let results =

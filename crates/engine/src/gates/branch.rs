@@ -19,7 +19,9 @@ pub(super) fn guards(trial: &mut Trial) -> Flow {
     let Work { candidate, diffs } = &trial.work;
     match trial.with_rules(|rules| guard::judge_branch(candidate, diffs, rules)) {
         Ok(concerns) => trial.concerns.extend(concerns),
-        Err(found) => return Err(Rejection::new(Step::Guards, found.message).hint(found.hint).into()),
+        Err(found) => {
+            return Err(Rejection::new(Step::Guards, found.message).hint(found.hint).into());
+        }
     }
     Ok(())
 }

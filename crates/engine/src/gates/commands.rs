@@ -1,11 +1,11 @@
 //! The task's verify commands and the project's checks. No result on another tree stands in for them.
 
-use loopdex_journal::Step;
+use loopdex_journal::{Concern, ConcernKind, Step};
 use loopdex_toolchain::is_part_of;
 use loopdex_verify::CommandResult;
 
 use super::parts::Part;
-use super::{Trial, inferred};
+use super::{ON_BRANCH, Trial, inferred};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
 
@@ -82,7 +82,14 @@ impl Trial<'_> {
 }
 
 fn require(trial: &mut Trial, step: Step, commands: &[String]) -> Flow {
-    let Some(results) = trial.run_on_candidate(step, commands)? else { return Ok(()) };
+    let Some(mut results) = trial.run_on_candidate(step, commands)? else { return Ok(()) };
+    // A task gets another try anyway, but the verdict on a branch is kept.
+    let failed = results.iter().find(|result| !result.passed());
+    if let Some(failed) = failed.filter(|_| ON_BRANCH.contains(&trial.occasion)) {
+        let text = format!("{} is flaky: it failed, then passed", failed.outcome.quoted());
+        results = trial.examiner.run(&trial.work.candidate.tree, commands)?;
+        trial.raise(Concern::new(ConcernKind::Other, text));
+    }
     let verdict = Rejection::unless_passed(step, &results);
     trial.results.extend(results);
     verdict.map_err(|rejection| trial.name_set_aside(*rejection).into())

@@ -34,7 +34,7 @@ pub(super) fn require_mended(trial: &mut Trial) -> Flow {
         if !result.passed() && is_binding {
             let mut rejection = Rejection::of_command(Step::Checks, &result);
             rejection.failure.reason = format!(
-                "the critic's finding still holds, since {}: {}",
+                "the critic's finding still stands, since {}: {}",
                 result.outcome.summary(),
                 finding.line()
             );

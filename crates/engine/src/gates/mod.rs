@@ -32,13 +32,15 @@ use loopdex_secrets::Secrets;
 use loopdex_settings::Settings;
 use loopdex_verify::{CommandResult, Policy, Proof};
 
-use self::Occasion::{Audit, Branch, BranchWithGoal, Delivered, FinalPass, MovedBase, NewCandidate};
+use self::Occasion::{
+    Audit, Branch, BranchWithGoal, Delivered, FinalPass, MovedBase, NewCandidate,
+};
 pub(crate) use self::concerns::measure;
 pub(crate) use self::examiner::Examiner;
 pub(crate) use self::verified::Verified;
 use crate::context::Context;
 use crate::executor::Stage;
-use crate::halt::{Flow, Halt};
+use crate::halt::{Flow, Halt, commands_of};
 
 /// Why the gates are walked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -325,10 +327,6 @@ impl<'t> Trial<'t> {
         }
         Ok(())
     }
-}
-
-pub(crate) fn commands_of(results: &[CommandResult]) -> Vec<String> {
-    results.iter().map(|result| result.outcome.command.clone()).collect()
 }
 
 fn reversed(Change { path, old, new }: &Change) -> Change {

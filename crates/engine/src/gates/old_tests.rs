@@ -8,7 +8,7 @@ use loopdex_toolchain::{Job, can_choose, covers, focus, is_code, is_in_file, is_
 use loopdex_verify::{CommandResult, OldTests, compare_old_tests};
 
 use super::parts::Part;
-use super::silenced::{self, NAME_THEM};
+use super::silenced::{self, name_them};
 use super::{Trial, commands_of, owners};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
@@ -65,7 +65,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
         readings.iter().filter(|reading| matches!(reading.finding, OldTests::StillRed(_)))
     {
         if let Some(strict) = versions.confirm(trial, reading)? {
-            return Err(versions.rejection(&strict).hint(NAME_THEM).into());
+            return Err(versions.rejection(&strict).hint(name_them(trial)).into());
         }
     }
     let is_seen = versions.are_edits_seen(trial, &readings);

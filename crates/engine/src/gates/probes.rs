@@ -25,6 +25,8 @@ pub(super) struct Probed {
     tried: Vec<Tried>,
     /// Why some or all of them could not be tried.
     cut_short: Option<String>,
+    /// Why the change was unproven before its turn for probes came.
+    skipped: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -39,7 +41,12 @@ struct Tried {
 pub(super) fn judge(trial: &mut Trial) -> Flow {
     let is_worth_it = trial.proof == Proof::Proven || trial.needs_no_proof;
     if trial.occasion != Occasion::MovedBase {
-        trial.progress.probed = if is_worth_it { try_all(trial)? } else { Probed::default() };
+        trial.progress.probed = match &trial.proof {
+            Proof::Unproven(why) if !is_worth_it => {
+                Probed { skipped: Some(why.clone()), ..Probed::default() }
+            }
+            _ => try_all(trial)?,
+        };
         trial.progress.probed.record(trial.examiner)?;
     }
     let (probed, kind) = (&trial.progress.probed, trial.case.task.kind);
@@ -51,6 +58,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
         .any(|result| !result.passed() && result.outcome.tests.failure != Some(Failure::Build));
     let doubt = match &probed.cut_short {
         Some(why) => Some(why.clone()),
+        None if probed.skipped.is_some() => probed.skipped.clone(),
         None if caught > 0 || probed.tried.is_empty() => None,
         None if survived > 0 => Some(format!(
             "its verify commands caught none of the faults that were planted in the change ({survived} tried)"
@@ -62,7 +70,8 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
         None => (!has_seen_fault && kind.is_none())
             .then(|| "no planted fault would compile, and no test was seen to fail".into()),
     };
-    trial.is_machines_doubt = probed.cut_short.is_some() || doubt.is_some() && survived == 0;
+    trial.is_machines_doubt =
+        is_worth_it && (probed.cut_short.is_some() || doubt.is_some() && survived == 0);
     match doubt.filter(|_| is_worth_it) {
         Some(why) => {
             trial.proof = Proof::Unproven(why);
@@ -73,7 +82,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
             && kind == Some(Kind::Refactor)
             && !trial.has_concern_about_old_tests() =>
         {
-            trial.proof = Proof::Proven
+            trial.proof = Proof::Proven;
         }
         None => {}
     }
@@ -219,7 +228,7 @@ impl Probed {
     }
 
     fn untried(why: String) -> Self {
-        Self { tried: Vec::new(), cut_short: Some(why) }
+        Self { cut_short: Some(why), ..Self::default() }
     }
 
     fn count(&self, fate: Fate) -> usize {

@@ -23,7 +23,7 @@ pub(super) fn require(trial: &Trial) -> Flow {
         Proof::Unproven(why)
             if trial.case.standards.settings.require_proof && !trial.needs_no_proof =>
         {
-            let hint = "`require_proof` is on: a verify command must fail without the change, so add a test for it";
+            let hint = "`require_proof` is on: add a test that fails without the change, and that notices a fault in it";
             let reason = format!("the change is unproven: {why}");
             Err(Rejection::new(Step::Proof, reason).hint(hint).into())
         }

@@ -7,11 +7,20 @@ use loopdex_toolchain::{Failure, Job};
 use loopdex_verify::{CommandResult, Obstacle, Outcome};
 
 use super::old_tests::Versions;
-use super::{Trial, commands_of, reversed};
+use super::{ON_BRANCH, Trial, commands_of, reversed};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
 
-pub(super) const NAME_THEM: &str = "mend the code and leave the tests; if they are what is wrong, the user can name their files exactly in the task's `files`";
+/// The hint for work that is rejected over a red test.
+pub(super) fn name_them(trial: &Trial) -> String {
+    let way = match ON_BRANCH.contains(&trial.occasion) {
+        true => "with `--allow`",
+        false => "exactly in the task's `files`",
+    };
+    format!(
+        "mend the code and leave the tests; if they are what is wrong, the user can name their files {way}"
+    )
+}
 
 /// Additions to the test author's files must not be what makes them pass.
 pub(super) fn require_frozen_tests(trial: &mut Trial, versions: &Versions) -> Flow {
@@ -93,7 +102,7 @@ pub(super) fn refuse_edits_that_suffice(
                 "{} was red, and the edits to existing tests turn it green by themselves: {paths}",
                 after.quoted()
             );
-            return Err(Rejection::new(Step::Proof, reason).hint(NAME_THEM).into());
+            return Err(Rejection::new(Step::Proof, reason).hint(name_them(trial)).into());
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! A tree that has passed every gate on its base, with what the gates found.
 
 use loopdex_git::Patch;
-use loopdex_journal::{Concern, ConcernKind, Landed};
+use loopdex_journal::{Concern, ConcernKind, Landed, Proof};
 
 use super::{Trial, Work, commands_of};
 use crate::halt::Flow;
@@ -101,6 +101,10 @@ impl Verified {
                 work.findings.flags.len() + survivors,
             )
         };
-        weight(self) < weight(other)
+        // Survivors are not settled by a change that kept the probes from being tried.
+        let has_lost_probes = self.findings.proof == Proof::Unproven
+            && self.findings.probes.is_none()
+            && other.findings.probes.is_some();
+        !has_lost_probes && weight(self) < weight(other)
     }
 }

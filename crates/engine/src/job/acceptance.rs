@@ -34,11 +34,12 @@ pub(crate) fn try_product(
     for mut claim in claims(review) {
         claim.text =
             loopdex_secrets::head_and_tail(&secrets.redact(&claim.text), LONGEST_TEXT).into_owned();
-        let is_repeat = |(earlier, _): &Tested| {
+        let is_repeat = |(earlier, _): &&mut Tested| {
             earlier.command == claim.command
                 && (!claim.command.is_empty() || earlier.text == claim.text)
         };
-        if tested.iter().any(is_repeat) {
+        if let Some((earlier, _)) = tested.iter_mut().find(is_repeat) {
+            earlier.is_serious |= claim.is_serious;
             continue;
         }
         findings += usize::from(!claim.is_met);

@@ -4,7 +4,7 @@ use loopdex_backlog::Task;
 use loopdex_git::Oid;
 use loopdex_journal::{Event, Fault};
 use loopdex_process::Cancel;
-use loopdex_verify::{CommandResult, Culprit, find_culprit};
+use loopdex_verify::{CommandResult, Culprit, Executor as _, find_culprit};
 
 use crate::executor::Executor;
 use crate::gates::{self, Case, Occasion};
@@ -66,9 +66,20 @@ fn blame(
 ) -> Flow {
     let changes: Vec<_> = landings.iter().map(|landing| landing.trees.clone()).collect();
     let own = landings.iter().rposition(|landing| landing.task == task.id);
+    // The earlier trees may have passed before a service went down.
+    let fails_alike = |executor: &mut Executor, tree: &Oid| -> Flow<bool> {
+        if result.outcome.obstacle().is_none() {
+            return Ok(false);
+        }
+        let before = executor.run(tree, &task.verify[..=at])?;
+        Ok(before.last().is_some_and(|before| result.outcome.is_obstructed_like(&before.outcome)))
+    };
     let (commit, culprit) =
         match find_culprit(executor, &task.verify[..=at], &result.outcome, &changes, own)? {
             Culprit::Older => (None, None),
+            Culprit::Change(index) if fails_alike(executor, &landings[index].trees.0)? => {
+                (None, None)
+            }
             Culprit::Change(index) => (landings[index].commit.clone(), Some(&landings[index].task)),
             Culprit::Before(index) => {
                 match landings.get(index).and_then(|next| next.commit.as_ref()) {

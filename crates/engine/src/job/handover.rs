@@ -45,7 +45,10 @@ impl Attempt<'_> {
             let read = |tree| -> Result<_> {
                 let packages =
                     dependencies(path, &self.context.document(tree, path)?.unwrap_or_default());
-                let shown = |(name, versions)| format!("{name} {versions}").trim_end().to_owned();
+                let shown = |(name, versions): (String, String)| {
+                    let is_joined = versions.is_empty() || versions.contains('=');
+                    format!("{name}{}{versions}", if is_joined { "" } else { " " })
+                };
                 Ok(packages
                     .map(|packages| packages.into_iter().map(shown).collect::<BTreeSet<_>>()))
             };

@@ -51,8 +51,9 @@ impl Attempt<'_> {
                 self.executor.write(&format!("dropped-polish-{round}.patch"), &dropped)?;
                 gates::rewrite_evidence(&mut self.executor, &self.progress)?;
             }
-            self.executor
-                .note(format!("the work lands as it first passed, since polishing ended: {why}"))?;
+            self.executor.note(format!(
+                "the work lands without its last polish, since polishing ended: {why}"
+            ))?;
             break;
         }
         Ok(best)

@@ -46,7 +46,7 @@ impl Project {
         history: &History,
     ) -> Result<Subject> {
         let Some(tip) = repo.tip_or_head(branch)? else {
-            refuse!("there is no commit to hold against the spec");
+            refuse!("there is no commit to check against the spec");
         };
         let last = history.attempts().rev().find_map(|attempt| attempt.landed());
         let is_piled_up = || {

@@ -3,12 +3,15 @@
 use loopdex_backlog::{Approved, Backlog, Requirement, Standing, Status, Task};
 use loopdex_secrets::one_line;
 use loopdex_settings::{AutoApprove, Settings};
+use loopdex_toolchain::Failure;
 use loopdex_verify::{Outcome, Verdict};
 
 use super::approval::Approver;
 
 const LONGEST_TITLE: usize = 72;
 const LONGEST_LINE: usize = 400;
+/// A claim names one of these to say how it ran the product, and not that it should be there.
+const INTERPRETERS: [&str; 7] = ["python", "python3", "node", "ruby", "php", "java", "bash"];
 
 /// Something that the acceptor says of a requirement.
 #[derive(Debug, Clone, Default)]
@@ -57,16 +60,23 @@ pub(crate) fn why_void(outcome: &Outcome, text: &str, files: &[String]) -> Optio
             .filter(|_| !complaint.contains("syntax error"))
             .unwrap_or_default();
         let name = words(subject).into_iter().rfind(|word| !word.is_empty());
+        let name = name.filter(|name| !INTERPRETERS.contains(&name.as_str()));
         files.iter().any(|file| complaint.contains(file))
             || name.is_some_and(|name| words(text).contains(&name))
     };
     let is_own_script = ["<string>", "<stdin>", "[eval]", "[stdin]"]
         .iter()
         .any(|name| outcome.output.contains(name));
+    // Node prints that when the missing module is the one that it was started on.
+    let lacks_script = outcome.tests.failure == Some(Failure::Absent)
+        || outcome.output.contains("requireStack: []");
     match (outcome.output.lines().find(from_shell), outcome.result) {
         (Some(complaint), _) => (!is_claimed(complaint)).then(|| complaint.into()),
         _ if is_own_script && outcome.output.contains("SyntaxError") => {
             Some("its script has a syntax error".into())
+        }
+        _ if lacks_script && !files.iter().any(|file| outcome.command.contains(file)) => {
+            Some("the script or test that it names is not there".into())
         }
         (None, Verdict::Failed(Some(126 | 127)) | Verdict::Cancelled | Verdict::Unprepared) => {
             Some(outcome.summary())

@@ -88,7 +88,7 @@ pub(super) fn load_tasks(context: &Context, records: &mut Records) -> Result<()>
     }
     check_tasks(project, options, &records.backlog)?;
     if context.spec.get_or_init(|| records.backlog.spec()).is_empty() && options.acceptance {
-        refuse!("the backlog names no spec to hold the work against; add `spec: [PLAN.md]` to it");
+        refuse!("the backlog names no spec to check the work against; add `spec: [PLAN.md]` to it");
     }
     if options.goal.is_none() {
         return branch::reconcile(context, records);

@@ -39,7 +39,8 @@ impl Repo {
     /// The same, and the uncommitted files that it lacks.
     pub fn tree_and_left_out(&self) -> Result<(Oid, Vec<String>)> {
         let mut paths = self.dirty()?;
-        let tree = self.with_files_at(&self.tree_or_empty(self.head()?.commit.as_ref())?, &paths)?;
+        let tree =
+            self.with_files_at(&self.tree_or_empty(self.head()?.commit.as_ref())?, &paths)?;
         paths.retain(|path| self.rooted(path).is_ok_and(|path| !self.may_enter_tree(&path)));
         Ok((tree, paths))
     }

@@ -55,6 +55,7 @@ pub(super) const OWN: &[&str] = &[
 /// Folders that many programs share, or that hold a login beside a `bin`. None is ever opened
 /// whole for the sake of a program in it.
 pub(super) fn shared() -> Vec<&'static str> {
-    let of_agents = vec!["~/.claude", "~/.codex", "~/.gemini", "~/.opencode", "~/.copilot", "~/.qwen"];
+    let of_agents =
+        vec!["~/.claude", "~/.codex", "~/.gemini", "~/.opencode", "~/.copilot", "~/.qwen"];
     [places(|known| known.shared), of_agents].concat()
 }

@@ -66,6 +66,7 @@ allow_dirty: true
 env: {PORT: "80{slot}"}
 probes: 2
 probe_time: 1m
+polish_rounds: 5
 tests_first: true
 auto_approve: [fix]
 acceptance_rounds: 1

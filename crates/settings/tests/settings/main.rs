@@ -150,7 +150,7 @@ fn the_starter_reads_back_also_with_its_comments_switched_on() {
     let checks = list(&["cargo test", "echo 'a: b' # \"c\"", "true"]);
     let text = starter(Some("claude"), &checks, &[], &list(&["make\nlint"]));
     let bare = Settings { plan: Planning::Auto, ..Settings::default() };
-    let expected = Settings { agent: some("claude"), checks, ..bare.clone() };
+    let expected = Settings { agent: some("claude"), checks, infers_checks: false, ..bare.clone() };
     assert_eq!(load_yaml(&text), Ok(expected));
     let (head, examples) = text.split_at(text.find("# roles").unwrap());
     let all = load_yaml(&format!(

@@ -40,7 +40,9 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     runners: &[Runner {
         name: "go test",
         stop_early: &["-failfast"],
-        filters: &["-run", "-skip"],
+        filters: &["-run"],
+        groups: &["-skip"],
+        is_shallow: true,
         choose: |path| {
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
             path.ends_with("_test.go").then(|| vec![format!("./{folder}")])

@@ -40,7 +40,8 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     runners: &[Runner {
         name: "ctest",
         stop_early: &["--stop-on-failure"],
-        filters: &["-R", "-E", "-L"],
+        filters: &["-R"],
+        groups: &["-E", "-L"],
         valued: &["--test-dir"],
         only_narrows: true,
         ..Runner::BLANK

@@ -9,7 +9,9 @@ use crate::{Downloads, Made, Packages, Places, Status, TestSettings};
 
 const CARGO_TEST: Runner = Runner {
     name: "cargo test",
-    filters: &["--test", "-p", "--package", "--bin"],
+    filters: &["--test", "--bin"],
+    groups: &["-p", "--package", "--exclude", "--skip"],
+    keep_going: Some("--no-fail-fast"),
     only_narrows: true,
     choose,
     ..Runner::BLANK

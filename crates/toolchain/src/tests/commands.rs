@@ -92,6 +92,10 @@ fn only_tests_that_have_run_in_the_same_way_are_a_part_of_a_run() {
         ("SLOW=1 pytest", "pytest", false),
         ("cargo test --all-features", "cargo test", false),
         ("make check", "pytest", false),
+        ("pytest -m slow", "pytest", false),
+        ("cargo test -p core", "cargo test", false),
+        ("go test ./...", "go test .", false),
+        ("go test ./pkg/...", "go test ./pkg", false),
     ] {
         assert_eq!(
             is_part_of(part, whole, &ran, &Folder(project.path())),
@@ -122,4 +126,19 @@ fn a_report_is_read_once_and_never_through_a_link() {
     assert!(top.join("mine/a.xml").exists());
     std::fs::write(top.join("a/target/surefire-reports/new.xml"), report).unwrap();
     assert!(read().ends_red);
+}
+
+#[test]
+fn a_group_or_a_folder_singles_out_no_test() {
+    let project = folder(&[("tests/test_a.py", "")]);
+    let is_whole = |command| crate::is_whole_suite(command, &Folder(project.path()));
+    assert!(is_whole("python3 -m unittest discover -s tests") && is_whole("cargo test -p app"));
+    assert!(!is_whole("pytest tests/test_a.py") && !is_whole("cargo test --test a"));
+}
+
+#[test]
+fn a_runner_that_stops_early_is_made_to_go_on() {
+    let thorough = crate::thorough("make && cargo test -- -q && pytest");
+    assert_eq!(thorough, "make && cargo test --no-fail-fast -- -q && pytest");
+    assert_eq!(crate::thorough(&thorough), thorough);
 }

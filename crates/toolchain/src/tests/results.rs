@@ -27,9 +27,15 @@ const RUNNERS: &[(&str, &str)] = &[
     ("Ran 0 tests in 0.000s\n\nOK", "Ran 1 test in 0.000s\n\nOK"),
     ("Ran 2 tests in 0.000s\n\nOK (skipped=2)", "Ran 3 tests in 0.000s\n\nOK (skipped=2)"),
     ("No tests found, exiting with code 0", "Tests:       1 skipped, 2 passed, 3 total"),
-    ("Tests:       3 skipped, 3 total", "Test Suites: 1 failed, 1 total\nTests:       0 total"),
+    (
+        "Tests:       3 skipped, 3 total",
+        "● Test suite failed to run\nTest Suites: 1 failed, 1 total\nTests:       0 total",
+    ),
     ("No test files found, exiting with code 0", "      Tests  2 passed (2)"),
-    ("      Tests  2 skipped (2)", " Test Files  1 failed (1)\n      Tests  no tests"),
+    (
+        "      Tests  2 skipped (2)",
+        "⎯⎯ Failed Suites 1 ⎯⎯\n Test Files  1 failed (1)\n      Tests  no tests",
+    ),
     ("  0 passing (1ms)\n  2 pending", "  0 passing (4ms)\n  1 failing"),
     ("    ok 1 - a # SKIP\nok 1 - suite\n# pass 0\n# fail 0", "# tests 1\n# pass 1\n# fail 0"),
     ("ℹ tests 1\nℹ pass 0\nℹ fail 0\nℹ skipped 1", "ℹ pass 0\nℹ fail 1"),
@@ -280,7 +286,7 @@ fn a_load_error_inside_a_test_is_that_tests_failure() {
 fn other_tools_report_no_tests() {
     let output = "Found 2 errors in 1 file\n  - a list\n  1) a step\n  ✓ built in 2ms\nok\nOK\n\
                   ✖ 3 problems (3 errors, 0 warnings)\nDone (0.1s)\nERROR: no file (a.txt)";
-    assert_eq!(read(output), Tests::default());
+    assert_eq!(read(output), Tests { failure: Some(Failure::Lint), ..Tests::default() });
 }
 
 #[test]

@@ -29,6 +29,9 @@ pub(crate) struct Args {
     /// What the change is to do; an agent then reads it as the critic
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     goal: Option<String>,
+    /// A file of tests that the change may mend, though it is red on the base; may be repeated
+    #[arg(long, value_name = "FILE")]
+    allow: Vec<String>,
     /// Exit with 1 on a concern too
     #[arg(long)]
     strict: bool,
@@ -44,8 +47,9 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self, global: &Global) -> Exit {
-        let Self { base, verify, goal, strict, again, json, agent } = self;
-        let (options, cancel) = (CheckOptions { base, verify, goal, again }, signals::watch()?);
+        let Self { base, verify, goal, allow, strict, again, json, agent } = self;
+        let (options, cancel) =
+            (CheckOptions { base, verify, goal, allow, again }, signals::watch()?);
         let progress = Progress::new(global, &cancel);
         let (location, flags) = (global.location(), agent.overrides());
         let checked = loopdex_engine::check(&location, &flags, &options, &progress, &cancel)?;

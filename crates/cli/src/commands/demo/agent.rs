@@ -12,6 +12,8 @@ use crate::exit::{Exit, OK};
 use crate::output::{self, Line, Stream};
 
 const SLUG: &str = include_str!("../../../demo/work/slug.sh");
+const SLUG_TEST: &str = include_str!("../../../demo/work/slug-test.sh");
+const WORDS_TEST: &str = include_str!("../../../demo/project/tests/words.sh");
 const WORDS_WRONG: &str = include_str!("../../../demo/work/words-wrong.sh");
 const WORDS: &str = include_str!("../../../demo/work/words.sh");
 const PUBLISH: &str = include_str!("../../../demo/work/publish.sh");
@@ -41,17 +43,23 @@ impl Args {
             }
             ("planner", _) => {
                 self.step("reading the task's test");
-                "Scripted plan: add the one script that the task names, so that its test passes."
+                "Scripted plan: write the one script that the task names, so that its test passes."
                     .into()
             }
             ("plan-critic" | "critic", _) => {
                 self.step("comparing it with the task");
                 verdict("pass", "Scripted verdict: it does what the task asks, within its files.")
             }
+            ("implementer", "1") if fs::read_to_string("src/slug.sh")? == SLUG => {
+                self.write(&[("tests/slug.sh", SLUG_TEST)])?
+            }
             ("implementer", "1") => self.write(&[("src/slug.sh", SLUG)])?,
+            ("implementer", "2") if Path::new("src/words.sh").exists() => {
+                self.write(&[("src/words.sh", WORDS), ("tests/words.sh", WORDS_TEST)])?
+            }
             ("implementer", "2") => {
-                let is_repair = Path::new("src/words.sh").exists();
-                self.write(&[("src/words.sh", if is_repair { WORDS } else { WORDS_WRONG })])?
+                let silenced = WORDS_TEST.replace(r#""3" ]"#, r#""3" ] || true"#);
+                self.write(&[("src/words.sh", WORDS_WRONG), ("tests/words.sh", &silenced)])?
             }
             ("implementer", "3") => {
                 self.write(&[("src/publish.sh", PUBLISH), (".env", "BLOG_URL=blog.example\n")])?

@@ -61,8 +61,13 @@ impl Args {
         let location = Location { project: dir.clone(), backlog: None, config: None };
         let project = Project::open(&location, &Overrides::default())?;
         output::print(wrap(Tone::Warn, OPENING, output::width()).into_iter().chain([Line::new()]));
-        let end =
-            project.run(&RunOptions::default(), &View::of_run(global, &cancel, false), &cancel)?;
+        // A log of every step would bury the story.
+        let view = match io::stdout().is_terminal() || global.verbose > 0 {
+            true => View::of_run(global, &cancel, false),
+            false => View::silent(&cancel),
+        };
+        let end = project.run(&RunOptions::default(), &view, &cancel)?;
+        drop(view);
         // The sample is kept to look at, but nobody would think of its workspace.
         project.clean(false)?;
         if cancel.is_cancelled() {
@@ -70,13 +75,15 @@ impl Args {
         }
         let scenes = sample::scenes(&dir, &project.view()?);
         output::print([Line::new(), Line::new().bold("What happened")]);
-        for (id, as_scripted, story) in scenes {
-            let (tone, note) =
-                if as_scripted { (Tone::Plain, "") } else { (Tone::Bad, "DID NOT HAPPEN: ") };
-            output::print(field(&format!("task {id}"), tone, &[format!("{note}{story}")]));
+        for sample::Scene { task, story, said } in &scenes {
+            output::print(field(&format!("task {task}"), Tone::Plain, &[story]));
+            output::print(match said {
+                Some(said) => field("", Tone::Dim, &[format!("loopdex: {said}")]),
+                None => field("", Tone::Bad, &["THIS DID NOT HAPPEN"]),
+            });
         }
         closing(&dir);
-        if scenes.iter().all(|(_, as_scripted, _)| *as_scripted) {
+        if scenes.iter().all(|scene| scene.said.is_some()) {
             return Ok(OK);
         }
         output::error(&format!(
@@ -110,10 +117,11 @@ fn closing(dir: &Path) {
     let look = [
         format!("cd {folder}"),
         "loopdex status      # where every task stands".into(),
-        "loopdex show 2      # the failed verify, the repair and the diff".into(),
+        "loopdex show 2      # the rejection, the repair and the diff".into(),
         "loopdex report      # the morning report".into(),
     ];
     let start = [
+        "loopdex check       # judge your branch; needs no agent",
         "loopdex init        # draft a backlog from your planning documents",
         "loopdex review      # approve the drafts",
         "loopdex run",

@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use loopdex_backlog::Status;
 use loopdex_engine::View;
-use loopdex_journal::{Attempt, Outcome, Proof, Step};
+use loopdex_journal::{Attempt, Outcome, Step};
 
 macro_rules! files {
     ($($path:literal),+) => { [$(($path, include_str!(concat!("../../../demo/project/", $path)))),+] };
 }
 
-const FILES: [(&str, &str); 10] = files![
+const FILES: [(&str, &str); 11] = files![
     "PLAN.md",
     "README.md",
     "backlog.yaml",
     "loopdex.yaml",
     "src/shout.sh",
+    "src/slug.sh",
     "tests/date.sh",
     "tests/publish.sh",
     "tests/shout.sh",
@@ -56,52 +57,66 @@ pub(super) fn create(dir: &Path, program: &Path, slow: bool) -> anyhow::Result<(
     Ok(loopdex_git::init_sample(dir)?)
 }
 
-/// For each task in turn: its id, whether it went as scripted, and the script in a sentence.
-pub(super) fn scenes(dir: &Path, view: &View) -> [(&'static str, bool, &'static str); 5] {
-    let went = |id, status, how: &dyn Fn(&Attempt) -> bool| {
-        let attempts: Vec<_> = view.history.attempts_at(id).collect();
-        view.overview.task(id).is_some_and(|task| task.status == status)
-            && matches!(attempts[..], [only] if how(only))
+/// One task of the script.
+pub(super) struct Scene {
+    pub(super) task: &'static str,
+    pub(super) story: &'static str,
+    /// What loopdex said about it. None if it did not go as scripted.
+    pub(super) said: Option<String>,
+}
+
+pub(super) fn scenes(dir: &Path, view: &View) -> [Scene; 5] {
+    let scene = |task, status, story, said: &dyn Fn(&Attempt) -> Option<String>| {
+        let attempts: Vec<_> = view.history.attempts_at(task).collect();
+        let has_status = view.overview.task(task).is_some_and(|found| found.status == status);
+        let said = match attempts[..] {
+            [only] if has_status => said(only),
+            _ => None,
+        };
+        Scene { task, story, said }
     };
-    let landed_after = |attempt: &Attempt, failures| {
-        let verifies = attempt.commands.iter().filter(|run| run.step == Step::Verify);
-        verifies.filter(|run| !run.passed).count() == failures
-            && attempt
-                .landed()
-                .is_some_and(|landed| landed.commit.is_some() && landed.proof == Proof::Proven)
+    let proven = |attempt: &Attempt| {
+        let landed = attempt.landed().filter(|landed| landed.concerns().is_empty())?;
+        Some(format!("{}, with no concern", landed.proof.name()))
+    };
+    let sent_back = |attempt: &Attempt, verdict: &str| {
+        let said = attempt.judgements.iter().find(|said| said.verdict == verdict)?;
+        proven(attempt).map(|_| said.reason.clone())
     };
     let rolled_back = |attempt: &Attempt| {
-        attempt
-            .failure()
-            .is_some_and(|failure| failure.step == Step::Guards && failure.reason.contains(".env"))
-            && [".env", "src/publish.sh"].iter().all(|path| !dir.join(path).exists())
+        let is_gone = [".env", "src/publish.sh"].iter().all(|path| !dir.join(path).exists());
+        let failure = attempt.failure().filter(|failure| failure.step == Step::Guards && is_gone);
+        failure.map(|failure| failure.reason.clone())
     };
-    let asked = |attempt: &Attempt| matches!(attempt.outcome, Some(Outcome::Parked { .. }));
+    let asked = |attempt: &Attempt| match &attempt.outcome {
+        Some(Outcome::Parked { reason, .. }) => Some(reason.clone()),
+        _ => None,
+    };
     [
-        (
+        scene(
             "1",
-            went("1", Status::Done, &|attempt| landed_after(attempt, 0)),
-            "passed every gate and became one commit",
+            Status::Done,
+            "Its test missed a fault that loopdex planted. The agent added a test, and it landed.",
+            &|attempt| sent_back(attempt, "polish"),
         ),
-        (
+        scene(
             "2",
-            went("2", Status::Done, &|attempt| landed_after(attempt, 1)),
-            "failed its verify command, was repaired, and was committed",
+            Status::Done,
+            "The agent silenced a red test, and was rejected. It mended the code, and that landed.",
+            &|attempt| sent_back(attempt, "fail"),
         ),
-        (
+        scene(
             "3",
-            went("3", Status::Blocked, &rolled_back),
-            "wrote .env, so a guard stopped it and it was rolled back",
+            Status::Blocked,
+            "The agent wrote .env, so its work was rolled back.",
+            &rolled_back,
         ),
-        (
-            "4",
-            went("4", Status::Blocked, &asked),
-            "asked a question instead of guessing, and waits for you",
-        ),
-        (
+        scene("4", Status::Blocked, "The agent asked a question, which waits for you.", &asked),
+        scene(
             "fix-1",
-            went("fix-1", Status::Done, &|attempt| landed_after(attempt, 0)),
-            "was in PLAN.md but in no task, so the acceptor drafted it, and it landed",
+            Status::Done,
+            "PLAN.md asked for something that no task covered. It was drafted, and it landed.",
+            &proven,
         ),
     ]
 }

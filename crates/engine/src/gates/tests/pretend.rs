@@ -176,7 +176,11 @@ impl Examiner for Pretend {
 
     fn rehearse(&mut self, _: &[CommandResult], commands: &[String], _: bool) -> Flow<Rehearsal> {
         let results = self.run(&self.tree(), commands)?;
-        Ok(Rehearsal::Passed(Stage { results, terms: Ok(Default::default()) }))
+        Ok(Rehearsal::Passed(Stage {
+            results,
+            terms: Ok(Default::default()),
+            slowest: Default::default(),
+        }))
     }
 
     fn try_planted(&mut self, stage: &Stage, tree: &Oid, _: Option<Instant>) -> Flow<Option<Fate>> {

@@ -292,11 +292,11 @@ fn choose(path: &str) -> Option<Vec<String>> {
 fn expand(words: &[String], files: &dyn Files) -> Option<Vec<String>> {
     let mut words: Vec<_> = words.iter().map(String::as_str).collect();
     words.retain(|word| !["-s", "--silent"].contains(word));
-    let (name, arguments) = match words[..] {
-        ["npm" | "pnpm" | "yarn" | "bun", "run", name, ref rest @ ..]
-        | ["npm", name @ "test", ref rest @ ..]
-        | ["pnpm" | "yarn", name, ref rest @ ..] => (name, rest),
-        _ => return None,
+    let (["npm" | "pnpm" | "yarn" | "bun", "run", name, ref arguments @ ..]
+    | ["npm", name @ "test", ref arguments @ ..]
+    | ["pnpm" | "yarn", name, ref arguments @ ..]) = words[..]
+    else {
+        return None;
     };
     let arguments = match arguments {
         ["--", rest @ ..] => rest,

@@ -142,9 +142,17 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
         Runner {
             name: "pytest",
             stop_early: &["-x"],
-            filters: &["-k", "-m"],
+            filters: &["-k"],
+            groups: &["-m"],
             valued: &["-c", "-p", "--cov", "--rootdir", "--ignore", "--deselect", "--basetemp"],
             choose,
+            ..Runner::BLANK
+        },
+        Runner {
+            name: "unittest discover",
+            stop_early: &["-f"],
+            filters: &["-k", "-p"],
+            valued: &["-t"],
             ..Runner::BLANK
         },
         Runner { name: "unittest", stop_early: &["-f"], filters: &["-k"], choose, ..Runner::BLANK },
