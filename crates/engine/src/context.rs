@@ -12,7 +12,7 @@ use loopdex_role::{Brief, Conventions};
 use loopdex_settings::{RiskMode, Settings};
 use loopdex_toolchain::{is_code, is_test_name, test_settings};
 
-use crate::executor::Crowd;
+use crate::crowd::Crowd;
 use crate::project::places::Tenure;
 use crate::rules::lineups::Lineups;
 use crate::{Observer, Project, Result, RunOptions};

@@ -27,6 +27,7 @@ mod project;
 
 mod rules;
 
+mod crowd;
 mod digest;
 mod files;
 mod halt;

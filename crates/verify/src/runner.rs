@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use loopdex_process::{Access, Cancel, Command, Ending, Flow, Kind, Sandbox};
 use loopdex_secrets::{Secrets, head_and_tail, one_line, printable};
-use loopdex_toolchain::{Folder, Harness, Job, Tally, job_of};
+use loopdex_toolchain::{Failure, Folder, Harness, Job, Tally, job_of};
 
 use crate::policy::Launch;
 use crate::shell::{Script, strict};
@@ -115,7 +115,13 @@ impl Runner {
             .then(|| self.sandbox.explain(&self.access, &output))
             .flatten();
         harness.read_reports(&mut tally);
-        let tests = tally.finish(|name| self.secrets.redact(name).into_owned());
+        let mut tests = tally.finish(|name| self.secrets.redact(name).into_owned());
+        // A script that is there has run, and what it misses is the code under test.
+        if tests.failure == Some(Failure::Absent) && job.is_none() {
+            let scripts = crate::scripts(command);
+            let has_run = scripts.iter().any(|script| self.project.join(script).is_file());
+            tests.failure = tests.failure.filter(|_| !has_run);
+        }
         // A pipe or a setting such as Maven's `testFailureIgnore` has swallowed the exit code.
         if result == Verdict::Passed && tests.ends_red && !script.may_expect_failure {
             result = Verdict::Failed(Some(0));

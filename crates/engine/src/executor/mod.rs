@@ -7,7 +7,6 @@ mod access;
 mod agents;
 mod checks;
 mod commands;
-mod crowd;
 mod doors;
 mod hooks;
 mod leaks;
@@ -26,7 +25,6 @@ use loopdex_process::Cancel;
 
 pub(crate) use self::access::Terms;
 pub(crate) use self::agents::{Reply, Speaker};
-pub(crate) use self::crowd::Crowd;
 pub(crate) use self::leaks::Leaks;
 pub(crate) use self::probes::{Rehearsal, Stage};
 pub(crate) use self::roles::Prompter;

@@ -62,19 +62,21 @@ impl Args {
         let project = Project::open(&location, &Overrides::default())?;
         output::print(wrap(Tone::Warn, OPENING, output::width()).into_iter().chain([Line::new()]));
         // A log of every step would bury the story.
-        let view = match io::stdout().is_terminal() || global.verbose > 0 {
+        let shows_run = io::stdout().is_terminal() || global.verbose > 0;
+        let view = match shows_run {
             true => View::of_run(global, &cancel, false),
             false => View::silent(&cancel),
         };
         let end = project.run(&RunOptions::default(), &view, &cancel)?;
         drop(view);
+        output::print(shows_run.then(Line::new));
         // The sample is kept to look at, but nobody would think of its workspace.
         project.clean(false)?;
         if cancel.is_cancelled() {
             return Ok(end.exit);
         }
         let scenes = sample::scenes(&dir, &project.view()?);
-        output::print([Line::new(), Line::new().bold("What happened")]);
+        output::print([Line::new().bold("What happened")]);
         for sample::Scene { task, story, said } in &scenes {
             output::print(field(&format!("task {task}"), Tone::Plain, &[story]));
             output::print(match said {

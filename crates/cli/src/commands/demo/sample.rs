@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use loopdex_backlog::Status;
 use loopdex_engine::View;
-use loopdex_journal::{Attempt, Outcome, Step};
+use loopdex_journal::{Attempt, Outcome, Proof, Step};
 
 macro_rules! files {
     ($($path:literal),+) => { [$(($path, include_str!(concat!("../../../demo/project/", $path)))),+] };
@@ -76,12 +76,12 @@ pub(super) fn scenes(dir: &Path, view: &View) -> [Scene; 5] {
         Scene { task, story, said }
     };
     let proven = |attempt: &Attempt| {
-        let landed = attempt.landed().filter(|landed| landed.concerns().is_empty())?;
-        Some(format!("{}, with no concern", landed.proof.name()))
+        let landed = attempt.landed().filter(|landed| landed.proof == Proof::Proven)?;
+        Some(landed.concerns().join(" "))
     };
     let sent_back = |attempt: &Attempt, verdict: &str| {
         let said = attempt.judgements.iter().find(|said| said.verdict == verdict)?;
-        proven(attempt).map(|_| said.reason.clone())
+        proven(attempt).filter(String::is_empty).map(|_| said.reason.clone())
     };
     let rolled_back = |attempt: &Attempt| {
         let is_gone = [".env", "src/publish.sh"].iter().all(|path| !dir.join(path).exists());

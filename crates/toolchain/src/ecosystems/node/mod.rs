@@ -351,6 +351,8 @@ fn summary(words: &[&str]) -> Option<Summary> {
         }
         // TAP, as from bats
         ["1..0", ..] => Some(Summary::Empty),
+        ["ok", "1", name, ..] if name != "-" => Some(Summary::Uncounted(Status::Passed)),
+        ["not", "ok", "1", name, ..] if name != "-" => Some(Summary::Uncounted(Status::Failed)),
         _ => None,
     }
 }

@@ -13,13 +13,13 @@ pub(crate) struct Crowd {
 }
 
 impl Crowd {
-    pub(super) fn with_agent<T>(&self, call: impl FnOnce() -> T) -> T {
+    pub(crate) fn with_agent<T>(&self, call: impl FnOnce() -> T) -> T {
         let _present = self.agents.read().unwrap_or_else(PoisonError::into_inner);
         call()
     }
 
     /// Also says whether another job's command ran at any time beside it.
-    pub(super) fn with_command<T>(&self, run: impl FnOnce() -> T) -> (T, bool) {
+    pub(crate) fn with_command<T>(&self, run: impl FnOnce() -> T) -> (T, bool) {
         let _present = self.commands.read().unwrap_or_else(PoisonError::into_inner);
         let over = self.ended.load(Ordering::SeqCst);
         self.started.fetch_add(1, Ordering::SeqCst);
@@ -30,7 +30,7 @@ impl Crowd {
     }
 
     /// Waits until no other command runs. Agents take long, so they are waited for only if asked.
-    pub(super) fn alone<T>(&self, without_agents: bool, run: impl FnOnce() -> T) -> T {
+    pub(crate) fn alone<T>(&self, without_agents: bool, run: impl FnOnce() -> T) -> T {
         let _agents =
             without_agents.then(|| self.agents.write().unwrap_or_else(PoisonError::into_inner));
         let _commands = self.commands.write().unwrap_or_else(PoisonError::into_inner);
