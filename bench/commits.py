@@ -56,14 +56,14 @@ def costs(journal: Path, verify: str) -> dict[str, Any]:
 
 
 def replay(options: argparse.Namespace, entry: Task, commit: Task, is_wrong: bool) -> Task:
-    """One folder serves all of a project's commits, so that its caches are warm as a user's are."""
+    """One folder serves all of a project's commits, which is set up once, as a user's is."""
     folder, repository = options.folder / entry["project"], Path(entry["repository"])
     project, patch, name = folder / "project", folder / "change.patch", commit["commit"][:8]
-    if not project.exists():
+    is_first = not project.exists()
+    if is_first:
         folder.mkdir(parents=True)
         clone(repository, project)
     git(project, "checkout", "-qfB", "replay", f"{commit['commit']}^")
-    subprocess.run(entry["prepare"], shell=True, cwd=project, check=True, capture_output=True)
     if is_wrong:
         shutil.copy(commit["wrong"], patch)
     else:
@@ -77,7 +77,11 @@ def replay(options: argparse.Namespace, entry: Task, commit: Task, is_wrong: boo
             log.write(done.stdout + done.stderr)
         return done.stdout
 
-    loopdex("init", "--no-generate")
+    if is_first:
+        subprocess.run(entry["prepare"], shell=True, cwd=project, check=True, capture_output=True)
+        loopdex("init", "--no-generate")
+        shutil.copy(project / "loopdex.yaml", folder)
+    shutil.copy(folder / "loopdex.yaml", project)
     task = {key: commit[key] for key in ("title", "description")}
     task |= {"id": name, "verify": entry["verify"]}
     task["files"] = scope(changed(repository, commit["commit"]))

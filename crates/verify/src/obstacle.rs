@@ -81,7 +81,9 @@ impl Outcome {
     fn outside(&self, signs: &[&'static str]) -> Option<Obstacle> {
         self.output.lines().rev().find_map(|line| {
             let lower = line.to_lowercase();
-            let sign = signs.iter().find(|sign| lower.contains(*sign))?;
+            // `ModuleNotFoundError` has `enotfound` in it.
+            let starts_word = |(at, _): (usize, &str)| !lower[..at].ends_with(char::is_alphabetic);
+            let sign = signs.iter().find(|sign| lower.match_indices(**sign).any(starts_word))?;
             Some(Obstacle::Outside { sign, line: one_line(line, 200) })
         })
     }
@@ -99,5 +101,16 @@ impl Outcome {
         });
         let mut names = starts.filter_map(|start| start.rsplit(": ").next());
         names.rfind(|name| !name.is_empty() && !name.contains(['/', ' ']))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::comparison::tests::printing;
+
+    #[test]
+    fn a_sign_inside_a_word_is_no_obstacle() {
+        assert!(printing(1, "getaddrinfo ENOTFOUND db").obstacle().is_some());
+        assert_eq!(printing(1, "ModuleNotFoundError: No module named 'shop'").obstacle(), None);
     }
 }

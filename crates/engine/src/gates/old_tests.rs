@@ -302,7 +302,10 @@ impl Versions {
         };
         let (command, names) =
             (alike[0].result.outcome.quoted(), alike.iter().flat_map(|reading| reading.names()));
-        let names: BTreeSet<_> = names.collect();
+        let all: BTreeSet<_> = names.map(String::as_str).collect();
+        let is_subtest =
+            |name: &&str| name.rsplit_once('/').is_some_and(|(test, _)| all.contains(test));
+        let names: Vec<_> = all.iter().copied().filter(|name| !is_subtest(name)).collect();
         let tests = if names.is_empty() { format!("those of {command}") } else { some_of(names) };
         match alike[0].finding {
             OldTests::StillRed(_) => format!(
