@@ -34,8 +34,9 @@ use crate::exit::Exit;
 
 pub(crate) const EXIT_CODES: &str = "\
 Exit codes:
-  0              Nothing is wrong: the work is done, or a cap was reached
-  1              A task or `check` failed, a landed task no longer passes, or the spec is unmet
+  0              Nothing is wrong: the work is done, or a cap was reached with none of the below
+  1              A task is blocked, failed or held, or no longer passes; or the spec is not
+                 shown to be met; or `check` rejects the change
   2              Stopped at a provider's limit or outage; the same command resumes
   3              Could not start or go on: usage, settings, lint, preflight, lock, login
   129, 130, 143  Interrupted by SIGHUP, SIGINT or SIGTERM, after a rollback";

@@ -97,7 +97,7 @@ struct Git {
 /// Where commits go.
 #[derive(Debug, clap::Args)]
 pub(super) struct Destination {
-    /// Commit on this branch, made if need be, and leave the checkout alone but for new tasks and approvals
+    /// Commit on this branch, made if need be, and change only the backlog in the checkout
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
     /// Push the branch at the end, never with force

@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// What the change is to do; an agent then reads it as the critic
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     goal: Option<String>,
-    /// A file of tests that the change may mend, though it is red on the base; may be repeated
+    /// Allow edits to this test file, whose tests already fail on the base; may be repeated
     #[arg(long, value_name = "FILE")]
     allow: Vec<String>,
     /// Exit with 1 on a concern too
