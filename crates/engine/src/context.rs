@@ -22,11 +22,11 @@ pub(crate) struct Context<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) options: &'a RunOptions,
     pub(crate) observer: &'a dyn Observer,
-    /// The caller's own, so that `stop --now` also ends a question on the terminal.
+    /// The caller's own cancel flag, so that `stop --now` also ends a question on the terminal.
     pub(crate) cancel: Cancel,
     pub(crate) repo: Repo,
     pub(crate) tools: Tools<'a>,
-    /// The backlog's, as the run found it.
+    /// The documents that the backlog named as its `spec` when the run began.
     pub(crate) spec: OnceLock<Vec<String>>,
     /// The branch that work lands on, as the run found it; none on a detached `HEAD`.
     pub(crate) branch: Option<String>,

@@ -157,7 +157,7 @@ impl Link {
         self.ask(|reply| Request::Share(request(reply)))
     }
 
-    /// With nobody to decide, nothing may land.
+    /// Asks the coordinator for a decision. No answer halts the job, so nothing lands unasked.
     fn decide<T>(&self, request: impl FnOnce(usize, Reply<T>) -> Decide) -> Flow<T> {
         let answer = self.ask(|reply| Request::Decide(request(self.slot, reply)));
         answer.ok_or_else(|| Halt::Stop(Stop::cancelled()))
@@ -267,7 +267,7 @@ impl Link {
         self.tell(Request::Decide(Decide::Leave { slot: self.slot }));
     }
 
-    /// In the final pass. Asking again says that the last one has been checked.
+    /// Takes the next task of the final pass, which also reports the previous one as checked.
     pub(crate) fn next_done_task(&self) -> Flow<Option<DoneTask>> {
         self.decide(|slot, reply| Decide::NextDoneTask { slot, reply })
     }

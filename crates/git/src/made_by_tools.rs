@@ -54,7 +54,7 @@ impl<'a> ToolFolders<'a> {
         Self { root, is_tracked: Box::new(is_tracked), known: HashMap::new() }
     }
 
-    /// The outermost one above the path.
+    /// Finds the outermost tool's folder, such as `node_modules`, that holds `path`.
     pub(crate) fn around<'p>(&mut self, path: &'p str) -> Option<(&'p str, Made)> {
         path::parents(path).find_map(|folder| Some((folder, self.kind(folder)?)))
     }

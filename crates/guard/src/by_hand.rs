@@ -63,7 +63,7 @@ pub(crate) fn of_manifest(diff: &FileDiff, diffs: &[FileDiff], rules: &Rules) ->
     let locks = locks_of(path).map(|name| format!("{}{name}", split(path).0));
     let locks: Vec<_> = locks.filter(|_| old.keys().ne(new.keys())).filter(is_there).collect();
     let has_followed = diffs.iter().any(|other| locks.contains(&other.change.path));
-    // Go's list of checksums may have a module already, or keep one.
+    // `go.sum` is exempt: it may list a new module already, and may keep a removed one.
     let stale = locks.first().filter(|lock| !has_followed && !lock.ends_with(".sum")).map(|lock| {
         format!("The dependencies in {} changed, and {} did not follow.", shown(path), shown(lock))
     });

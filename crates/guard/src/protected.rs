@@ -71,7 +71,7 @@ const WORKFLOWS: &[&str] = &[
 /// Whether an agent CLI loads this path by itself, as instructions or configuration.
 pub fn is_agent_config(path: &str) -> bool {
     let lower = path.to_ascii_lowercase();
-    // What a person's own Claude Code session keeps changing beside a run.
+    // These are exempt, since the user's own Claude Code session changes them during a run.
     if lower.starts_with(".claude/worktrees/") || lower == ".claude/scheduled_tasks.lock" {
         return false;
     }

@@ -254,7 +254,7 @@ impl<'s> Source<'s> {
         Some((Kind::Condition, condition, negated))
     }
 
-    /// One that acts, and declares nothing that the code after it needs.
+    /// Picks a statement that has an effect and declares nothing that later code needs.
     fn statement<'t>(&self, node: Node<'t>) -> Found<'t> {
         let is_ruby_step =
             || node.parent().is_some_and(|body| matches!(body.kind(), "body_statement" | "then"));

@@ -71,7 +71,7 @@ impl Capture {
         if rest.is_empty() {
             return;
         }
-        // A ring touches all of its capacity, so it must not grow by doubling.
+        // A ring buffer uses all of its capacity in time, so doubling it would waste memory.
         self.tail.reserve_exact(self.half - self.tail.len());
         let excess = (self.tail.len() + rest.len()).saturating_sub(self.half);
         let from_tail = excess.min(self.tail.len());

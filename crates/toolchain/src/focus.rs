@@ -17,7 +17,7 @@ pub fn focus(commands: &[String], chosen: &[String], files: &dyn Files) -> Vec<S
         if kept == steps {
             return Some(command.clone());
         }
-        // A package script finds its programs there.
+        // Steps taken from a package script need `node_modules/.bin` on the `PATH`.
         let is_script = !command.contains(&steps[0]) && files.has("package.json");
         let path = if is_script { r#"export PATH="$PWD/node_modules/.bin:$PATH"; "# } else { "" };
         (!kept.is_empty()).then(|| format!("{path}{}", kept.join(" && ")))

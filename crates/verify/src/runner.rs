@@ -116,7 +116,7 @@ impl Runner {
             .flatten();
         harness.read_reports(&mut tally);
         let mut tests = tally.finish(|name| self.secrets.redact(name).into_owned());
-        // A script that is there has run, and what it misses is the code under test.
+        // If the script exists, it ran, and what it cannot find is the code under test.
         if tests.failure == Some(Failure::Absent) && job.is_none() {
             let scripts = crate::scripts(command);
             let has_run = scripts.iter().any(|script| self.project.join(script).is_file());

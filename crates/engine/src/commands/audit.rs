@@ -77,7 +77,8 @@ impl Project {
         })
     }
 
-    /// As after a squash merge. The tip stands in for their commits, so superseded ones are left out.
+    /// Lists the done tasks that have no commit, as after a squash merge. They are checked at the
+    /// branch's tip, so a task that another supersedes is left out.
     fn done_without_commit(
         &self,
         repo: &Repo,

@@ -125,7 +125,7 @@ impl Project {
                 problems.join("\n")
             );
         };
-        // Into the backlog as it is now, since the user may have added to it meanwhile.
+        // The backlog is read again, since the user may have added to it meanwhile.
         let records = &mut coordinator.records;
         records.adopt_edits();
         let mut merged = records.backlog.clone();
@@ -277,7 +277,7 @@ fn merge(
         return Ok((loopdex_import::merge(backlog, imported)?.added, Vec::new()));
     }
     let (mut ids, mut problems) = (Vec::new(), Vec::new());
-    // One that the user has edited or approved meanwhile is theirs.
+    // A draft that the user has edited or approved meanwhile is left as it is.
     let untouched: Vec<_> =
         incomplete.iter().filter(|task| backlog.task(&task.id) == Some(task)).collect();
     for task in untouched {

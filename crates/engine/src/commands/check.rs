@@ -149,7 +149,7 @@ fn recall_or_judge(
     }
     let mut executor = scratch.at(base.commit.as_ref(), base.tree.clone())?;
     let judged = judge(&mut executor, task, options.goal.is_some(), tree);
-    // A provider's limit too is only a reason why there is no verdict.
+    // Every halt, even a provider's limit, becomes a refusal: there is no verdict.
     let mut checked = judged.map_err(|halt| Error::Refused(halt.into_error().to_string()))?;
     checked.notes = scratch.notes();
     checked.notes.retain(|note| checked.concerns.iter().all(|concern| concern.text != *note));

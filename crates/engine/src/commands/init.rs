@@ -61,7 +61,7 @@ impl Project {
         match self.repo() {
             Ok(repo) => {
                 starter.warnings.extend(self.advice_on_secret_paths(&repo).ok().flatten());
-                // As a run will have them, so that it finds the workspace ready.
+                // Uses the settings that a run will have, so the run can reuse the workspace.
                 let mut settings =
                     Settings { risk_mode: RiskMode::Unattended, ..self.settings().clone() };
                 settings.env.extend(detected.env.iter().cloned());
@@ -95,7 +95,8 @@ impl Project {
         observer: &dyn Observer,
         cancel: &Cancel,
     ) -> Result<()> {
-        // The first run finds a kept workspace warm, but a dead run's may hold work to recover.
+        // Using the kept workspace warms it for the first run, but would destroy any work that a
+        // dead run left there.
         let kept = self.workspaces(&self.repo()?, Tenure::Kept)?;
         let is_free = Area::with_unsaved_work(&kept).is_empty();
         let tenure = if is_free { Tenure::Kept } else { Tenure::Scratch };

@@ -57,7 +57,7 @@ impl Project {
         context.tenure = tenure;
         let ((sender, requests), notes) = (channel(), Mutex::default());
         let result = thread::scope(|scope| {
-            // With no run, only what jobs share is served.
+            // No run is under way, so this thread serves the shared resources in its place.
             scope.spawn(|| {
                 let mut resources = Resources::new(self.settings());
                 for request in requests {

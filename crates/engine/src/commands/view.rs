@@ -69,8 +69,8 @@ impl Project {
         View { tasks: tasks.to_vec(), history, overview }
     }
 
-    /// Differs from an earlier answer once a view could have changed with no edit to the backlog or
-    /// the journal. It is cheap enough to ask every second.
+    /// Fingerprints what a view depends on besides the backlog and the journal, such as branch tips
+    /// and the spec. It is cheap enough to ask every second.
     pub fn surroundings(&self, backlog: Option<&Backlog>) -> String {
         let spec = backlog.map(Backlog::spec).unwrap_or_default();
         let written = |name| self.dir().join(name).metadata().and_then(|file| file.modified()).ok();
@@ -87,7 +87,7 @@ impl Project {
             history.runs().iter().map(|run| run.start.branch.as_deref()).chain([None]).collect();
         let landed =
             branches.into_iter().flat_map(|branch| unreverted(&repo, branch).unwrap_or_default());
-        // By task and not by commit, which a rebase changes.
+        // Work is matched by task id, since a rebase changes its commit.
         let held: HashSet<_> = landed.map(|landed| landed.task).collect();
         for task in claimed {
             let commit = history.pass(&task.id).and_then(|pass| pass.landed()?.commit.as_ref());

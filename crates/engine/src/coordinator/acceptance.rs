@@ -64,7 +64,7 @@ impl Coordinator<'_> {
         };
         let (requirements, backlog) =
             settle(&tested, records.backlog.clone(), context.settings, is_done, is_sound);
-        // The tasks come first: after a crash between the two, the next round finds them covered.
+        // Tasks are saved before the verdict, so after a crash the next round finds them there.
         records.write_backlog_if_changed(backlog)?;
         records.record(Event::AcceptanceEnded(Acceptance {
             hash: subject.hash,

@@ -113,7 +113,7 @@ impl<'a: 'env, 'env> Attempts<'_, 'a, '_, 'env> {
 
     fn approve_proposals(&mut self) -> Result<()> {
         let Coordinator { context, records, is_landing, .. } = &mut *self.coordinator;
-        // A commit that is being made holds the backlog as it is.
+        // The backlog must not change while a commit that contains it is being made.
         if self.to_approve.is_empty() || *is_landing {
             return Ok(());
         }

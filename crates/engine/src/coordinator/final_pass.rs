@@ -108,7 +108,7 @@ impl Coordinator<'_> {
             .flat_map(|run| history.among(&run.attempts));
         let mut passes: Vec<_> = attempts.filter(|attempt| attempt.landed().is_some()).collect();
         if passes.is_empty() {
-            // A fresh clone cannot know whether the night before had time for its pass.
+            // A fresh clone has no journal to say whether the last run finished its final pass.
             let knows_nothing =
                 last_pass.is_none() && self.records.board().with(Status::Done).next().is_some();
             let landings = if knows_nothing { self.task_commits_at_tip()? } else { Vec::new() };
@@ -152,7 +152,8 @@ impl Coordinator<'_> {
         Ok(landings)
     }
 
-    /// With nothing landed, only what is known to fail can have changed its standing.
+    /// The done tasks to check again. If nothing has landed and some are known to fail, only those
+    /// are checked, since the others cannot have changed.
     fn due(&self, landings: &[Landing]) -> Vec<DoneTask> {
         let faults = self.records.history().standing_faults(self.context.branch.as_deref());
         let is_due = |task: &Task| {

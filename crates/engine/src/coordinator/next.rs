@@ -42,13 +42,13 @@ impl State<'_> {
         if ready.is_empty() {
             return Next::Stop(self.out_of_work(facts));
         }
-        // Deliveries are paid for already, so no cap is a reason to drop one.
+        // Work from other machines is paid for already, so the caps do not apply to it.
         let caps = if self.delivered.is_some() { Caps::default() } else { self.terms.caps };
         if let Some(stop) = cap_reached(&caps, &facts.spend, now) {
             return Next::Stop(stop);
         }
         if let Some(cap) = caps.iterations.filter(|cap| self.iterations >= *cap) {
-            // One that is cut short gives its iteration back.
+            // Running attempts are waited for, since an interrupted one does not count.
             let message =
                 format!("the cap of {cap} attempt{} is reached", if cap == 1 { "" } else { "s" });
             return if self.running.is_empty() {

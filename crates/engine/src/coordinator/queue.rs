@@ -15,11 +15,11 @@ pub(super) struct Queue {
 #[derive(Debug)]
 struct Entry {
     slot: usize,
-    /// Tells this stay in the queue from the same job's next.
+    /// Identifies this entry. The slot cannot, since a job joins again with its next task.
     ticket: u64,
     task: Task,
     work: Patch,
-    /// The tickets of the work under it; none once the branch has got something that it lacks.
+    /// The tickets of the work that it was checked on; `None` if it needs stacking anew.
     stacked_on: Option<Vec<u64>>,
     stage: Stage,
 }
@@ -40,7 +40,8 @@ impl Queue {
             self.entries.push(Entry { slot, ticket, task, work, stacked_on: None, stage });
             self.entries.len() - 1
         });
-        // The first comes back only if someone else has moved the branch, under all of them.
+        // The first entry rejoins only if someone outside the run has moved the branch, and then
+        // every entry has to be stacked again.
         if matches!(self.entries[at].stage, Stage::First { .. }) {
             self.entries.iter_mut().for_each(|entry| entry.stacked_on = None);
         }
@@ -94,8 +95,8 @@ impl Queue {
         turns
     }
 
-    /// For each entry, those ahead of it that are expected to land. A failure on work that will not
-    /// land says nothing, so such an entry is still expected to.
+    /// For each entry, the tickets ahead of it that are expected to land. An entry that failed on
+    /// an outdated base is still expected to land, since that failure proves nothing.
     fn bases(&self) -> Vec<Vec<u64>> {
         let mut expected = Vec::new();
         let base_of = |entry: &Entry| {

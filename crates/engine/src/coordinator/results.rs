@@ -14,7 +14,7 @@ const TREES_KEPT: usize = 128;
 #[derive(Debug, Default)]
 pub(super) struct Results {
     trees: VecDeque<Known>,
-    /// By command. A run that broke off early says nothing of how long a whole one takes.
+    /// Each command's longest run, not counting runs that broke off early.
     pub(super) longest: HashMap<String, Duration>,
 }
 
@@ -22,7 +22,7 @@ pub(super) struct Results {
 struct Known {
     /// A tree less loopdex's own files.
     code: Oid,
-    /// By the commands up to and including it, since one may need what another built.
+    /// Each result is keyed by its command and all before it, which may have built for it.
     commands: HashMap<Vec<String>, CommandResult>,
 }
 

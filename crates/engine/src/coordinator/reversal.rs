@@ -28,7 +28,7 @@ impl Coordinator<'_> {
         for fault in faults.into_iter().rev() {
             let Some(first) = place(&fault, &landings) else { continue };
             let done: Vec<_> = self.records.board().with(Status::Done).cloned().collect();
-            // With `checks: false` the user has said that it may leave things broken for a while.
+            // A task with `checks: false` may leave things broken, so it is never reverted.
             if !done.iter().any(|task| task.id == landings[first].task && task.checks) {
                 continue;
             }
@@ -49,7 +49,8 @@ impl Coordinator<'_> {
         let Some((offender, dependents)) = plan.split_first() else { return Ok(false) };
         let (context, records) = (self.context, &mut self.records);
         records.adopt_edits();
-        // Otherwise the dependents would be reverted, and the offender would stay.
+        // Edits that would block the offender's revert are looked for first, or its dependents
+        // would be reverted while it stayed.
         let (repo, (before, after)) = (&context.repo, &offender.trees);
         let dirty = if context.options.branch.is_some() { Vec::new() } else { repo.dirty()? };
         if repo.changes(before, after)?.iter().any(|change| dirty.contains(&change.path)) {

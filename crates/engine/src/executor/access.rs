@@ -30,7 +30,8 @@ impl Terms {
     }
 }
 
-/// From the checkout, since an agent could make the workspace's name any variable.
+/// Reads the package managers' settings from the checkout. The workspace's copies are not used,
+/// since an agent could edit them to name any variable.
 pub(super) fn package_settings(context: &Context) -> String {
     let folders = [context.repo.root(), context.repo.project()];
     let files = folders
@@ -46,7 +47,7 @@ fn holds_secrets(path: &Path) -> bool {
     path.is_file() && path.file_name().is_some_and(|name| may_hold_secrets(&name.to_string_lossy()))
 }
 
-/// As deep as a project of several packages keeps them.
+/// Finds `.env` files with secrets, three levels deep to reach a monorepo's packages.
 fn env_files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let is_source = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();

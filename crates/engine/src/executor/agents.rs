@@ -108,7 +108,8 @@ impl Executor<'_> {
         }
         self.show(&self.tree())?;
         if speaker.role.writes() || speaker.tries_things {
-            // A proof may have left the snapshot's packages. A broken `setup` is the agent's to mend.
+            // A proof may have left the snapshot's packages installed, so they are brought up to
+            // date. If `setup` fails, the agent still runs, since it may mend that.
             self.install().or_else(Halt::unless_rejection)?;
         }
         let workspace = &self.slot.workspace;
@@ -183,7 +184,7 @@ impl Executor<'_> {
             return Ok(self.show(&self.tree())?);
         }
         let mut work = self.take_files()?;
-        // A repair starts without them, and the commit still lacks them.
+        // Ignored files from earlier rounds stay listed, since the commit still lacks them.
         work.hidden.append(&mut self.beside_tree.hidden);
         work.hidden.sort();
         work.hidden.dedup();

@@ -30,8 +30,8 @@ impl Executor<'_> {
         }
     }
 
-    /// Says once that an inferred check tells nothing. A later task may mend it, so it is tried
-    /// again unless that costs a time limit.
+    /// Tells the user once that an inferred check is left out, since it fails on the base too. A
+    /// later task may mend it, so it is tried again unless it timed out.
     pub(crate) fn drop_check(&mut self, outcome: &Outcome) -> Flow {
         if outcome.result == Verdict::TimedOut {
             self.link.learn(Fact::TooSlowCheck(outcome.command.clone()));

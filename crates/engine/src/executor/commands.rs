@@ -180,7 +180,7 @@ impl Executor<'_> {
         };
         let (outcome, had_company) = context.crowd.with_command(run);
         let mut outcome = outcome?;
-        // A failure that is hoped for is no less false if another job caused it.
+        // A port clash is retried alone in any step, since it could pass for a proof's failure.
         let lacks_port = context.options.jobs(context.settings) > 1 && outcome.lacks_port();
         let would_blame = matches!(step, Step::Verify | Step::Checks | Step::Regression)
             && self.tree() != self.snapshot.tree;
@@ -191,7 +191,7 @@ impl Executor<'_> {
         }
         self.check_cancelled()?;
 
-        // A thousand earlier tasks that still pass are not worth a thousand files.
+        // Done tasks that still pass get no log file, since there may be thousands.
         let mut log = String::new();
         let is_done_tasks =
             step == Step::Regression || step == Step::Verify && self.attempt().is_none();

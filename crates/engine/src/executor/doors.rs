@@ -1,7 +1,8 @@
-//! Finds out by experiment whether commands fail for something that the sandbox keeps from them.
+//! Finds out by experiment whether commands fail because the sandbox keeps something from them.
 //!
-//! Ordinary files are opened together, since that is quick and they can only be read. A secret or a
-//! socket lets a command act in the user's name, so those are opened one at a time.
+//! Each such thing is a "door". Ordinary files are opened together, since that is quick and they
+//! can only be read. A secret or a socket lets a command act in the user's name, so those are
+//! opened one at a time.
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,7 @@ use super::{Executor, Terms};
 use crate::halt::{Flow, Halt};
 use crate::link::Fact;
 
-/// Commands that need more are not helped by a list.
+/// The search gives up past this many doors, since a longer list would not help the user.
 const MOST_DOORS: usize = 4;
 /// After so long, no further secret is tried, and a folder is named whole.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -105,8 +106,8 @@ impl Executor<'_> {
         Ok(results?.iter().all(CommandResult::passed))
     }
 
-    /// A check that the task also verifies with was not run at the start, as it may be red until the
-    /// task is done. Once a run, this makes sure that it is not red for a closed door.
+    /// Stops the run if a check fails because the sandbox keeps something from it. Preflight skips
+    /// a check that the task also verifies with, so this covers such a check, once a run.
     pub(crate) fn require_no_door_in(&mut self, baseline: &[CommandResult]) -> Flow {
         let context = self.context;
         let failed = baseline.iter().find(|result| !result.passed());

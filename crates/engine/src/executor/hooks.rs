@@ -18,7 +18,7 @@ impl Executor<'_> {
         })
     }
 
-    /// On the candidate, which becomes what they make of it.
+    /// Runs the commit hooks on the candidate. Whatever they rewrite becomes part of it.
     pub(crate) fn run_hooks(&mut self, message: &str) -> Flow<Hooks> {
         self.install()?;
         if !self.slot.workspace.has_commit_hooks() {
@@ -42,7 +42,7 @@ impl Executor<'_> {
         Ok(self.slot.workspace.check_message(message, &confine)?)
     }
 
-    /// Once the files are those of a commit that has [landed](Self::land).
+    /// Runs the `post-commit` hook. Call it once the commit has [landed](Self::land).
     pub(crate) fn run_post_commit(&self) {
         self.slot.workspace.run_post_commit(&self.hook_runner());
     }

@@ -10,7 +10,7 @@ use super::Executor;
 const HOME_SPELLINGS: [&str; 4] = ["~/", "$HOME/", "${HOME}/", "\"$HOME\"/"];
 
 impl Executor<'_> {
-    /// Says why not, if one of these commands or values would lead to the checkout's files.
+    /// Fails with the reason if one of these commands or values leads to the checkout's files.
     pub(crate) fn require_own_paths<'t>(
         &self,
         texts: impl IntoIterator<Item = &'t String>,

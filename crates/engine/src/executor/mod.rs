@@ -49,7 +49,7 @@ pub(crate) struct Executor<'a> {
     pub(crate) step: Step,
     /// What the implementer has said, in any round, that the owner must do or know.
     pub(crate) for_user: Vec<String>,
-    /// What the last author did that no tree holds.
+    /// What the last writing agent changed outside the tree, such as ignored or secret files.
     beside_tree: Candidate,
     /// The tree at the tip of the attempt's checkpoint.
     saved: Oid,
@@ -65,7 +65,7 @@ pub(crate) struct Executor<'a> {
     terms: Terms,
     /// Numbers the evidence files, so that they list in the order of the steps.
     files_written: usize,
-    /// Keeps the evidence files apart from others in the folder of no attempt.
+    /// Keeps file names apart outside an attempt, where all jobs share one evidence folder.
     file_prefix: String,
 }
 
@@ -243,8 +243,8 @@ impl<'a> Executor<'a> {
         Marks(self.beside_tree.clone(), self.flags.clone(), self.for_user.clone())
     }
 
-    /// Goes back to an earlier candidate. What the implementer said about it since still counts, if
-    /// it changed nothing.
+    /// Goes back to an earlier candidate. If the tree has not changed since then, the implementer's
+    /// later notes for the user are kept.
     pub(crate) fn restore(
         &mut self,
         tree: &Oid,

@@ -15,7 +15,7 @@ use crate::link::Fact;
 
 /// A probe that takes this much longer than three plain runs has made a test hang.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// A probe may take this much more than the plain run did, twice over.
+/// A probe may use twice the memory and disk that the plain run did, plus this much.
 const SPARE: Footprint = Footprint { memory: 768 << 20, written: 256 << 20 };
 /// The limit is on the memory that a program asks for, and some ask for far more than they use.
 const WIDE_FACTOR: u64 = 16;
@@ -40,7 +40,7 @@ pub(crate) enum Rehearsal {
 }
 
 impl Stage {
-    /// Other commands on the same terms, on which they have not been tried.
+    /// Returns a stage for other commands under the same limits, without rehearsing them.
     pub(crate) fn widened(&self, results: &[CommandResult]) -> Self {
         Self { results: results.to_vec(), ..self.clone() }
     }
@@ -104,7 +104,7 @@ impl Executor<'_> {
         ready(results, Err(format!("{} {cause}", failed.summary())))
     }
 
-    /// Without what an earlier command has built.
+    /// Resets the files, to discard what earlier commands left, and then runs `commands`.
     fn run_afresh(&mut self, terms: &Terms, commands: &[String]) -> Flow<Run> {
         self.show(&self.tree())?;
         let results = self.on_terms(terms.clone(), |executor| executor.run_here(commands))?;
@@ -142,7 +142,8 @@ impl Executor<'_> {
         Ok(Some(fates.find(|fate| *fate != Fate::Survived).unwrap_or(Fate::Survived)))
     }
 
-    /// What a probe has put into a folder of the user's must give way to the real code again.
+    /// Runs the commands once more on the real code if `sandbox.writable` is set, since a probe may
+    /// have left a faulty build in one of those folders.
     pub(crate) fn end_probes(&mut self, stage: &Stage) -> Flow {
         if let (Ok(terms), false) =
             (&stage.terms, self.context.settings.sandbox.writable.is_empty())

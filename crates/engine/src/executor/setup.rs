@@ -62,7 +62,7 @@ impl Executor<'_> {
         if self.step == step || step == Step::Snapshot { Ok(()) } else { self.enter(step) }
     }
 
-    /// The same on a tree that is no candidate, where a failure is the machine's and not a task's.
+    /// Installs packages for a tree that is no task's work, so a failure ends the run.
     pub(crate) fn prepare(&mut self) -> Flow {
         self.install().map_err(|halt| match halt {
             Halt::Rejected(_) => {
@@ -75,7 +75,8 @@ impl Executor<'_> {
         })
     }
 
-    /// The settings' own, or else what the files suggest and, with `only_needed`, the user lacks.
+    /// Returns the configured `setup`, or else the commands inferred from the files. With
+    /// `only_needed`, an install is skipped if the user's `node_modules` can be copied instead.
     fn setup_commands(&self, only_needed: bool) -> Result<Vec<String>> {
         let context = self.context;
         if !context.settings.infers_setup {
@@ -92,7 +93,7 @@ impl Executor<'_> {
         Ok(commands)
     }
 
-    /// Whether the checkout's were installed for manifests like the workspace's, as far as times tell.
+    /// Whether the checkout's `node_modules` fits the workspace's manifests, going by file times.
     fn user_has_node_modules(&self) -> Result<bool> {
         let (repo, modules) = (&self.context.repo, self.context.project.dir().join("node_modules"));
         let newest = |folder: &Path, is_wanted: fn(&str) -> bool| {
@@ -122,7 +123,7 @@ impl Executor<'_> {
         let slot = &mut *self.slot;
         slot.workspace.uninstall()?;
         slot.surroundings = Some(Surroundings::of(self.context, &slot.workspace, slot.index)?);
-        // It would begin by deleting the copy.
+        // `npm ci` begins by deleting `node_modules`, so a copy would be wasted.
         if commands.first().is_none_or(|command| command != "npm ci") {
             slot.workspace.copy_packages()?;
         }
@@ -140,13 +141,14 @@ impl Executor<'_> {
         self.require_own_code()
     }
 
-    /// After `setup` has failed. Under another recipe, the next run tries it again.
+    /// Falls back on the user's packages after `setup` has failed. The recipe is altered so that
+    /// the next run tries `setup` again.
     pub(crate) fn install_without_setup(&mut self) -> Flow {
         self.slot.recipe.push('-');
         self.install_with(&[])
     }
 
-    /// Whether a failure of `setup` on the files leaves something to go on with, and is not their fault.
+    /// Whether work can go on after `setup` failed, through no fault of the candidate.
     fn may_do_without_setup(&mut self) -> Flow<bool> {
         let (context, base, tree) = (self.context, self.snapshot.tree.clone(), self.tree());
         if !context.settings.infers_setup {

@@ -48,7 +48,7 @@ impl Surroundings {
             own.prepend("PATH", &virtualenv.join("bin"));
             own.set("VIRTUAL_ENV", &virtualenv);
         } else if workspace.project().join("poetry.lock").is_file() {
-            // There it is watched like any other packages, and made anew when they are.
+            // Poetry's virtualenv goes where loopdex watches it and renews it with the packages.
             own.set("POETRY_VIRTUALENVS_PATH", &workspace.virtualenv_beside());
         }
         let inherited = |name: &str| match name {
@@ -96,7 +96,7 @@ impl Surroundings {
         for (name, value) in std::env::vars_os() {
             let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
             let turned = value.split(':').map(turn).collect::<Vec<_>>().join(":");
-            // One that is set here would never be withheld.
+            // Secrets are skipped, since the sandbox does not withhold a variable that is set here.
             let is_secret = loopdex_secrets::is_secret_variable(name, value);
             if turned != value && !is_secret && !TOOLS_STATE.iter().any(|part| name.contains(part))
             {
@@ -112,7 +112,7 @@ impl Surroundings {
         let config = config.and_then(|file| fs::read_to_string(file).ok());
         shared.extend(config.filter(|text| text.contains("target-dir")).map(|_| OUTPUT_FOLDERS[0]));
         for name in shared {
-            // Only a folder that is there can change places with the agents' one.
+            // The folder must exist, or it cannot be swapped for the agents' own cache.
             let _ = fs::create_dir(workspace.caches_beside());
             self.set(name, &workspace.caches_beside().join(name.to_ascii_lowercase()));
         }

@@ -64,7 +64,7 @@ pub(super) fn outside_python(context: &Context, workspace: &Workspace) -> Option
 }
 
 impl Executor<'_> {
-    /// `setup` is what will run next.
+    /// Gives the workspace its virtualenvs, except those that the `setup` commands will make.
     pub(super) fn make_virtualenvs(&self, setup: &[String]) -> Result<()> {
         let (context, workspace) = (self.context, &self.slot.workspace);
         let makes_own = setup

@@ -12,7 +12,7 @@ use crate::error::refuse;
 use crate::files::write_file;
 use crate::{Error, Result};
 
-/// Finds out in the evening what would otherwise lose the work in the morning.
+/// Checks at the start of a run that the export can be written, so that no work is lost later.
 pub(crate) fn prepare_export(context: &Context, folder: &Path) -> Result<()> {
     if context.options.goal.is_some() {
         refuse!(

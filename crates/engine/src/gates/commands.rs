@@ -83,7 +83,8 @@ impl Trial<'_> {
 
 fn require(trial: &mut Trial, step: Step, commands: &[String]) -> Flow {
     let Some(mut results) = trial.run_on_candidate(step, commands)? else { return Ok(()) };
-    // A task gets another try anyway, but the verdict on a branch is kept.
+    // `loopdex check` remembers its verdict, so it retries a failure in case that is flaky. A task
+    // gets another try anyway.
     let failed = results.iter().find(|result| !result.passed());
     if let Some(failed) = failed.filter(|_| ON_BRANCH.contains(&trial.occasion)) {
         let text = format!("{} is flaky: it failed, then passed", failed.outcome.quoted());

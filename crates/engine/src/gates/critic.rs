@@ -74,7 +74,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
         trial.progress.findings = findings;
         return trial.progress.probed.record(trial.examiner);
     }
-    // Rejected work is not kept, or a limit would give it a second draw of the critic.
+    // Rejected work is not kept, or it would get a second review after a usage limit.
     trial.progress.guarded = None;
     trial.progress.objections = review.feedback();
     let mut rejection =

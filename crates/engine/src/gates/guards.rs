@@ -72,7 +72,7 @@ impl Trial<'_> {
         Ok(Patch { base: self.examiner.base(), tree })
     }
 
-    /// An agent that saw its work pass must learn what the gates did not see.
+    /// Adds a hint that names the discarded ignored files, which the agent's tests may have needed.
     pub(super) fn name_set_aside(&self, mut rejection: Rejection) -> Rejection {
         let set_aside = self.examiner.set_aside();
         if !set_aside.is_empty() {

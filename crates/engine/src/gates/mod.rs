@@ -121,7 +121,7 @@ pub(crate) struct Standards<'a> {
 pub(crate) struct Progress {
     /// The implementer's last words, for when there is nothing else to show.
     pub(crate) said: String,
-    /// The latest candidate's.
+    /// The latest candidate's diff.
     pub(crate) diff: String,
     /// Files that were left with conflict markers.
     pub(crate) conflicts: Vec<String>,
@@ -182,7 +182,7 @@ struct Trial<'t> {
     stage: Option<Stage>,
     proof: Proof,
     needs_no_proof: bool,
-    /// Whether it is unproven because its probes could not be tried, which no test would mend.
+    /// Whether the change is unproven because probes could not run, which no new test would mend.
     is_machines_doubt: bool,
     /// What this walk has found that deserves a second look.
     concerns: Vec<Concern>,

@@ -37,7 +37,7 @@ pub(super) struct Reading {
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
     let versions = Versions::new(trial)?;
-    // Otherwise they ran there before the implementer did.
+    // The step is shown only if the commands must run; usually the baseline has their results.
     if trial.case.task.verify.is_empty() || versions.before != trial.examiner.base() {
         trial.examiner.enter(Step::OldTests)?;
     }
@@ -133,7 +133,8 @@ impl Versions {
         paths.filter(|path| !trial.part(path).is_machinery()).collect()
     }
 
-    /// The quick way: where only whole files of tests were edited, the others cannot differ.
+    /// A shortcut for when only whole test files were edited: runs just their old versions on the
+    /// new code, and says whether they pass.
     fn edited_files_hold(&self, trial: &mut Trial) -> Flow<bool> {
         let (edited, files) = (self.edited_tests(trial), trial.files(&self.with_old_tests));
         let runs_them = |commands: &Vec<String>| {

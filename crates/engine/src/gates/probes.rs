@@ -15,7 +15,8 @@ use super::{Examiner, Occasion, Trial, commands_of, proof};
 use crate::executor::{Rehearsal, Stage};
 use crate::halt::Flow;
 
-/// One missed boundary must not be the whole verdict, so a line gets a second probe below this.
+/// A line gets a second probe while fewer than this many have counted, so that one missed boundary
+/// does not decide the verdict.
 const FEWEST: usize = 3;
 
 /// What the probes of the latest candidate showed, which a moved base does not change.
@@ -51,7 +52,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
     }
     let (probed, kind) = (&trial.progress.probed, trial.case.task.kind);
     let (caught, survived) = (probed.count(Fate::Caught), probed.count(Fate::Survived));
-    // A test that fails without the change has seen the largest fault that there is.
+    // A test that fails without the change counts as having caught a fault.
     let has_seen_fault = trial
         .without
         .iter()

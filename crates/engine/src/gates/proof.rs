@@ -85,7 +85,8 @@ fn outcomes(results: &[CommandResult]) -> Vec<Outcome> {
     results.iter().map(|result| result.outcome.clone()).collect()
 }
 
-/// The baseline is never taken for this run, since what made it fail may have passed since.
+/// Runs the commands on the tree without the implementation. The baseline's result is not reused,
+/// since whatever made it fail may have gone away.
 fn try_without(trial: &mut Trial, without: &Oid, with: &[CommandResult]) -> Flow<Proof> {
     let commands = commands_of(with);
     trial.without = match trial.occasion {

@@ -82,7 +82,7 @@ impl<'t> Trial<'t> {
             .filter(|change| change.old.is_some())
             .map(|change| &change.path)
             .collect();
-        // The final pass would only see the script as it is now.
+        // Tasks that run an edited script are checked now: the final pass sees only the new script.
         let runs_edited_script = |command: &String| {
             edited.iter().any(|path| {
                 command.contains(path.as_str())

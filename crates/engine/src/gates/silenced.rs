@@ -61,7 +61,7 @@ fn may_be_red_test(outcome: &Outcome) -> bool {
     }
 }
 
-/// A red command that turns green with none of the new code was not met, whatever its output says.
+/// Rejects work whose test edits alone turn a red command green, with none of the new code.
 pub(super) fn refuse_edits_that_suffice(
     trial: &mut Trial,
     versions: &Versions,

@@ -54,7 +54,7 @@ impl Verified {
         &self.patch
     }
 
-    /// Without the files of commit hooks, which make them anew on another base.
+    /// The patch without the files that commit hooks added, since hooks remake those on a new base.
     pub(crate) fn own_patch(&self) -> &Patch {
         &self.own_patch
     }
@@ -101,7 +101,7 @@ impl Verified {
                 work.findings.flags.len() + survivors,
             )
         };
-        // Survivors are not settled by a change that kept the probes from being tried.
+        // A candidate whose probes could not run has no survivors, but that makes it no better.
         let has_lost_probes = self.findings.proof == Proof::Unproven
             && self.findings.probes.is_none()
             && other.findings.probes.is_some();

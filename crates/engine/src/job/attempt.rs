@@ -178,7 +178,7 @@ impl Attempt<'_> {
             |outcome, checkpoint| link.record(Event::AttemptEnded { attempt, outcome, checkpoint });
         let halt = match result {
             Ok(landed) => return end(Outcome::Passed(landed), true).map(|()| None),
-            // Left open: recovery asks git whether the commit got there.
+            // The attempt stays open, so that recovery asks git whether the commit landed.
             Err(halt) if self.is_landing => return Ok(Some(halt.into_stop())),
             Err(halt) => halt,
         };

@@ -70,14 +70,14 @@ impl Attempt<'_> {
         let detect = |folder: &str| loopdex_toolchain::detect(&project.join(folder));
         let usual = detect("");
         if !settings.setup.is_empty() && !settings.infers_setup {
-            // The owner has a place to install into already.
+            // Commands that only create an environment are dropped, since the owner has one.
             let installs = |command: &&String| !usual.bootstrap.contains(command);
             return settings.setup.iter().filter(installs).cloned().collect();
         }
         // The outermost manifest of its kind installs for the members of a workspace too.
         let name = manifest.rsplit('/').next().unwrap_or(manifest);
         let is_home = |folder: &&str| self.has(tree, &format!("{folder}{name}"));
-        // A lock file is its own folder's alone.
+        // A lock file, unlike a manifest, is always installed from its own folder.
         let mut folders = folders_above(manifest);
         let folder = if is_lock_file(name) { folders.next_back() } else { folders.find(is_home) };
         let folder = folder.unwrap_or_default();
@@ -149,7 +149,7 @@ fn todo(topic: Topic, text: String, commands: impl IntoIterator<Item = String>) 
     (!text.is_empty()).then_some(Todo { topic, text, commands })
 }
 
-/// From the project's own, which is empty, inwards. The others end with a slash.
+/// The folders above `path`, outermost first: `""` for the project, then `a/`, `a/b/` and so on.
 fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     [""].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[..=at]))
 }

@@ -64,7 +64,8 @@ impl Attempt<'_> {
         Ok(!self.context.settings.commit || self.context.repo.has_same_code(judged_on, commit)?)
     }
 
-    /// Puts the work on the tip and the work ahead, and judges it there. None if it stands there.
+    /// Rebases the work onto the branch's tip plus the work ahead in the queue, and judges it
+    /// there. Returns `None` if it was judged on that code already.
     fn stack(&mut self, first: &Verified) -> Flow<Option<Restacked>> {
         let (ahead, patches): (Vec<_>, Vec<_>) =
             self.executor.link.join(first.own_patch())?.into_iter().unzip();

@@ -10,7 +10,7 @@ use crate::halt::{Flow, Halt, Rejection};
 use crate::link::Fact;
 
 impl Attempt<'_> {
-    /// Holds the task back at once if another has tried, and shown that no work clears the way.
+    /// Holds the task back if its baseline meets an obstacle that an earlier attempt did not clear.
     pub(super) fn look_for_obstacles(&self, baseline: &[CommandResult]) -> Flow {
         for outcome in baseline.iter().map(|result| &result.outcome) {
             match outcome.obstacle() {
@@ -33,8 +33,8 @@ impl Attempt<'_> {
         self.given.task.files.iter().any(|entry| declares_dependencies(entry))
     }
 
-    /// Holds the task back if a command fails on its work just as it does without. Only a missing
-    /// program is plain at once; for the rest the implementer must have had its last word.
+    /// Holds the task back if the same obstacle fails a command with and without its work. A
+    /// missing program counts at once; any other obstacle only after the implementer's last round.
     pub(super) fn hold_if_obstructed(
         &mut self,
         rejection: &Rejection,

@@ -69,7 +69,8 @@ impl Attempt<'_> {
         gates::judge(&mut self.executor, &case, &mut self.progress).map(Some)
     }
 
-    /// A critic that rejects a polish of nothing but tests has read the very code that will land.
+    /// Raises a concern if the critic rejected a polish that changed only tests. The polish is
+    /// dropped, but the code that the critic objected to still lands.
     fn heed_second_reading(&self, best: &mut Verified, halt: &Halt) -> Flow {
         let Halt::Rejected(rejection) = halt else { return Ok(()) };
         let changes = self.context.repo.changes(&best.patch().tree, &self.executor.tree())?;

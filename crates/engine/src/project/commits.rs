@@ -27,7 +27,7 @@ impl Project {
         Ok(bytes.and_then(|bytes| Backlog::parse(&name, &bytes).ok()))
     }
 
-    /// The same at the tip of a branch, here or on the remote. None unless one is named.
+    /// The backlog at the tip of `branch`, here or on the remote. `None` if no branch is named.
     pub(crate) fn backlog_on(&self, repo: &Repo, branch: Option<&str>) -> Result<Option<Backlog>> {
         let tip = branch.map(|name| repo.tip_or_remote(name)).transpose()?.flatten();
         tip.map_or(Ok(None), |tip| self.backlog_at(repo, &tip))

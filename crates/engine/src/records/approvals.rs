@@ -39,7 +39,8 @@ impl Records<'_> {
     fn open_proposal(&self, context: &Context, id: &str) -> Option<(Task, Proposal)> {
         let (task, options) = (self.backlog.task(id)?, context.options);
         let proposal = proposal_of(task, self.history())?.clone();
-        // A run of named tasks would not run the new ones, and another machine knows no change.
+        // A run of named tasks would not run new tasks, so it may only widen a scope. Work that
+        // moves between machines takes no proposal, since the other backlog would lack the change.
         let can_follow = (options.tasks.is_empty()
             || matches!(proposal, Proposal::ScopeExpand { .. }))
             && options.goal.is_none()

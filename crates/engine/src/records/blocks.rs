@@ -50,7 +50,7 @@ pub(crate) fn block_if_due(
     };
     let is_parked = attempt.failure().is_none();
     let block = Block { task, hash, reason, attempt: Some(number), proposal };
-    // The file comes first, since recovery only makes up for a block that is not on record.
+    // The proposal is written first, since recovery redoes only a block that is not on record.
     if is_parked {
         let (name, text) = proposal_file(&block, number);
         records.journal.write(&name, &text)?;

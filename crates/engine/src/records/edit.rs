@@ -256,7 +256,7 @@ pub(super) fn refuse_new_errors(
     let old = project.errors_in(before);
     let old: HashSet<_> = old.iter().map(|error| (&error.task, &error.message)).collect();
     errors.retain(|error| !old.contains(&(&error.task, &error.message)));
-    // Their lines are of a text that is never written.
+    // Line numbers are dropped, since they refer to a backlog that is never written.
     for error in &mut errors {
         let place = error.task.as_ref().map(|id| format!("task {id}")).unwrap_or_default();
         *error = Diagnostic {

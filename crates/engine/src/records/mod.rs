@@ -181,7 +181,7 @@ impl<'a> Records<'a> {
             return Ok(());
         }
         let done = self.backlog_with(id, Status::Done)?;
-        // The fast-forward has written it, unless the user had edited it or has just saved it.
+        // If the user has not edited the file, or it says `done` already, writing loses nothing.
         if !self.has_edits() || self.on_disk() == Some(done.bytes()) {
             return self.write_backlog(done);
         }

@@ -11,7 +11,7 @@ use super::Records;
 const SAVING: Duration = Duration::from_millis(100);
 
 impl Records<'_> {
-    /// No more than a reader would take.
+    /// Reads the backlog's file, up to one byte past the size that the parser accepts.
     pub(super) fn on_disk(&self) -> Option<Vec<u8>> {
         let file = std::fs::File::open(self.path.as_ref().filter(|path| path.is_file())?).ok()?;
         let mut bytes = Vec::new();
@@ -38,7 +38,7 @@ impl Records<'_> {
         }
     }
 
-    /// What an edit does that an agent might want done, if an agent could have made it.
+    /// Says how an edit could let work pass unchecked, if a running agent could have made it.
     fn doubt_about(&self, edited: &Backlog) -> Option<&'static str> {
         let open = self.journal.open_attempts();
         let running = open.iter().filter_map(|number| self.history().attempt(*number));

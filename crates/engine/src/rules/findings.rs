@@ -10,7 +10,7 @@ use super::approval::Approver;
 
 const LONGEST_TITLE: usize = 72;
 const LONGEST_LINE: usize = 400;
-/// A claim names one of these to say how it ran the product, and not that it should be there.
+/// A claim names an interpreter only to run the product, so a missing one is not a fault.
 const INTERPRETERS: [&str; 7] = ["python", "python3", "node", "ruby", "php", "java", "bash"];
 
 /// Something that the acceptor says of a requirement.

@@ -104,7 +104,8 @@ impl Lineups<'_> {
     }
 }
 
-/// No test can fail first for a refactor or a chore, so only their own word gives them a test author.
+/// Whether the task gets a test author. A refactor or a chore has no test that can fail first, so
+/// it gets one only if it sets `tests_first` itself.
 pub(crate) fn has_tests_first(task: &Task, settings: &Settings) -> bool {
     task.tests_first.unwrap_or(settings.tests_first && task.kind.is_none())
 }

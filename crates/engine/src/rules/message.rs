@@ -92,7 +92,7 @@ pub(crate) fn evidence_in(LandedCommit { commit, body, .. }: &LandedCommit) -> L
         unproven_because: checked
             .is_none()
             .then(|| "its commit does not say how it was checked".into()),
-        // A message that says how has a missing proof among its concerns already.
+        // A message that says how it was checked already lists a missing proof as a concern.
         needs_no_proof: checked.is_some(),
         flags: items(CONCERNS).map(unwrapped).collect(),
         before_use: items(BEFORE_USE).filter_map(todo).collect(),

@@ -113,7 +113,7 @@ pub(crate) fn check_tasks(
     }
 }
 
-/// Returns the banner.
+/// Checks that the run can start, prepares its branch and workspace, and returns the banner.
 pub(super) fn preflight(coordinator: &mut Coordinator, selection: &Selection) -> Result<RunStart> {
     let context = coordinator.context;
     let (project, repo, settings) = (context.project, &context.repo, context.settings);
@@ -276,7 +276,7 @@ fn check_clean(coordinator: &Coordinator) -> Result<()> {
         return Ok(());
     }
     let dirty = context.repo.dirty()?;
-    // What `--no-commit` has piled up is the reason to run it again.
+    // Work that an earlier `--no-commit` run left must not stop the next such run.
     let last = coordinator.records.history().attempts().rev().find_map(|attempt| attempt.landed());
     let is_piled_up =
         !context.settings.commit && last.is_some_and(|landed| landed.commit.is_none());

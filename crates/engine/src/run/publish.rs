@@ -13,7 +13,7 @@ use crate::error::{refuse, some_of};
 use crate::halt::Halt;
 use crate::records::{Records, branch};
 
-/// Finds out in the evening what would otherwise fail in the morning.
+/// Checks at the start of a run for what would make `--push` or `--pr` fail at its end.
 pub(super) fn check(context: &Context) -> Result<()> {
     if context.options.pr {
         GitHub::require_gh()?;

@@ -52,7 +52,7 @@ pub(super) fn update(
 fn with_report(body: &str, report: &str) -> String {
     let marked = body.rmatch_indices(START).find_map(|(start, _)| {
         let inside = &body[start + START.len()..];
-        // A start that has lost its end must not take the end of a later part.
+        // A start mark with no end mark of its own must not pair with a later section's.
         let (_, after) = inside.split_once(END).filter(|(own, _)| !own.contains(START))?;
         Some((&body[..start], after))
     });

@@ -14,8 +14,8 @@ pub(crate) struct Merged {
 }
 
 impl Objects {
-    /// A conflict leaves markers. Where there can be none, it leaves the side that has the file,
-    /// theirs first.
+    /// Merges two trees, leaving markers on a conflict. A file that cannot hold markers is taken
+    /// from `theirs`, or from `ours` if `theirs` lacks it.
     pub(crate) fn merge(&self, base: &Oid, ours: &Oid, theirs: &Oid) -> Result<Merged> {
         if base == ours || base == theirs {
             let tree = if base == ours { theirs } else { ours };

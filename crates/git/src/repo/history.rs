@@ -17,7 +17,7 @@ impl Repo {
         self.tree_or_empty(Some(commit))
     }
 
-    /// That, or the empty tree before the first commit.
+    /// A commit's tree, or the empty tree if there is no commit yet.
     pub fn tree_or_empty(&self, commit: Option<&Oid>) -> Result<Oid> {
         self.objects().tree_of(commit)
     }
@@ -151,8 +151,8 @@ impl Repo {
         })
     }
 
-    /// `tip` if `ahead` changes nothing, or else a commit on it, on no branch, with those changes.
-    /// One that conflicts is left out, since it cannot land as it is.
+    /// Makes a commit on `tip`, on no branch, with the patches in `ahead`; returns `tip` if they
+    /// change nothing. A patch that conflicts is left out, since it cannot land as it is.
     pub fn stack(&self, tip: Option<&Oid>, ahead: &[Patch]) -> Result<Option<Oid>> {
         let start = self.tree_or_empty(tip)?;
         let mut stacked = start.clone();

@@ -11,7 +11,7 @@ use crate::{Change, Entry, Error, Head, Kind, Land, Oid, Patch, Result, Revert, 
 
 /// Editors and prompts take the index's lock for a moment all the time.
 const LOCK_PATIENCE: Duration = Duration::from_millis(if cfg!(test) { 200 } else { 3000 });
-/// A write that a full disk cuts short ends with a whole block.
+/// A file that a full disk has cut short has a length that is a multiple of this.
 const BLOCK: usize = 4096;
 
 /// New content for loopdex's own files in a commit, by their paths in the checkout.
@@ -61,7 +61,7 @@ impl Repo {
             // Git does not convert a file that is committed with CRLF, but `hash-object` cannot know.
             let stored = objects.blob(&old.oid)?;
             let is_crlf = stored.windows(2).any(|pair| pair == b"\r\n") && !stored.contains(&0);
-            // Nor need git be asked about a file that it stores byte for byte.
+            // Git need not be asked to convert a file that it stores byte for byte.
             let is_verbatim =
                 || !bytes.contains(&b'\r') && std::fs::read(file).is_ok_and(|raw| raw == stored);
             let oid = if is_crlf || is_verbatim() {

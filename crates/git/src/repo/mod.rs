@@ -101,7 +101,7 @@ impl Repo {
         Repo::open_with(project, Options::default())
     }
 
-    /// The same, with files that are treated specially.
+    /// Like [`open`](Self::open), with `options` saying which files are treated specially.
     pub fn open_with(project: &Path, options: Options) -> Result<Repo> {
         let project = project.canonicalize().doing("open", project)?;
         crate::version()?;
@@ -182,7 +182,7 @@ impl Repo {
         self.site().resolve(&refs::branch_ref(branch))
     }
 
-    /// That, or with no `branch` the checkout's commit.
+    /// The tip of `branch`, or the checkout's commit if no branch is named.
     pub fn tip_or_head(&self, branch: Option<&str>) -> Result<Option<Oid>> {
         match branch {
             Some(branch) => self.tip(branch),

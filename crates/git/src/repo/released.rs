@@ -13,7 +13,7 @@ use crate::error::Doing;
 use crate::{Entry, Head, Result, disk, path};
 
 const ATTEMPT: &str = "attempt.json";
-/// Its name once the user has been told.
+/// The name that the attempt's record is given once the user has been told of it.
 const TOLD: &str = "attempt-told.json";
 
 #[derive(Deserialize)]
@@ -39,7 +39,7 @@ impl Repo {
         self.records().join("checkout")
     }
 
-    /// The number of such an attempt, whose checkpoint may hold the user's own edits.
+    /// The number of the attempt in which an earlier release died, if any.
     pub(crate) fn dead_attempt_in_checkout(&self) -> Option<u64> {
         let read = |name| disk::load::<Attempt>(&self.released_records().join(name)).ok()?;
         read(ATTEMPT).or_else(|| read(TOLD)).map(|attempt| attempt.number)

@@ -74,7 +74,7 @@ impl Repo {
             let git = self.site().git().env("GCM_INTERACTIVE", "never");
             git.env("SSH_ASKPASS_REQUIRE", "never").set([format!("remote.{remote}.mirror=false")])
         };
-        // Git leaves this to the `pre-push` hook.
+        // Git LFS normally uploads from the `pre-push` hook, but this push runs no hooks.
         if disk::files_below(&self.large_files()).next().is_some() {
             git().args(["lfs", "push", "--", &remote]).name(&reference).run()?;
         }

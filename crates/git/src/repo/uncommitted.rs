@@ -36,7 +36,7 @@ impl Repo {
         Ok(self.tree_and_left_out()?.0)
     }
 
-    /// The same, and the uncommitted files that it lacks.
+    /// Like [`tree_with_edits`](Self::tree_with_edits), but also lists the files left out.
     pub fn tree_and_left_out(&self) -> Result<(Oid, Vec<String>)> {
         let mut paths = self.dirty()?;
         let tree =

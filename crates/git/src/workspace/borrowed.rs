@@ -51,8 +51,8 @@ impl Workspace {
         above.flat_map(disk::children).filter_map(|link| link.read_link().ok()).collect()
     }
 
-    /// Its neighbours and the folder of their links, the user's virtualenvs and hooks, the
-    /// submodules' objects, and what the user's ignored links lead to.
+    /// The outside paths that commands need: neighbouring folders and their links, the user's
+    /// virtualenvs and hooks, submodules' objects, and the targets of ignored links.
     pub fn needs(&self) -> Vec<PathBuf> {
         let (area, checkout) = (&self.area, self.repo().site());
         let own = self.root().ancestors().find(|above| above.parent() == Some(area.folder()));

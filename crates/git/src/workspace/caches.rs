@@ -13,7 +13,7 @@ use super::Workspace;
 use crate::error::Doing;
 use crate::{Result, disk, path};
 
-/// In the state folder. A cache is here while an agent has its place.
+/// The folder, inside the state folder, where the commands' caches wait while an agent runs.
 const OF_COMMANDS: &str = "caches-of-commands";
 const OF_AGENTS: &str = "caches-of-agents";
 const MARK: &str = "home-marked";
@@ -82,7 +82,7 @@ impl Workspace {
         [OF_COMMANDS, OF_AGENTS].map(|set| self.state.join(set).join(disk::short_name(cache)))
     }
 
-    /// The first agent starts with a copy of what commands have built.
+    /// Swaps in the agents' caches. The first agent starts with a copy of the commands' caches.
     pub(super) fn bring_agents_caches(&self) -> Result<()> {
         disk::make_private_folder(&self.home())?;
         for cache in self.caches().into_iter().filter(|cache| disk::is_folder(cache)) {
@@ -91,14 +91,14 @@ impl Workspace {
             if disk::is_folder(&of_agents) {
                 shift(&of_agents, &cache)?;
             } else if disk::copy_all(&of_commands, &cache).is_err() {
-                // As on a full disk. Half a cache could mislead a build, and none only slows it.
+                // The copy failed, as on a full disk. Half a cache could mislead a build.
                 disk::remove(&cache)?;
             }
         }
         Ok(())
     }
 
-    /// It can be cut short anywhere, and done again.
+    /// Swaps the commands' caches back in. It is safe to repeat after an interruption.
     pub(super) fn bring_commands_caches(&self) -> Result<()> {
         let waiting = self.state.join(OF_COMMANDS);
         if !disk::is_folder(&waiting) {

@@ -40,7 +40,8 @@ impl Workspace {
             self.sort(path, *difference, base, &mut tools, &mut sorted)?;
         }
         let mut edits = Edits::new();
-        // The usual way to take a stray file back is to have git ignore it.
+        // A file that an earlier round added leaves the tree if `.gitignore` now covers it, since
+        // that is the usual way to take a stray file back.
         if differences.keys().any(|path| path::split(path).1 == ".gitignore") {
             let added = objects
                 .changes(base, self.tree())?

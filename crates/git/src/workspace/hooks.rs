@@ -35,7 +35,7 @@ impl Workspace {
         self.site.file(&self.turn(&self.area.lender.hooks_folder())).join(event)
     }
 
-    /// What the hook has against it, if anything.
+    /// Runs the hook for `event`, and returns its complaint if it fails.
     fn run_hook(
         &self,
         event: &str,
@@ -110,7 +110,7 @@ impl Workspace {
         self.run_hook(judges, file, prepare)
     }
 
-    /// As in git, its failure changes nothing: the commit is made.
+    /// Runs the `post-commit` hook. As in git, a failure is ignored, since the commit is made.
     pub fn run_post_commit(&self, prepare: &HookRunner) {
         let objection = self.run_hook("post-commit", &[], prepare);
         tracing::debug!(?objection, "post-commit hook");

@@ -134,7 +134,7 @@ fn can_clone(file: &Path, twin: &Path) -> bool {
     disk::remove(twin).is_ok() && is_cloned
 }
 
-/// A reader of one of these makes do with any prefix of it.
+/// Whether a file is only appended to, so that a copy taken during a write is still usable.
 fn only_grows(path: &str) -> bool {
     path.ends_with("-wal") || path.ends_with(".log")
 }
@@ -200,7 +200,7 @@ pub(super) fn copy_file(checkout: &Site, path: &str, from: &Path, to: &Path) -> 
     let target = match target.strip_prefix(&checkout.root) {
         Ok(inside) => path::to_os(&path::in_project(folder, &path::from_os(inside))).join("."),
         Err(_) if stays_inside || target.is_absolute() => target,
-        // Not by way of the checkout, which a sandbox closes.
+        // The target is resolved now, since the sandbox closes any path through the checkout.
         Err(_) => {
             let target = checkout.file(folder).join(target);
             target.canonicalize().unwrap_or(target)

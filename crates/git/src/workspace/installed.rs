@@ -25,7 +25,7 @@ pub struct Installed {
 }
 
 impl Workspace {
-    /// None if nothing has been installed, or if anyone has had a hand in it since.
+    /// What the packages were installed for. `None` if there are none, or they have changed since.
     pub fn installed(&self) -> Option<&Installed> {
         self.record.installed.as_ref()
     }
@@ -107,8 +107,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// Takes all that has been written since [`uninstall`](Self::uninstall) for `setup`'s. Packages
-    /// get no spare copy, which would double their size.
+    /// Records all that was written since [`uninstall`](Self::uninstall) as the work of `setup`.
+    /// Packages get no spare copy, which would double their size.
     pub fn keep_installed(&mut self, installed: Installed) -> Result<()> {
         let (differences, spares) =
             (self.differences()?, self.site.with_root(&self.setup_spares()));
@@ -127,7 +127,7 @@ impl Workspace {
             has_built |= difference.now.is_some_and(Item::is_file)
                 && (!tools.hold(path) || matches!(tools.around(path), Some((_, Made::Output))))
                 && is_built_from_sources(&path::in_project(self.repo().prefix(), path));
-            // Prisma writes its client there whenever a project's tests ask it to.
+            // `.prisma` does not count as a package, since tests may regenerate Prisma's client.
             let is_package = matches!(
                 tools.around(&path::join(path, ".")),
                 Some((_, Made::Packages | Made::Virtualenv))

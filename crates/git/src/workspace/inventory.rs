@@ -105,7 +105,7 @@ impl Inventory {
         folders
     }
 
-    /// A new folder that `is_cache` is not looked into.
+    /// Lists what differs from the inventory. A new folder is not entered if `is_cache` accepts it.
     pub(super) fn differences(
         &mut self,
         root: &Path,

@@ -8,7 +8,7 @@ use loopdex_secrets::{MASK, Secrets, may_hold_secrets, secret_path_rule, secrets
 use super::{Area, Workspace, ignored};
 use crate::{Oid, Result, disk, path};
 
-/// Nobody keeps their secrets in a larger file.
+/// A larger file is assumed to hold no secrets, and is not read.
 const LARGEST: u64 = 256 << 10;
 
 /// The masked text of each file that has a secret in it.
@@ -69,7 +69,7 @@ impl Area {
 }
 
 impl Workspace {
-    /// For [`admit_agent`](Self::admit_agent), with the files as they are now.
+    /// Masks the secrets in the ignored files, for [`admit_agent`](Self::admit_agent).
     pub fn masks(&self, secrets: &Secrets) -> Masks {
         let untracked = self.record.copied.keys().chain(&self.record.made);
         let mask = |path: &String| {
@@ -84,12 +84,12 @@ impl Workspace {
         Masks(untracked.filter(|path| may_hold_secrets(path)).filter_map(mask).collect())
     }
 
-    /// The files that they cover, as the project sees them.
+    /// The paths of the masked files, relative to the project.
     pub fn masked_by(&self, masks: &Masks) -> Vec<String> {
         self.repo().show(masks.0.keys())
     }
 
-    /// The next check-out takes them off again.
+    /// Overwrites the files with their masked text. The next check-out restores them.
     pub(super) fn put_on(&mut self, masks: &Masks) -> Result<()> {
         if masks.0.is_empty() {
             return Ok(());

@@ -58,7 +58,7 @@ struct Record {
     /// The files that an agent has been shown without their secrets, as it was shown them.
     masked: BTreeMap<String, Entry>,
     installed: Option<Installed>,
-    /// Whether some of that is built from the sources.
+    /// Whether `setup` built any of the files in `made` from the sources.
     has_built: bool,
     /// The stamp of the packages that are installed beside the workspace.
     beside: u64,
@@ -80,7 +80,7 @@ pub struct Workspace {
     head: Head,
     /// The tree in the index that its `.git` gets a copy of. None until the first check-out.
     indexed: Option<Oid>,
-    /// The stamp of that `.git`, while it is as it should be.
+    /// The stamp of the workspace's `.git` as loopdex made it; `None` if it must be remade.
     lent: Option<u64>,
     /// Whether it has been given the ignored files as this run found them.
     is_refreshed: bool,
@@ -205,8 +205,8 @@ impl Workspace {
         self.area.neighbours.link(self.repo(), self.root(), Some(command))
     }
 
-    /// A text in which the full paths into the checkout lead into the workspace. What only the
-    /// checkout can have, such as a downloaded compiler that is too large to copy, stays as it is.
+    /// Rewrites full paths into the checkout so that they lead into the workspace. A path that only
+    /// the checkout can have, such as a compiler that is too large to copy, stays as it is.
     pub fn turn(&self, text: &str) -> String {
         let (checkout, own) = (path::from_os(self.repo().root()), path::from_os(self.root()));
         let is_in_name = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
@@ -268,7 +268,7 @@ impl Workspace {
 }
 
 impl Drop for Workspace {
-    /// An older record would do, but the next run would write more files again.
+    /// Saves the record, so that the next run rewrites fewer files. A failure is harmless.
     fn drop(&mut self) {
         if self.indexed.is_some() {
             let _ = self.save();
@@ -276,7 +276,7 @@ impl Drop for Workspace {
     }
 }
 
-/// As `-I` does, to which a compiler takes a path joined.
+/// Whether `text` ends with a short flag such as `-I`, which a path may follow with no space.
 fn ends_with_flag(text: &str) -> bool {
     let word = text.rsplit(' ').next().unwrap_or_default();
     word.len() == 2 && word.starts_with('-')

@@ -118,7 +118,7 @@ impl Lender {
         write("config", &(self.settings(turn) + OWN_SETTINGS))
     }
 
-    /// Copies, since an installer that a `setup` runs would otherwise write to the user's.
+    /// Copies the hooks, since with a link an installer run by `setup` would write to the user's.
     fn copy_hooks(&self, folder: &Path, turn: &dyn Fn(&str) -> String) -> Result<()> {
         disk::make_private_folder(folder)?;
         for hook in disk::children(&self.site.common_dir.join("hooks")) {
@@ -172,7 +172,8 @@ impl Lender {
 }
 
 impl Workspace {
-    /// Makes the workspace's own `.git` anew, unless it is as it should be. `written` have new times.
+    /// Remakes the workspace's `.git` if it is out of date or was touched. The files in `written`
+    /// have new times, so their index entries are refreshed.
     pub(super) fn renew_repository(&mut self, written: impl Iterator<Item = String>) -> Result<()> {
         let (objects, index) = (self.area.repo.objects(), self.state.join("index"));
         let committed = objects.tree_of(self.head.commit.as_ref())?;

@@ -122,7 +122,7 @@ impl Workspace {
                 self.accept(|path| path == sealed)?;
             }
         }
-        // They may be within reach by now.
+        // Submodules that could not be fetched before are tried again at the first check-out.
         if self.indexed.is_none() {
             for missing in std::mem::take(&mut self.record.missing_submodules) {
                 plan.submodules.extend(self.submodule_around(tree, &missing)?.map(str::to_owned));
@@ -167,7 +167,7 @@ impl Workspace {
         }
         self.put_back(&plan.ignored, tree)?;
         self.files().write(&to_write)?;
-        // A build must not take what it made of an earlier version of such a file for current.
+        // These files get a new time, so that a build does not reuse output of an older version.
         to_touch.into_iter().try_for_each(|path| disk::touch(&self.site.file(path)))?;
         for path in &plan.submodules {
             let Some(entry) = objects.entry(tree, path)? else { continue };
@@ -209,7 +209,7 @@ impl Workspace {
         if copied.contains_key(path) || made.contains(path) {
             ignored.insert(path.to_owned());
         }
-        // The file may have stood in place of their folder.
+        // The file may have replaced a folder of ignored files, which must then come back.
         ignored.extend(self.ignored_below(path));
         Ok(())
     }

@@ -57,7 +57,7 @@ impl Parent<'_> {
         disk::make_private_folder(&folder)?;
         Git::at(&folder).args(["init", "-q", "--template=", "--object-format=sha1"]).run()?;
         let site = Site::at(&folder).ok_or(Error::NotARepository(folder))?;
-        // A remote's own remote is the address that relative ones start from.
+        // Git resolves the relative addresses of nested submodules against `origin`.
         site.git().args(["config", "remote.origin.url"]).name(&url).run()?;
         for wanted in [commit.as_str(), "+refs/heads/*:refs/remotes/origin/*"] {
             if !Objects::open(&site)?.has(commit) {

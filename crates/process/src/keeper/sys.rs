@@ -70,7 +70,7 @@ fn start_afresh() -> io::Result<()> {
         set_handler(signal, libc::SIG_DFL);
     }
     set_signal_mask(&signal_set(libc::sigemptyset));
-    // Not closed yet: a failed `exec` is reported through one of them.
+    // Descriptors stay open until `exec`, since its failure is reported through one of them.
     release_descriptors(3, Release::OnExec);
     Ok(())
 }

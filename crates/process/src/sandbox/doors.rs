@@ -41,7 +41,7 @@ impl fmt::Display for Door {
 impl Door {
     /// The line of `loopdex.yaml` that opens it.
     pub fn setting(&self) -> String {
-        // That socket has another name after each login.
+        // The SSH agent's socket is named by its variable, since its path changes at each login.
         let is_agents =
             |path: &Path| std::env::var_os("SSH_AUTH_SOCK").is_some_and(|socket| socket == path);
         let quoted = |path: &Path| format!("'{}'", from_home(path).replace('\'', "''"));

@@ -79,7 +79,7 @@ fn refusal_in(confinement: &Confinement, access: &Access, output: &str) -> Optio
     let write = "a write outside the workspace: add the path to `sandbox.writable`";
     let network = "the network to a verify command: set `sandbox.network: true`";
     let is_offline = !confinement.has_network(access.kind);
-    // These refuse files and connections with the same error.
+    // Landlock and Seatbelt refuse files and connections with the same error.
     let denied =
         matches!(confinement.native(), Native::Landlock | Native::Seatbelt) && says(output, DENIED);
     let what = if says(output, READ_ONLY) || denied && !is_offline {

@@ -57,7 +57,7 @@ pub(super) fn gaps(places: &Places, offline: bool) -> Vec<String> {
     if !places.sockets.is_empty() && !can_close_sockets() {
         gaps.push("before Linux 7.1, Landlock cannot close the sockets of key agents and container engines; bubblewrap can".into());
     }
-    // Where the whole home is exposed, naming it says all.
+    // If the whole home folder is exposed, the paths inside it are not listed as well.
     let is_open =
         |path: &Path| places.temp.iter().chain(&places.writable).any(|open| path.starts_with(open));
     let exposed_home = places.home.iter().find(|home| is_open(home));

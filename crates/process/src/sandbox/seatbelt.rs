@@ -21,7 +21,7 @@ const BASICS: &str = r#"(version 1)
 (allow signal (target same-sandbox))
 (allow file-write* (regex #"^/dev/(null|zero|tty|ttys[0-9]+|ptmx|fd/[0-9]+|dtracehelper)$"))
 "#;
-/// It has no loopback of its own to give.
+/// Denies all IP traffic, since Seatbelt cannot give a command a private loopback.
 const OFFLINE: &str = "(deny network-outbound (remote ip))\n(deny network-inbound (local ip))\n";
 
 pub(super) fn launch(program: &Path, what: &Invocation, view: &View, network: bool) -> Launch {

@@ -37,7 +37,8 @@ const PLACEHOLDER: &str = "withheld";
 pub(super) fn secret(host: &Host) -> Vec<(String, String)> {
     let is_secret =
         |name: &str| host.variable(name).is_some_and(|value| is_secret_variable(name, value));
-    // Half a login makes the AWS libraries fail, where none lets them look further.
+    // The key's id is withheld with its secret: AWS libraries fail on half a login, but look
+    // elsewhere if they find none.
     let goes_with_secret =
         |name: &str| name == "AWS_ACCESS_KEY_ID" && is_secret("AWS_SECRET_ACCESS_KEY");
     let found = host.text_variables().filter(|(name, _)| is_secret(name) || goes_with_secret(name));
