@@ -37,7 +37,7 @@ fn a_plan_becomes_drafts_that_run_only_once_approved() {
 fn lint_errors_and_the_critics_findings_go_back_to_the_author() {
     let scene = planned(&[&backlog_of(&["a: depends: [gone]"]), &backlog_of(&["a"])]);
     scene.role("backlog-critic", "if first; then fail 'Too vague.'; else pass; fi");
-    scene.loopdex("init").exits(0).never_says("still wrong");
+    scene.loopdex("init").exits(0).never_says("to mend");
     contains(&scene.prompt("-", "backlog-author", 2), "`gone`");
     contains(&scene.prompt("-", "backlog-author", 3), "Too vague.");
     assert_eq!((scene.calls_of("backlog-author"), scene.calls_of("backlog-critic")), (3, 2));

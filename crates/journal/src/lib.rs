@@ -24,6 +24,7 @@ mod overview;
 mod reader;
 mod run;
 mod spend;
+mod step;
 #[cfg(test)]
 mod testing;
 mod watch;
@@ -34,7 +35,7 @@ pub use concern::{Concern, ConcernKind, Survivor};
 pub use error::Error;
 pub use event::{
     AgentCall, AttemptStart, Block, Caps, CommandRun, Criterion, Event, Fault, Finding, Judgement,
-    Record, Reversal, RunEnd, RunStart, Step, StopReason, VERSION, Wait,
+    Record, Reversal, RunEnd, RunStart, StopReason, VERSION, Wait,
 };
 pub use evidence::Evidence;
 pub use handover::{Todo, Topic};
@@ -48,4 +49,5 @@ pub use overview::{AcceptanceState, AcceptanceView, Counts, Overview, Phase, Tas
 pub use reader::Reader;
 pub use run::{Round, Run};
 pub use spend::{Spend, Tokens};
+pub use step::Step;
 pub use writer::Journal;

@@ -59,7 +59,7 @@ fn describe(starter: &Starter) {
         true => field(
             "checks",
             Tone::Plain,
-            &["none yet, so each run infers them; a task needs its own verify command"],
+            &["none set, so each run infers them; give each task a `verify` command"],
         ),
         false => field("checks", Tone::Accent, &starter.checks),
     });
@@ -87,8 +87,8 @@ pub(super) fn draft(global: &Global, project: &Project, goal: &Authoring, cancel
         )
     });
     output::print(field("spec", Tone::Plain, spec.as_slice()));
-    output::print(field("agents", Tone::Plain, &[loopdex_report::spend_text(&drafted.spend)]));
-    output::print(field("still wrong", Tone::Warn, &drafted.problems));
+    output::print(field("used", Tone::Plain, &[loopdex_report::spend_text(&drafted.spend)]));
+    output::print(field("to mend", Tone::Warn, &drafted.problems));
     if !drafted.tasks.is_empty() {
         output::next("A draft never runs until you approve it", &global.suggest(&["review"]));
         output::say("Then commit your planning documents, the backlog and the settings.");

@@ -37,7 +37,10 @@ fn traces(attempt: &Attempt) -> String {
     let evidence = Evidence::relative(attempt.number());
     match attempt.checkpoint {
         true => {
-            format!("{evidence}; `loopdex restore loop-{}` brings the files back", attempt.number())
+            format!(
+                "{evidence}; `loopdex restore loop-{}` copies its work into your checkout",
+                attempt.number()
+            )
         }
         false => evidence,
     }

@@ -100,7 +100,7 @@ fn check_checks(executor: &mut Executor, checks: &[String], order: &[Task]) -> F
     }
     Err(Halt::error(format!(
         "`checks` are red before any task has run: {}\nthey ran in {}, which has your last commit\n{}\
-         mend that, list the command in the next task's `verify`, or run with `--allow-red-checks`",
+         either mend that, or list the command in the next task's `verify`, or run with `--allow-red-checks`",
         Halt::from(rejection).into_error(),
         executor.slot.workspace.project().display(),
         causes.into_iter().map(|cause| cause + "\n").collect::<String>(),

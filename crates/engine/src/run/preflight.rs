@@ -196,7 +196,7 @@ pub(crate) fn banner(
         let has_cli = everyone.iter().any(|agent| agent.program.cli().is_some());
         let trust = has_cli.then(|| project.trust_state()).transpose()?;
         if trust.is_some_and(|trust| !trust.files.is_empty() && !trust.trusted) {
-            warnings.push("the repository's own agent configuration is off until you read it in `loopdex trust`".into());
+            warnings.push("the repository's own agent configuration is off, since it can run code; review and allow it with `loopdex trust`".into());
         }
     }
     Ok(RunStart {
@@ -236,7 +236,7 @@ pub(crate) fn check_branch(project: &Project, branch: Option<&str>) -> Result<Ve
         }
         Some(_) => Vec::new(),
         None => vec![
-            "HEAD is detached, so no branch will hold the commits; make one with `git switch -c`"
+            "HEAD is detached, so no branch will hold the commits; make one, as with `git switch -c loop/work`"
                 .into(),
         ],
     })
@@ -306,7 +306,9 @@ fn backlog_warnings(context: &Context, records: &mut Records) -> Result<Vec<Stri
         let committed = context.repo.read(&context.repo.tree_of(&head)?, &name).unwrap_or_default();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace("\r\n", "\n");
         if committed.is_some_and(|bytes| text(&bytes) != text(&records.backlog.bytes())) {
-            warnings.push(format!("uncommitted edits to {name} ride in the next task's commit"));
+            warnings.push(format!(
+                "uncommitted edits to {name} will be part of the next task's commit"
+            ));
         }
     }
     Ok(warnings)

@@ -25,7 +25,7 @@ fn branch_name(context: &Context) -> Result<String> {
     match context.branch.clone() {
         Some(name) => Ok(name),
         None => refuse!(
-            "HEAD is detached, so there is no branch to push; make one with `git switch -c`"
+            "HEAD is detached, so there is no branch to push; make one, as with `git switch -c loop/work`"
         ),
     }
 }

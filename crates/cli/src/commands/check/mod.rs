@@ -101,7 +101,7 @@ fn screenful(checked: &Checked) -> Vec<Line> {
     lines.push(Line::new());
     let mut facts = checked.facts();
     if checked.is_recalled {
-        facts.push("Nothing has changed since the last check; `--again` repeats it.".into());
+        facts.push("Nothing has changed since the last check, so this is its verdict; `--again` checks anew.".into());
     }
     if checked.failure.is_some() {
         facts.push(format!("The commands' output is in {}", checked.evidence));
