@@ -56,7 +56,7 @@ def costs(journal: Path, verify: str) -> dict[str, Any]:
 
 
 def replay(options: argparse.Namespace, entry: Task, commit: Task, is_wrong: bool) -> Task:
-    """One folder serves all of a project's commits, which is set up once, as a user's is."""
+    """One folder serves all of a project's commits, and `init` runs once, as a user's does."""
     folder, repository = options.folder / entry["project"], Path(entry["repository"])
     project, patch, name = folder / "project", folder / "change.patch", commit["commit"][:8]
     is_first = not project.exists()
@@ -77,8 +77,8 @@ def replay(options: argparse.Namespace, entry: Task, commit: Task, is_wrong: boo
             log.write(done.stdout + done.stderr)
         return done.stdout
 
+    subprocess.run(entry["prepare"], shell=True, cwd=project, check=True, capture_output=True)
     if is_first:
-        subprocess.run(entry["prepare"], shell=True, cwd=project, check=True, capture_output=True)
         loopdex("init", "--no-generate")
         shutil.copy(project / "loopdex.yaml", folder)
     shutil.copy(folder / "loopdex.yaml", project)

@@ -23,8 +23,13 @@ const UNATTENDED: &[(&str, &str)] = &[
     ("PYTHONDONTWRITEBYTECODE", "1"),
 ];
 /// Cargo and uv would fail for want of a newer index, and npm and pnpm would try for minutes.
-const OFFLINE: &[(&str, &str)] =
-    &[("CARGO_NET_OFFLINE", "true"), ("UV_OFFLINE", "1"), ("npm_config_fetch_retries", "0")];
+const OFFLINE: &[(&str, &str)] = &[
+    ("CARGO_NET_OFFLINE", "true"),
+    ("UV_OFFLINE", "1"),
+    ("npm_config_fetch_retries", "0"),
+    ("pnpm_config_fetch_retries", "0"),
+    ("pnpm_config_verify_deps_before_run", "false"),
+];
 
 /// Why a command was not run. One that runs and fails is an [`Outcome`].
 #[derive(Debug, thiserror::Error)]

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use loopdex_agent::Cli;
 use loopdex_git::Area;
@@ -15,6 +16,9 @@ use crate::executor::{Executor, Terms};
 use crate::halt::{Flow, Halt};
 use crate::project::places::Tenure;
 use crate::{Error, Observer, Project, Result};
+
+/// Someone is waiting at the terminal, and a command may hang for want of the network.
+const LONGEST_TRIAL: Duration = Duration::from_mins(5);
 
 /// The settings that `init` wrote.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -139,10 +143,11 @@ fn sort_commands(executor: &mut Executor, starter: &mut Starter) -> Flow {
     }
     starter.is_tried = true;
     executor.enter(Step::Checks)?;
+    let terms = Terms { time_limit: Some(LONGEST_TRIAL), ..Terms::trial() };
     let mut try_each = |commands: Vec<String>| -> (Vec<String>, Vec<String>) {
         let passes = |command: &String| {
             let commands = std::slice::from_ref(command);
-            let results = executor.on_terms(Terms::trial(), |executor| executor.run_here(commands));
+            let results = executor.on_terms(terms.clone(), |executor| executor.run_here(commands));
             results.is_ok_and(|results| results.iter().all(|result| result.passed()))
         };
         commands.into_iter().partition(passes)

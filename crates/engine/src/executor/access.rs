@@ -13,14 +13,14 @@ use crate::context::Context;
 /// How verify commands and checks run, where that is not as the settings have it.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Terms {
-    pub(super) kind: Kind,
-    pub(super) time_limit: Option<Duration>,
-    pub(super) limits: Option<Footprint>,
-    pub(super) opened: Vec<Door>,
+    pub(crate) kind: Kind,
+    pub(crate) time_limit: Option<Duration>,
+    pub(crate) limits: Option<Footprint>,
+    pub(crate) opened: Vec<Door>,
     /// Whether the first failure ends the list of commands.
-    pub(super) stops_early: bool,
+    pub(crate) stops_early: bool,
     /// Whether it is an experiment, whose output is neither shown nor kept.
-    pub(super) is_unrecorded: bool,
+    pub(crate) is_unrecorded: bool,
 }
 
 impl Terms {
