@@ -47,7 +47,7 @@ fn lint_errors_and_the_critics_findings_go_back_to_the_author() {
 fn after_three_rounds_the_draft_is_kept_with_what_is_wrong() {
     let scene = planned(&[&backlog_of(&["a"]), "I have nothing more to say."]);
     scene.role("backlog-critic", "fail 'Too vague.'");
-    scene.loopdex("init").exits(0).says("still wrong Too vague.");
+    scene.loopdex("init").exits(0).says("to mend Too vague.");
     assert_eq!((scene.calls_of("backlog-author"), scene.states()), (3, vec!["a draft 0".into()]));
 }
 

@@ -21,6 +21,8 @@ const UNATTENDED: &[(&str, &str)] = &[
     ("GIT_PAGER", "cat"),
     ("GIT_TERMINAL_PROMPT", "0"),
     ("PYTHONDONTWRITEBYTECODE", "1"),
+    // Otherwise pnpm 11 gives up on packages that were copied from the checkout.
+    ("pnpm_config_ci", "true"),
 ];
 /// Cargo and uv would fail for want of a newer index, and npm and pnpm would try for minutes.
 const OFFLINE: &[(&str, &str)] = &[

@@ -33,7 +33,7 @@ pub(super) fn require_tests(trial: &mut Trial) -> Flow {
     }
     let cause = match trial.dropped.last() {
         Some(result) => format!(
-            "{}, and it does not work on the base either:\n{}\n",
+            "{}, and it does not work on the base either:\n{}\ninstall what it lacks, or ",
             result.outcome.summary(),
             result.excerpt.trim()
         ),
