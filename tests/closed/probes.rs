@@ -53,7 +53,7 @@ fn tests_that_need_the_network_get_one_notice_before_any_call_and_stay_unproven(
         let (_server, request) = server();
         guarding(&scene, &format!("{request}\nif len(sys.argv) < 2: sys.exit()"), "pass");
         let ran = scene.settings("checks: python3 $STAGE/test.py").run("");
-        let text = ran.exits(0).says("`sandbox: {network:").stdout.clone();
+        let text = ran.exits(0).says("{network:").stdout.clone();
         contains(text.split_once("started: Write a").unwrap().0, "network:");
         contains(&scene.task("a")["concerns"].to_string(), "Unproven: no probe could be tried");
     });

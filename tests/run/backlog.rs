@@ -90,7 +90,7 @@ fn done_survives_a_shallow_clone_and_git_revert_reopens_the_task() {
 fn uncommitted_edits_to_a_tracked_backlog_ride_in_the_next_commit() {
     let scene = Scene::with_tasks(&["a"]);
     scene.write("backlog.yaml", backlog_of(&["a", "b"]));
-    scene.run("-i 1").exits(0).says("will be part of the next task's commit");
+    scene.run("-i 1").exits(0).says("go into the next task's commit");
     contains(&scene.git("show HEAD:backlog.yaml"), "id: b");
     assert_eq!(scene.dirt(), NOTHING);
 }

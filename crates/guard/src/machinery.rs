@@ -29,8 +29,10 @@ pub(crate) fn may_weaken(diff: &FileDiff, rules: &Rules) -> bool {
         }
         TestSettings::Keys(_) | TestSettings::Sections(_) => {
             let [Some(old), Some(new)] = (rules.read)(path) else { return false };
-            let had_tests = old.contains("test") || matches!(settings, TestSettings::Sections(_));
-            had_tests
+            let has_tests = old.contains("test")
+                || new.contains("test")
+                || matches!(settings, TestSettings::Sections(_));
+            has_tests
                 && with_test_settings_of(path, &old, &new).is_some()
                 && (!rules.old_tests_hold || loses_steps(rules))
         }

@@ -106,11 +106,15 @@ impl Outcome {
 
 #[cfg(test)]
 mod tests {
-    use crate::comparison::tests::printing;
+    use super::*;
 
     #[test]
     fn a_sign_inside_a_word_is_no_obstacle() {
-        assert!(printing(1, "getaddrinfo ENOTFOUND db").obstacle().is_some());
-        assert_eq!(printing(1, "ModuleNotFoundError: No module named 'shop'").obstacle(), None);
+        let obstacle = |output: &str| {
+            Outcome { output: output.into(), ..Outcome::of("t", Verdict::Failed(Some(1))) }
+                .obstacle()
+        };
+        assert!(obstacle("getaddrinfo ENOTFOUND db").is_some());
+        assert_eq!(obstacle("ModuleNotFoundError: No module named 'shop'"), None);
     }
 }

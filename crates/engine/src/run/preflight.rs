@@ -306,9 +306,7 @@ fn backlog_warnings(context: &Context, records: &mut Records) -> Result<Vec<Stri
         let committed = context.repo.read(&context.repo.tree_of(&head)?, &name).unwrap_or_default();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace("\r\n", "\n");
         if committed.is_some_and(|bytes| text(&bytes) != text(&records.backlog.bytes())) {
-            warnings.push(format!(
-                "uncommitted edits to {name} will be part of the next task's commit"
-            ));
+            warnings.push(format!("uncommitted edits to {name} go into the next task's commit"));
         }
     }
     Ok(warnings)
