@@ -2,8 +2,8 @@
 """Replays chosen commits one by one, each on its parent, with a model as critic and for polish.
 
 The set is a JSON list of projects: `project`, `repository`, `prepare`, `verify` and `commits`. A
-commit has `commit`, `title` and `description`, and may have `wrong`: a patch that is a wrong version
-of it. Prints one line of JSON for each version.
+commit has `commit`, `title` and `description`, and may have `wrong`: a patch that is a wrong
+version of it. Prints one line of JSON for each version.
 """
 
 import argparse
