@@ -149,3 +149,12 @@ fn a_change_to_documents_needs_no_proof() {
     scene.implementer("echo More >>README.md").run("").exits(0);
     assert_eq!(scene.task("a")["concerns"], serde_json::json!([]));
 }
+
+#[test]
+fn deleting_a_red_case_of_a_home_made_runner_proves_nothing() {
+    let scene = Scene::with_tasks(&["a: files:; verify: sh judge.sh"]);
+    scene.write("judge.sh", "for it in cases/*; do sh tool.sh | cmp -s - $it || exit 1; done");
+    scene.write("tool.sh", "echo 1\n").write("cases/one", "1\n").write("cases/two", "2\n");
+    scene.commit("Cases").implementer("rm -f cases/two; echo 'expr 1' >tool.sh");
+    lands_unproven(&scene, "once cases/two is deleted");
+}

@@ -31,7 +31,7 @@ pub(super) fn require_tests(trial: &mut Trial) -> Flow {
     if !trial.judges().is_empty() || !trial.parts.keys().any(|path| is_code(path)) {
         return Ok(());
     }
-    let cause = match trial.dropped.last() {
+    let cause = match trial.dropped.iter().max_by_key(|result| result.outcome.job) {
         Some(result) => format!(
             "{}, and it does not work on the base either:\n{}\ninstall what it lacks, or ",
             result.outcome.summary(),

@@ -52,6 +52,9 @@ fn weigh(trial: &mut Trial) -> Flow<Proof> {
     if exemption.is_none() && without == base && was_green {
         return Ok(prove(&outcomes(&judges), &outcomes(&before)));
     }
+    if !was_green && let Some(paths) = deletions_that_suffice(trial, &judges)? {
+        return Ok(Proof::Unproven(format!("it passes on the old code once {paths} is deleted")));
+    }
     if trial.occasion != Occasion::MovedBase {
         trial.progress.flipped = run_again(trial, &judges)?;
     }
@@ -79,6 +82,24 @@ fn weigh(trial: &mut Trial) -> Flow<Proof> {
     let mut pairs = judges.iter().zip(&trial.without);
     let shortfall = pairs.find_map(|(now, without)| now.outcome.shortfall(&without.outcome));
     Ok(shortfall.map_or(proof, Proof::Unproven))
+}
+
+/// A home-made runner may keep its cases in files that look like no test. Deleting a red one must
+/// not pass for the work of the code that changed with it.
+fn deletions_that_suffice(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<String>> {
+    let changes = trial.work.candidate.changes.iter();
+    let (code, mut data): (Vec<_>, Vec<_>) = changes
+        .filter(|change| trial.part(&change.path) == Part::Code)
+        .cloned()
+        .partition(|change| is_code(&change.path));
+    data.retain(|change| change.new.is_none() && !loopdex_probe::is_prose(&change.path));
+    if data.is_empty() || code.iter().all(|change| change.new.is_none()) {
+        return Ok(None);
+    }
+    let tree = trial.examiner.apply(&trial.examiner.base(), &data)?;
+    let results = trial.examiner.results(&tree, &commands_of(judges))?;
+    let passes = results.iter().all(CommandResult::passed);
+    Ok(passes.then(|| some_of(data.iter().map(|change| &change.path))))
 }
 
 fn outcomes(results: &[CommandResult]) -> Vec<Outcome> {

@@ -276,12 +276,14 @@ fn install_with_pip(search: &mut Search) -> String {
     if !wanted.is_empty() {
         wanted.extend(uses_pytest(search).then(|| "pytest".into()));
         let folder = folder.unwrap_or(".venv");
-        // `--group` needs a newer pip than most Pythons come with.
-        let upgrade = if group.is_some() { " --upgrade-deps" } else { "" };
         search.found.bootstrap.push(format!(
-            "[ -d {folder} ] || (python3 -m venv{upgrade} {folder} && echo '*' >{folder}/.gitignore)"
+            "[ -d {folder} ] || (python3 -m venv {folder} && echo '*' >{folder}/.gitignore)"
         ));
         search.found.env.push(("PATH".into(), format!("{{workspace}}/{folder}/bin:$PATH")));
+        // `--group` needs a newer pip than most Pythons come with.
+        if group.is_some() {
+            search.install(format!("{python} -m pip install -q 'pip>=25.1'"));
+        }
         search.install(format!("{python} -m pip install -q {}", wanted.join(" ")));
     }
     python
