@@ -219,11 +219,11 @@ impl<'a> Context<'a> {
         self.first_tests.get_or_init(|| {
             let mut files = self.repo.files(tree).unwrap_or_default();
             files.retain(|path| {
-                is_code(path)
-                    && is_test_name(path)
-                    && self.tools.tests.contains(path)
-                    && test_settings(path).is_none()
+                is_code(path) && self.tools.tests.contains(path) && test_settings(path).is_none()
             });
+            // A script in a folder of tests is one, unless it only helps those that are named so.
+            let has_named = files.iter().any(|path| is_test_name(path));
+            files.retain(|path| is_test_name(path) || !has_named && path.ends_with(".sh"));
             files
         })
     }

@@ -21,6 +21,7 @@ mod tests;
 
 pub use calls::{Job, job_of, job_of_call, steps_of};
 pub use detect::{Detected, Files, Folder, detect};
+pub use ecosystems::python::other_form;
 pub use focus::{can_choose, covers, focus, is_part_of, is_whole_suite, thorough};
 pub use harness::{Harness, NOT_FOR_AGENTS};
 pub use made::{

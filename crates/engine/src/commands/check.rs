@@ -202,9 +202,14 @@ fn require_own_fault(executor: &mut Executor, rejection: &Rejection) -> Flow {
 
 fn changed_settings(project: &Project, repo: &Repo, base: &Oid) -> Option<Concern> {
     let mut files = loopdex_settings::project_files(project.dir(), None);
+    // Git may check a file out with other line endings than it stores.
+    let lines = |mut bytes: Vec<u8>| {
+        bytes.retain(|byte| *byte != b'\r');
+        bytes
+    };
     files.retain(|file| {
         let in_base = repo.read(base, &project.relative(file)).ok().flatten();
-        project.location().config.is_none() && fs::read(file).ok() != in_base
+        project.location().config.is_none() && fs::read(file).ok().map(lines) != in_base.map(lines)
     });
     let name = project.relative(files.first()?);
     let text = format!(

@@ -156,7 +156,9 @@ impl Executor<'_> {
                 context.repo.files(&tree)?.iter().any(|path| declares_dependencies(path));
             let area = self.slot.workspace.area();
             let has_packages = area.packages().chain(area.virtualenvs()).next().is_some();
+            let was_left_out = self.slot.recipe.ends_with('-');
             return Ok(!self.declare_differently(&base, &tree)
+                && (was_left_out || self.slot.setup_works != Some(true))
                 && (has_packages && self.slot.setup_works.is_none()
                     || !has_manifest && context.may_gain_manifest.get() == Some(&true)));
         }

@@ -4,7 +4,7 @@
 use loopdex_git::FileDiff;
 use loopdex_guard::touches_test;
 use loopdex_journal::{Concern, ConcernKind, Step};
-use loopdex_toolchain::{Job, is_code, is_test_file, is_test_name, is_whole_suite};
+use loopdex_toolchain::{Job, is_code, is_test_file, is_test_name, is_whole_suite, other_form};
 use loopdex_verify::{CommandResult, Standing, named_paths, standing_after};
 
 use super::Trial;
@@ -16,6 +16,21 @@ const INFERRED: &str =
 
 pub(super) fn judge(trial: &mut Trial, commands: &[String]) -> Flow {
     let Some(mut results) = trial.run_on_candidate(Step::Checks, commands)? else { return Ok(()) };
+    let other =
+        |result: &CommandResult| other_form(&result.outcome.command, &result.outcome.output);
+    if let Some((place, other)) =
+        results.iter().map(other).enumerate().find_map(|(place, other)| Some((place, other?)))
+    {
+        let mut commands = commands.to_vec();
+        let failed = std::mem::replace(&mut commands[place], other.clone());
+        trial
+            .checks
+            .iter_mut()
+            .filter(|check| **check == failed)
+            .for_each(|check| check.clone_from(&other));
+        commands.retain(|command| !trial.has_passed(command));
+        return judge(trial, &commands);
+    }
     let (base, tree) = (trial.examiner.base(), trial.work.candidate.tree.clone());
     match standing_after(trial.examiner, &results, &base, &tree)? {
         Standing::Broken(failed) => {

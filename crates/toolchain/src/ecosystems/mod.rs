@@ -7,7 +7,7 @@ mod native;
 mod node;
 mod others;
 mod php;
-mod python;
+pub(crate) mod python;
 mod ruby;
 mod rust;
 mod shell;

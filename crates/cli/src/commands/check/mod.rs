@@ -92,7 +92,8 @@ fn screenful(checked: &Checked) -> Vec<Line> {
     for concern in checked.concerns.iter().take(MOST_CONCERNS) {
         lines.push(Line::new());
         lines.extend(paragraph(Tone::Warn, "! ", &concern.text));
-        let is_quoted = concern.code.as_ref().is_some_and(|code| concern.text.contains(code));
+        let text = loopdex_secrets::one_line(&concern.text, concern.text.len());
+        let is_quoted = concern.code.as_ref().is_some_and(|code| text.contains(code));
         let place = concern.place().filter(|_| !is_quoted);
         lines.extend(place.map(|place| Line::new().accent(format!("  │ {place}"))));
     }

@@ -249,6 +249,13 @@ fn detect(search: &mut Search) {
     }
 }
 
+/// What to try in place of an inferred check that has failed with this output. pytest may be
+/// installed apart from the project's Python, as by pipx.
+pub fn other_form(check: &str, output: &str) -> Option<String> {
+    let own = check.strip_prefix("python3 -m ").filter(|own| own.starts_with("pytest"))?;
+    output.contains("No module named pytest").then(|| own.into())
+}
+
 fn install_with_uv(search: &mut Search) {
     let extra =
         for_tests(search, "project.optional-dependencies").map(|name| format!(" --extra {name}"));
