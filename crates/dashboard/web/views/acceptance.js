@@ -4,7 +4,15 @@ import { h, prose } from "../dom.js";
 import { badge, panel, paragraph, row, taskLink } from "../parts.js";
 
 /** @type {Record<string, import("../parts.js").Tone>} */
-const TONES = { accepted: "good", met: "good", rejected: "bad", unmet: "bad", pending: "idle", remark: "warn", unconfirmed: "warn" };
+const TONES = {
+  accepted: "good",
+  met: "good",
+  rejected: "bad",
+  unmet: "bad",
+  pending: "idle",
+  remark: "warn",
+  unconfirmed: "warn",
+};
 const PENDING = "This code has not been checked against the spec. `loopdex acceptance` does so now.";
 
 /** @param {Acceptance} acceptance */
