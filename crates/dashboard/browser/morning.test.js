@@ -189,7 +189,7 @@ test("each probe is named with its fate, and a survivor is marked in a project's
   t.after(() => fs.rmSync(workspaces, { recursive: true, force: true }));
   fs.renameSync(path.join(rig.project, ".git"), path.join(rig.root, ".git"));
   rig.write("../.gitignore", "/bin\n/home\n/script\n");
-  rig.write("loopdex.yaml", `${rig.read("loopdex.yaml")}workspace_dir: ${workspaces}\n`);
+  rig.write("loopdex.yaml", `${rig.read("loopdex.yaml")}workspace_dir: ${workspaces}\npolish_rounds: 0\n`);
   rig.git("add", "-A");
   rig.git("commit", "-qm", "Move into a folder");
   rig.script(
