@@ -7,7 +7,7 @@ use loopdex_toolchain::{Job, focus, is_code};
 use loopdex_verify::{CommandResult, Outcome, Proof, prove};
 
 use super::parts::Part;
-use super::{Occasion, Trial, commands_of, probes};
+use super::{Occasion, Trial, commands_of, probes, reversed};
 use crate::error::some_of;
 use crate::executor::Rehearsal;
 use crate::halt::{Flow, Rejection};
@@ -52,8 +52,8 @@ fn weigh(trial: &mut Trial) -> Flow<Proof> {
     if exemption.is_none() && without == base && was_green {
         return Ok(prove(&outcomes(&judges), &outcomes(&before)));
     }
-    if !was_green && let Some(paths) = deletions_that_suffice(trial, &judges)? {
-        return Ok(Proof::Unproven(format!("it passes on the old code once {paths} is deleted")));
+    if !was_green && let Some(paths) = needed_deletions(trial, &judges)? {
+        return Ok(Proof::Unproven(format!("it passes only once {paths} is deleted")));
     }
     if trial.occasion != Occasion::MovedBase {
         trial.progress.flipped = run_again(trial, &judges)?;
@@ -86,20 +86,23 @@ fn weigh(trial: &mut Trial) -> Flow<Proof> {
 
 /// A home-made runner may keep its cases in files that look like no test. Deleting a red one must
 /// not pass for the work of the code that changed with it.
-fn deletions_that_suffice(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<String>> {
+fn needed_deletions(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<String>> {
     let changes = trial.work.candidate.changes.iter();
     let (code, mut data): (Vec<_>, Vec<_>) = changes
         .filter(|change| trial.part(&change.path) == Part::Code)
         .cloned()
         .partition(|change| is_code(&change.path));
     data.retain(|change| change.new.is_none() && !loopdex_probe::is_prose(&change.path));
-    if data.is_empty() || code.iter().all(|change| change.new.is_none()) {
+    let names_tests = judges.iter().any(|result| !result.outcome.tests.named.is_empty());
+    if data.is_empty() || names_tests || code.iter().all(|change| change.new.is_none()) {
         return Ok(None);
     }
-    let tree = trial.examiner.apply(&trial.examiner.base(), &data)?;
+    let tree = trial
+        .examiner
+        .apply(&trial.work.candidate.tree, &Vec::from_iter(data.iter().map(reversed)))?;
     let results = trial.examiner.results(&tree, &commands_of(judges))?;
-    let passes = results.iter().all(CommandResult::passed);
-    Ok(passes.then(|| some_of(data.iter().map(|change| &change.path))))
+    let fails = !results.iter().all(CommandResult::passed);
+    Ok(fails.then(|| some_of(data.iter().map(|change| &change.path))))
 }
 
 fn outcomes(results: &[CommandResult]) -> Vec<Outcome> {
