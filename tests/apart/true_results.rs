@@ -86,6 +86,28 @@ fn what_setup_builds_is_built_again_from_the_candidate() {
 }
 
 #[test]
+fn a_setup_that_builds_runs_for_a_probe_only_if_the_sources_alone_do_not_show_it() {
+    for (verify, caught, setups) in [
+        ("grep 'n > 9 ? 0 : 5' lib/index.js", 3, 3),
+        ("grep 'n > 9 ? 0 : 5' index.ts", 3, 0),
+        ("grep 'n > [0-9]* ?' index.ts && ! grep -s 10 lib/index.js", 3, 1),
+    ] {
+        let scene = Scene::with_tasks(&["a: files: [index.ts]; verify: sh $STAGE/verify"]);
+        scene
+            .write(".gitignore", "lib\n")
+            .write("index.ts", "")
+            .write(scene.stage.join("verify"), verify);
+        scene.settings(
+            "setup: mkdir lib && cp index.ts lib/index.js && cat index.ts >>$STAGE/built",
+        );
+        scene.implementer("echo 'let fee = n > 9 ? 0 : 5' >index.ts").run("").exits(0);
+        assert_eq!(scene.task("a")["probes"]["caught"], caught, "{verify}");
+        let is_faulty = |line: &&String| !line.contains("n > 9 ? 0 : 5");
+        assert_eq!(scene.log("built").iter().filter(is_faulty).count(), setups, "{verify}");
+    }
+}
+
+#[test]
 fn a_done_tasks_command_that_leads_to_the_checkout_is_never_run() {
     let mut scene = Scene::with_tasks(&[
         "a: status: done; files:; verify: cd ~/project && grep project README.md",

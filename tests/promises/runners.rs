@@ -55,6 +55,51 @@ fn a_survivor_that_an_old_test_catches_is_caught() {
 }
 
 #[test]
+fn survivors_are_tried_alone_on_the_file_that_objects_and_not_on_the_whole_suite() {
+    if have(&["pytest"]) {
+        let scene = shop("verify: pytest -q", "def test_fee():\n    assert shop.fee(50) == 0");
+        let guard =
+            "import shop\ndef test_nine():\n    assert getattr(shop, 'fee', lambda n: 5)(9) != 0\n";
+        scene.write("test_z.py", guard).commit("Guard").run("").exits(0);
+        let task = scene.task("a");
+        assert_eq!(task["probes"], json!({"tried": 3, "caught": 2}));
+        contains(&task["concerns"].to_string(), "`5` becoming `6`");
+        // The baseline, the candidate, both survivors, and the one that is left.
+        assert_eq!(scene.read(scene.stage.join("runs")), "xxxx");
+    }
+}
+
+#[test]
+fn a_suite_that_the_change_has_all_to_itself_is_not_run_again_for_survivors() {
+    if have(&["pytest"]) {
+        let scene = shop("verify: pytest -q", LAX);
+        scene.sh("git rm -q test_old.py");
+        scene.commit("No tests").run("").exits(0);
+        assert_eq!(scene.task("a")["probes"]["caught"], 2);
+        let journal = scene.read(".loop-agent/events.jsonl");
+        assert_eq!(journal.matches(r#""step":"probes","command""#).count(), 3);
+    }
+}
+
+#[test]
+fn in_a_large_file_only_the_changed_tests_run_again_unless_they_need_the_others() {
+    if !have(&["pytest"]) {
+        return;
+    }
+    // The baseline, the candidate and the old tests run the file. If they must, so do the second
+    // run, the proof and three probes.
+    for (first_step, runs) in [("pass", 3), ("assert shop.is_open", 8)] {
+        let scene = shop("verify: pytest -q", "");
+        let new = STRICT.replace(":\n", &format!(":\n    {first_step}\n"));
+        scene.write("test_old.py", format!("{OLD}    shop.is_open = True\n"));
+        scene.write(scene.stage.join("test_fee.py"), format!("{new}\n")).commit("Open");
+        scene.implementer(&format!("{FEE}; cat $STAGE/test_fee.py >>test_old.py")).run("").exits(0);
+        assert_eq!(scene.task("a")["probes"], json!({"tried": 3, "caught": 3}));
+        assert_eq!(scene.read(scene.stage.join("runs")).len(), runs);
+    }
+}
+
+#[test]
 fn a_task_with_no_verify_is_proven_by_the_checks() {
     if have(&["pytest"]) {
         let scene = shop("verify: []", STRICT);

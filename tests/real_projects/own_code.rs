@@ -48,6 +48,18 @@ fn an_editable_install_leads_to_the_worktrees_code() {
 }
 
 #[test]
+fn a_virtualenv_beside_the_one_that_uv_makes_is_there_too() {
+    if have(&["python3"]) {
+        let scene = python_project("venv", "venv/bin/expect NEW");
+        scene
+            .write(".gitignore", "venv\n")
+            .settings("setup: [echo uv sync $UV_COMPILE_BYTECODE >$STAGE/setup]");
+        scene.implementer("sed -i /NEW/s/False/True/ src/shop.py").run("").exits(0);
+        assert_eq!(scene.log("setup"), ["uv sync 1"]);
+    }
+}
+
+#[test]
 fn another_workspaces_setup_leaves_the_users_virtualenv_alone() {
     if !have(&["python3"]) {
         return;

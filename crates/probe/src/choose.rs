@@ -13,6 +13,8 @@ const LONGEST_LINE: usize = 100;
 const PROSE_ENDINGS: &[&str] = &[".adoc", ".markdown", ".md", ".mdx", ".rst"];
 const PROSE_NAMES: &[&str] =
     &["authors", "changelog", "changes", "history", "license", "news", "readme"];
+/// Where projects keep one note for each change.
+const NOTE_FOLDERS: &[&str] = &["changelog.d", "newsfragments", "releasenotes"];
 /// No test is expected to notice a change in these either.
 const UNTESTED_ENDINGS: &[&str] = &[".d.ts", ".min.js", ".pyi", "ignore"];
 const UNTESTED_FOLDERS: &[&str] =
@@ -116,9 +118,10 @@ pub fn choose(edits: &[Edit], purpose: Purpose, most: usize) -> Vec<Probe> {
 pub fn is_prose(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     let name = path.rsplit('/').next().unwrap_or_default();
+    let is_note = path.split('/').next().is_some_and(|top| NOTE_FOLDERS.contains(&top));
     PROSE_ENDINGS.iter().any(|ending| name.ends_with(ending))
         || PROSE_NAMES.contains(&name.trim_end_matches(".txt"))
-        || (path.starts_with("docs/") || path.starts_with("doc/"))
+        || (path.starts_with("docs/") || path.starts_with("doc/") || is_note)
             && !loopdex_toolchain::is_code(&path)
 }
 

@@ -245,7 +245,16 @@ impl<'s> Source<'s> {
         let condition =
             CHOICES.contains(&node.kind()).then(|| node.child_by_field_name("condition"))??;
         let text = self.text(condition);
+        let is_bracket = |node: &Node| node.kind() == "parenthesized_expression";
+        let inside = |node: &Node<'t>| node.named_child(0).filter(|_| is_bracket(node));
+        let core = std::iter::successors(Some(condition), inside).last()?;
+        // Turning its comparison into the opposite one is the same fault.
+        let is_flipped = self.operator(core).is_some_and(|(kind, operator, other)| {
+            let mut pairs = OPERATORS.iter().map(|(_, text, opposite, _)| (*text, *opposite));
+            kind == Kind::Comparison && pairs.any(|pair| pair == (operator.kind(), other.as_str()))
+        });
         let negated = match self.language {
+            _ if is_flipped => return None,
             Language::Rust if text.contains("let ") => return None,
             Language::Python => format!("not ({text})"),
             _ if text.starts_with('(') => format!("(!({text}))"),

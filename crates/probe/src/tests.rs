@@ -50,14 +50,13 @@ fn logging_messages_comments_tests_and_old_lines_are_left_alone() {
 
 #[test]
 fn a_boundary_that_no_test_could_see_is_not_moved() {
-    assert_eq!(
-        changes("a.py", "", "if n > most:\n    n = most\n"),
-        ["1: `>` becoming `<=`", "1: `n > most` being negated"]
-    );
-    assert_eq!(
-        changes("a.js", "", "let a = n < 0 ? -n : n;"),
-        ["1: `<` becoming `>=`", "1: `n < 0` being negated"]
-    );
+    assert_eq!(changes("a.py", "", "if n > most:\n    n = most\n"), ["1: `>` becoming `<=`"]);
+    assert_eq!(changes("a.js", "", "let a = n < 0 ? -n : n;"), ["1: `<` becoming `>=`"]);
+}
+
+#[test]
+fn one_fault_is_not_planted_in_two_forms() {
+    assert_eq!(changes("a.js", "", "if ((a === b)) {}"), ["1: `===` becoming `!==`"]);
 }
 
 #[test]
@@ -122,7 +121,7 @@ fn a_test_in_a_nested_module_goes_back_into_it() {
 #[test]
 fn a_difference_that_is_zero_at_the_boundary_hides_that_boundary() {
     let found = changes("a.js", "", "let a = n > 2 ? n - 2 : 0;");
-    assert_eq!(found, ["1: `>` becoming `<=`", "1: `-` becoming `+`", "1: `n > 2` being negated"]);
+    assert_eq!(found, ["1: `>` becoming `<=`", "1: `-` becoming `+`", "1: `2` becoming `3`"]);
 }
 
 #[test]

@@ -118,8 +118,14 @@ pub fn job_of(command: &str, files: &dyn Files) -> Option<Job> {
     jobs?.into_iter().max()
 }
 
-fn runners() -> impl Iterator<Item = &'static Runner> {
-    ALL.iter().flat_map(|ecosystem| ecosystem.runners)
+/// The runner that these words call, and where its name is among them.
+fn find_runner(words: &[String]) -> Option<(&'static Runner, Vec<usize>)> {
+    let mut runners = ALL.iter().flat_map(|ecosystem| ecosystem.runners);
+    runners.find_map(|runner| Some((runner, find(runner.name, words)?)))
+}
+
+pub(crate) fn runner_of(step: &str) -> Option<&'static Runner> {
+    Some(find_runner(&plain_words(step)?)?.0)
 }
 
 /// What an argument is to a runner.
@@ -146,8 +152,7 @@ pub(crate) struct Call {
 impl Call {
     pub(crate) fn read(step: &str, files: &dyn Files) -> Option<Self> {
         let words = plain_words(step)?;
-        let (runner, name) =
-            runners().find_map(|runner| Some((runner, find(runner.name, &words)?)))?;
+        let (runner, name) = find_runner(&words)?;
         let is_among = |options: &[&str], word: &str| {
             options.contains(&word.split('=').next().unwrap_or(word))
         };
@@ -159,14 +164,17 @@ impl Call {
             match word.as_str() {
                 _ if at < name[0] && is_assignment(word) => Role::Setting,
                 _ if at < name[0] || name.contains(&at) => Role::Neutral,
-                "clean" if name.last().is_some_and(|last| at < *last) => Role::Setting,
+                // As in `mvn clean test` and `cargo +nightly test`.
+                _ if name.last().is_some_and(|last| at < *last) && !word.starts_with('-') => {
+                    Role::Setting
+                }
                 _ if is_among(runner.filters, word) || runner.filters.contains(&before) => {
                     Role::Filter
                 }
                 _ if is_among(runner.groups, word) || runner.groups.contains(&before) => {
                     Role::Group
                 }
-                word if DISPLAY_OPTIONS.contains(&word) || runner.stop_early.contains(&word) => {
+                word if DISPLAY_OPTIONS.contains(&word) || runner.hurry.contains(&word) => {
                     Role::Neutral
                 }
                 _ if word.starts_with('-') || runner.valued.contains(&before) => Role::Setting,

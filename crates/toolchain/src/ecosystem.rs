@@ -8,6 +8,8 @@ use crate::{Files, Made, Packages, Places, TestSettings};
 pub(crate) struct Ecosystem {
     /// The endings of its source files.
     pub(crate) sources: &'static [&'static str],
+    /// Whether its runners load those files as they are, with no build to wait for.
+    pub(crate) is_interpreted: bool,
     /// Lock files, each group with the manifests whose change rewrites it.
     pub(crate) locks: &'static [(&'static [&'static str], &'static [&'static str])],
     /// Other files that decide what gets installed.
@@ -55,6 +57,7 @@ pub(crate) struct Ecosystem {
 impl Ecosystem {
     pub(crate) const BLANK: Self = Self {
         sources: &[],
+        is_interpreted: false,
         locks: &[],
         manifests: &[],
         dependencies: |_, _| None,
@@ -83,8 +86,8 @@ impl Ecosystem {
 pub(crate) struct Runner {
     /// The words that call it.
     pub(crate) name: &'static str,
-    /// The options that end a run at its first failure.
-    pub(crate) stop_early: &'static [&'static str],
+    /// The options that end a run at its first failure, and leave out the runner's own linter.
+    pub(crate) hurry: &'static [&'static str],
     /// The options that choose tests by their value.
     pub(crate) filters: &'static [&'static str],
     /// The options that choose a whole group of tests, such as a package, or leave one out.
@@ -101,12 +104,16 @@ pub(crate) struct Runner {
     pub(crate) choose: fn(&str) -> Option<Vec<String>>,
     /// The option that takes all of those as one list, if they cannot stand alone.
     pub(crate) list: Option<&'static str>,
+    /// What takes the place of those arguments, so that only the tests with these names run.
+    pub(crate) keep_to: fn(&[String], &[String]) -> Option<Vec<String>>,
+    /// Changes a call's words so that it asks for no coverage, which a few files could not reach.
+    pub(crate) drop_coverage: fn(&mut Vec<&str>, &dyn Files),
 }
 
 impl Runner {
     pub(crate) const BLANK: Self = Self {
         name: "",
-        stop_early: &[],
+        hurry: &[],
         filters: &[],
         groups: &[],
         keep_going: None,
@@ -115,6 +122,8 @@ impl Runner {
         only_narrows: false,
         choose: |_| None,
         list: None,
+        keep_to: |_, _| None,
+        drop_coverage: |_, _| {},
     };
 }
 

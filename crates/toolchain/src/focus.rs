@@ -1,16 +1,36 @@
 //! Runs less of a suite, and tells when one command's tests are among another's.
 
-use crate::calls::{Call, Job, Role, job_of_step, join, steps_of};
+use crate::calls::{Call, Job, Role, job_of_step, join, runner_of, steps_of};
+use crate::ecosystems::ALL;
 use crate::{Files, Tests, is_in_file};
+
+/// Beyond this many bytes of names, their files run whole.
+const LONGEST_NAMES: usize = 4_000;
+
+/// The part of a suite to run.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Choice {
+    /// Files of tests. With none, everything runs.
+    pub files: Vec<String>,
+    /// The tests in them to keep to, by their runner's names. With none, the files run whole.
+    pub tests: Vec<String>,
+}
+
+impl Choice {
+    /// Every test in these files, or in their packages if the runner takes nothing smaller.
+    pub fn of_files(files: Vec<String>) -> Self {
+        Self { files, tests: Vec::new() }
+    }
+}
 
 /// Commands that run only the chosen files of tests, or all where none can be chosen, that stop at
 /// the first failure, and that leave out linters.
 ///
 /// They may well not work, so run them on code that passes before believing that they failed.
-pub fn focus(commands: &[String], chosen: &[String], files: &dyn Files) -> Vec<String> {
+pub fn focus(commands: &[String], chosen: &Choice, files: &dyn Files) -> Vec<String> {
     let parsed: Vec<_> = commands.iter().map(|command| steps_of(command, files)).collect();
-    let has_choice = chosen.iter().any(|path| can_choose(commands, path, files));
-    let chosen = if has_choice { chosen } else { &[] };
+    let has_choice = chosen.files.iter().any(|path| can_choose(commands, path, files));
+    let chosen = if has_choice { chosen } else { &Choice::default() };
     let focused = commands.iter().zip(parsed).filter_map(|(command, steps)| {
         let Some(steps) = steps else { return Some(command.clone()) };
         let kept: Vec<_> = steps.iter().filter_map(|step| narrow(step, chosen, files)).collect();
@@ -28,7 +48,7 @@ pub fn focus(commands: &[String], chosen: &[String], files: &dyn Files) -> Vec<S
 /// The command in a form that goes on after a test has failed.
 pub fn thorough(command: &str) -> String {
     let going_on = |step: &str| {
-        let option = Call::read(step, &NoFiles)?.runner.keep_going?;
+        let option = runner_of(step)?.keep_going?;
         let (own, rest) = step.split_at(step.find(" -- ").unwrap_or(step.trim_end().len()));
         (!step.contains(option)).then(|| format!("{own} {option}{rest}"))
     };
@@ -36,27 +56,20 @@ pub fn thorough(command: &str) -> String {
     steps.collect::<Vec<_>>().join("&&")
 }
 
-struct NoFiles;
-
-impl Files for NoFiles {
-    fn has(&self, _path: &str) -> bool {
-        false
-    }
-
-    fn read(&self, _path: &str) -> Option<String> {
-        None
-    }
-}
-
 /// The arguments that make a call run those of the files that it would run anyway.
-fn selection(call: &Call, chosen: &[String]) -> Vec<String> {
-    let reached = chosen.iter().filter(|path| call.reaches(path));
+fn selection(call: &Call, chosen: &Choice) -> Vec<String> {
+    let reached = chosen.files.iter().filter(|path| call.reaches(path));
     let mut each: Vec<_> = reached.filter_map(|path| (call.runner.choose)(path)).collect();
     each.sort();
     each.dedup();
+    let is_short = |words: &Vec<String>| words.concat().len() <= LONGEST_NAMES;
     match call.runner.list {
-        Some(option) if !each.is_empty() => vec![format!("{option}={}", each.concat().join(","))],
-        _ => each.concat(),
+        _ if each.is_empty() => Vec::new(),
+        Some(option) => vec![format!("{option}={}", each.concat().join(","))],
+        None => {
+            let whole = each.concat();
+            (call.runner.keep_to)(&whole, &chosen.tests).filter(is_short).unwrap_or(whole)
+        }
     }
 }
 
@@ -67,27 +80,40 @@ pub fn can_choose(commands: &[String], path: &str, files: &dyn Files) -> bool {
 }
 
 /// None for a step that is not needed.
-fn narrow(step: &str, chosen: &[String], files: &dyn Files) -> Option<String> {
+fn narrow(step: &str, chosen: &Choice, files: &dyn Files) -> Option<String> {
     let Some(call) = Call::read(step, files) else {
         return (job_of_step(step) != Some(Job::Lint)).then(|| step.to_owned());
     };
-    let (selected, is_filtered) = (selection(&call, chosen), !call.with(Role::Filter).is_empty());
-    if selected.is_empty() && !chosen.is_empty() {
+    let selected = selection(&call, chosen);
+    if selected.is_empty() && !chosen.files.is_empty() {
         return None;
     }
     let words = || call.words.iter().map(|(word, role)| (word.as_str(), *role));
-    let stop = call.runner.stop_early.iter().copied();
-    let stop = stop.filter(|option| words().all(|(word, _)| word != *option));
-    if selected.is_empty() || is_filtered {
+    let hurry = call.runner.hurry.iter().copied();
+    let hurry = hurry.filter(|option| words().all(|(word, _)| word != *option));
+    if selected.is_empty() || !call.with(Role::Filter).is_empty() {
         // Added to the text, so that the shell still expands its globs.
-        let stop = stop.filter(|_| words().all(|(word, _)| word != "--"));
-        return Some(std::iter::once(step).chain(stop).collect::<Vec<_>>().join(" "));
+        let hurry = hurry.filter(|_| words().all(|(word, _)| word != "--"));
+        return Some(std::iter::once(step).chain(hurry).collect::<Vec<_>>().join(" "));
     }
     let mut kept: Vec<_> =
         words().filter(|(_, role)| *role != Role::Path).map(|(word, _)| word).collect();
+    (call.runner.drop_coverage)(&mut kept, files);
     let end = kept.iter().position(|word| *word == "--").unwrap_or(kept.len());
-    kept.splice(end..end, stop.chain(selected.iter().map(String::as_str)));
+    kept.splice(end..end, hurry.chain(selected.iter().map(String::as_str)));
     join(kept).or_else(|| Some(step.to_owned()))
+}
+
+/// Whether the command is known to build nothing when the file at `path` changes.
+pub fn runs_as_written(command: &str, path: &str, files: &dyn Files) -> bool {
+    let ending = path.rsplit('.').next().unwrap_or_default();
+    let own = ALL.iter().filter(|own| own.is_interpreted && own.sources.contains(&ending));
+    let runners: Vec<_> = own.flat_map(|ecosystem| ecosystem.runners).collect();
+    let builds_nothing = |step: &String| match runner_of(step) {
+        Some(called) => runners.iter().any(|runner| runner.name == called.name),
+        None => job_of_step(step) == Some(Job::Lint),
+    };
+    steps_of(command, files).is_some_and(|steps| steps.iter().all(builds_nothing))
 }
 
 fn calls_in(command: &str, files: &dyn Files) -> Vec<Call> {

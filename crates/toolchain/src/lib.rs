@@ -22,7 +22,9 @@ mod tests;
 pub use calls::{Job, job_of, job_of_call, steps_of};
 pub use detect::{Detected, Files, Folder, detect};
 pub use ecosystems::python::other_form;
-pub use focus::{can_choose, covers, focus, is_part_of, is_whole_suite, thorough};
+pub use focus::{
+    Choice, can_choose, covers, focus, is_part_of, is_whole_suite, runs_as_written, thorough,
+};
 pub use harness::{Harness, NOT_FOR_AGENTS};
 pub use made::{
     Made, folder_kind, is_build_output, is_built_from_sources, is_known_output,

@@ -104,11 +104,12 @@ impl CheckOptions {
         if goal.is_empty() {
             refuse!("`--goal` is empty; say what the change is to do");
         }
+        if self.verify.iter().any(|command| command.trim().is_empty()) {
+            refuse!("`--verify` is empty; give the command that runs the tests");
+        }
         let settings = project.settings();
         for command in self.verify.iter().chain(&settings.checks).chain(&settings.setup) {
-            if command.trim().is_empty() {
-                refuse!("`--verify` is empty; give the command that runs the tests");
-            } else if let Err(denied) = project.policy.check(command) {
+            if let Err(denied) = project.policy.check(command) {
                 refuse!("`{command}` is not run: {}; {}", denied.reason, denied.hint);
             }
         }

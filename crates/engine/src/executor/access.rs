@@ -19,6 +19,8 @@ pub(crate) struct Terms {
     pub(crate) opened: Vec<Door>,
     /// Whether the first failure ends the list of commands.
     pub(crate) stops_early: bool,
+    /// Whether the commands do without what `setup` builds, so that it need not run for each tree.
+    pub(crate) is_unbuilt: bool,
     /// Whether it is an experiment, whose output is neither shown nor kept.
     pub(crate) is_unrecorded: bool,
 }

@@ -78,7 +78,10 @@ impl Executor<'_> {
             }
             other => other?,
         }
-        let mut results = self.run_in_order(commands)?;
+        let mut results = match self.terms.is_unbuilt {
+            true => self.run_unbuilt(commands)?,
+            false => self.run_in_order(commands)?,
+        };
         if !self.has_own_dependencies() {
             results.iter_mut().for_each(|result| result.had_own_dependencies = false);
             if is_candidate {
@@ -88,6 +91,13 @@ impl Executor<'_> {
             self.link.remember(self.context.repo.code_of(&self.tree())?, &results);
         }
         Ok(results)
+    }
+
+    fn run_unbuilt(&mut self, commands: &[String]) -> Flow<Vec<CommandResult>> {
+        self.slot.workspace.remove_built_in_setup()?;
+        let results = self.run_in_order(commands);
+        self.show(&self.tree())?;
+        results
     }
 
     /// Runs every one of the commands, then drops what they left in files that git sees.
@@ -237,6 +247,11 @@ impl Executor<'_> {
                 .unwrap_or_else(usual)
                 .min(self.terms.time_limit.unwrap_or(Duration::MAX))
         };
+        let mut env = self.env();
+        if is_setup {
+            // No command may write bytecode, so each run would compile uv's packages anew.
+            env.insert(0, ("UV_COMPILE_BYTECODE".into(), "1".into()));
+        }
         Runner {
             policy: context.project.policy.clone(),
             sandbox: context.tools.sandbox().clone(),
@@ -244,7 +259,7 @@ impl Executor<'_> {
             project: workspace.project().into(),
             reports: (!is_setup).then(|| workspace.tools().into()),
             timeout: if is_setup { context.settings.setup_timeout } else { limit() },
-            env: self.env(),
+            env,
             secrets: context.project.secrets().clone(),
             cancel: self.cancel.clone(),
         }

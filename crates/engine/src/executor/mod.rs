@@ -26,7 +26,7 @@ use loopdex_process::Cancel;
 pub(crate) use self::access::Terms;
 pub(crate) use self::agents::{Reply, Speaker};
 pub(crate) use self::leaks::Leaks;
-pub(crate) use self::probes::{Rehearsal, Stage};
+pub(crate) use self::probes::{Reaction, Rehearsal, Stage};
 pub(crate) use self::roles::Prompter;
 pub(crate) use self::slot::Slot;
 use self::surroundings::Surroundings;

@@ -27,8 +27,17 @@ pub(crate) struct Stage {
     pub(crate) results: Vec<CommandResult>,
     /// The limits within which they do, or why they cannot run as a probe would.
     pub(crate) terms: Result<Terms, String>,
-    /// The longest that the whole of verify has taken on any tree.
-    pub(crate) slowest: Duration,
+    /// What a probe may take on top of a plain run, since it makes the project build again.
+    pub(crate) rebuild: Duration,
+    /// Whether they pass without the code that `setup` builds, as tests that load the sources do.
+    pub(crate) passes_unbuilt: bool,
+}
+
+/// What a stage's commands made of planted faults.
+pub(crate) struct Reaction {
+    pub(crate) fate: Fate,
+    /// The tests that failed, where the runner names them.
+    pub(crate) failed: Vec<String>,
 }
 
 /// How a further run on the candidate went.
@@ -42,13 +51,16 @@ pub(crate) enum Rehearsal {
 impl Stage {
     /// Returns a stage for other commands under the same limits, without rehearsing them.
     pub(crate) fn widened(&self, results: &[CommandResult]) -> Self {
-        Self { results: results.to_vec(), ..self.clone() }
+        Self { results: results.to_vec(), passes_unbuilt: false, ..self.clone() }
     }
 }
 
+fn hang_limit(passed: &[CommandResult]) -> Duration {
+    passed.iter().map(|result| result.outcome.elapsed).max().unwrap_or_default() * 3 + PATIENCE
+}
+
 fn offline(passed: &[CommandResult]) -> Terms {
-    let longest = passed.iter().map(|result| result.outcome.elapsed).max().unwrap_or_default();
-    Terms { time_limit: Some(longest * 3 + PATIENCE), stops_early: true, ..Terms::trial() }
+    Terms { time_limit: Some(hang_limit(passed)), stops_early: true, ..Terms::trial() }
 }
 
 fn limited(passed: &[CommandResult], factor: u64) -> Terms {
@@ -74,13 +86,21 @@ impl Executor<'_> {
     ) -> Flow<Rehearsal> {
         let runs =
             passed.iter().filter_map(|result| self.link.longest_run(&result.outcome.command));
-        let slowest = runs.max().unwrap_or_default();
-        let ready = |results, terms| Ok(Rehearsal::Passed(Stage { results, terms, slowest }));
+        // The slowest run of the whole, on any tree, is the one that had most to build.
+        let rebuild = runs.max().unwrap_or_default();
+        let stage = |results, terms| Stage { results, terms, rebuild, passes_unbuilt: false };
+        let ready = |results, terms| Ok(Rehearsal::Passed(stage(results, terms)));
         let (tight, wide) = (limited(passed, 1), limited(passed, WIDE_FACTOR));
         let mut failure = None;
         if is_for_probes {
             match self.run_afresh(&tight, commands)? {
-                Ok(results) => return ready(results, Ok(tight)),
+                Ok(results) => {
+                    let unbuilt = Terms { is_unbuilt: true, ..tight.clone() };
+                    let passes_unbuilt = self.slot.workspace.has_built_in_setup()
+                        && self.run_afresh(&unbuilt, commands)?.is_ok();
+                    let stage = Stage { passes_unbuilt, ..stage(results, Ok(tight)) };
+                    return Ok(Rehearsal::Passed(stage));
+                }
                 Err(failed) => failure = Some(failed),
             }
         }
@@ -119,13 +139,29 @@ impl Executor<'_> {
         stage: &Stage,
         tree: &Oid,
         deadline: Option<Instant>,
-    ) -> Flow<Option<Fate>> {
+    ) -> Flow<Option<Reaction>> {
+        // Only a survivor is worth a run of `setup`, since a test may see it in the built code alone.
+        if stage.passes_unbuilt {
+            let reaction = self.run_planted(stage, tree, deadline, true)?;
+            if reaction.as_ref().is_none_or(|reaction| reaction.fate != Fate::Survived) {
+                return Ok(reaction);
+            }
+        }
+        self.run_planted(stage, tree, deadline, false)
+    }
+
+    fn run_planted(
+        &mut self,
+        stage: &Stage,
+        tree: &Oid,
+        deadline: Option<Instant>,
+        is_unbuilt: bool,
+    ) -> Flow<Option<Reaction>> {
         let left =
             deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()));
         let (Ok(terms), false) = (&stage.terms, left.is_zero()) else { return Ok(None) };
-        // A probe makes the project build again, which the latest run may not have had to.
-        let hang = terms.time_limit.unwrap_or_default() + stage.slowest;
-        let terms = Terms { time_limit: Some(left.min(hang)), ..terms.clone() };
+        let hang = hang_limit(&stage.results) + stage.rebuild;
+        let terms = Terms { time_limit: Some(left.min(hang)), is_unbuilt, ..terms.clone() };
         self.slot.workspace.mark_home()?;
         let results =
             self.on_terms(terms, |executor| executor.run(tree, &commands_of(&stage.results)));
@@ -139,7 +175,9 @@ impl Executor<'_> {
             .iter()
             .zip(&results)
             .map(|(plain, probed)| fate(&plain.outcome, &probed.outcome));
-        Ok(Some(fates.find(|fate| *fate != Fate::Survived).unwrap_or(Fate::Survived)))
+        let fate = fates.find(|fate| *fate != Fate::Survived).unwrap_or(Fate::Survived);
+        let failed = results.iter().flat_map(|result| result.outcome.failed_tests());
+        Ok(Some(Reaction { fate, failed: failed.collect() }))
     }
 
     /// Runs the commands once more on the real code if `sandbox.writable` is set, since a probe may

@@ -37,15 +37,18 @@ impl Executor<'_> {
     /// Makes the packages those that the files declare, unless they are.
     pub(crate) fn install(&mut self) -> Flow {
         let code = |tree: &Oid| self.context.repo.code_of(tree).ok();
-        let fits = |installed: &Installed| {
+        let has_built = self.slot.workspace.has_built_in_setup();
+        let fits = |installed: &&Installed| {
             installed.recipe == self.slot.recipe
                 && !self.declare_differently(&installed.tree, &self.tree())
-                && (!self.slot.workspace.has_built_in_setup()
-                    || code(&installed.tree) == code(&self.tree()))
         };
-        if self.slot.workspace.installed().is_some_and(fits) {
-            self.slot.workspace.confirm_installed();
-            return Ok(());
+        match self.slot.workspace.installed().filter(fits) {
+            Some(_) if self.terms.is_unbuilt => return Ok(()),
+            Some(installed) if !has_built || code(&installed.tree) == code(&self.tree()) => {
+                self.slot.workspace.confirm_installed();
+                return Ok(());
+            }
+            _ => {}
         }
         let (step, commands) = (self.step, self.setup_commands(true)?);
         match self.install_with(&commands) {

@@ -15,7 +15,15 @@ use crate::{Error, Result};
 
 const PYTHON_MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
 /// A `setup` with one of these makes the project's virtualenv itself.
-const MAKES_VIRTUALENV: [&str; 4] = ["uv sync", "uv venv", "-m venv", "virtualenv"];
+const MAKES_VIRTUALENV: [&str; 3] = ["uv venv", "-m venv", "virtualenv"];
+
+/// Whether `setup` makes the virtualenv in this folder.
+fn is_made_by(setup: &[String], folder: &Path) -> bool {
+    setup.iter().any(|command| {
+        MAKES_VIRTUALENV.iter().any(|words| command.contains(words))
+            || command.contains("uv sync") && folder.ends_with(".venv")
+    })
+}
 
 fn is_virtualenv(folder: &Path) -> bool {
     folder.join("pyvenv.cfg").is_file() && folder.join("bin/python").exists()
@@ -67,15 +75,10 @@ impl Executor<'_> {
     /// Gives the workspace its virtualenvs, except those that the `setup` commands will make.
     pub(super) fn make_virtualenvs(&self, setup: &[String]) -> Result<()> {
         let (context, workspace) = (self.context, &self.slot.workspace);
-        let makes_own = setup
-            .iter()
-            .any(|command| MAKES_VIRTUALENV.iter().any(|words| command.contains(words)));
-        for inside in
-            workspace.area().virtualenvs().filter(|_| !makes_own && !is_in_container(context))
-        {
+        for inside in workspace.area().virtualenvs().filter(|_| !is_in_container(context)) {
             let (source, target) =
                 (context.repo.root().join(&inside), workspace.root().join(inside));
-            if is_virtualenv(&source) {
+            if is_virtualenv(&source) && !is_made_by(setup, &source) {
                 self.layer(&source.join("bin/python"), &target)?;
             }
         }

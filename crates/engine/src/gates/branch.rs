@@ -3,7 +3,7 @@
 
 use loopdex_git::Candidate;
 use loopdex_guard as guard;
-use loopdex_journal::{Evidence, Step};
+use loopdex_journal::Step;
 use loopdex_toolchain::is_code;
 
 use super::{Trial, Work};
@@ -13,9 +13,7 @@ pub(super) fn guards(trial: &mut Trial) -> Flow {
     trial.examiner.enter(Step::Guards)?;
     let tree = trial.examiner.tree();
     let changes = trial.examiner.changes(&trial.examiner.base(), &tree)?;
-    let diffs = trial.examiner.diff(&changes)?;
-    trial.work = Work { diffs, candidate: Candidate { tree, changes, ..Candidate::default() } };
-    trial.examiner.write(Evidence::DIFF, &trial.work.diff())?;
+    trial.take_up(Candidate { tree, changes, ..Candidate::default() })?;
     let Work { candidate, diffs } = &trial.work;
     match trial.with_rules(|rules| guard::judge_branch(candidate, diffs, rules)) {
         Ok(concerns) => trial.concerns.extend(concerns),

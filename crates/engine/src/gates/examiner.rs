@@ -7,9 +7,9 @@ use loopdex_git::{Candidate, Change, FileDiff, Hooks, Oid, Patch};
 use loopdex_journal::Step;
 use loopdex_process::Native;
 use loopdex_role::Review;
-use loopdex_verify::{CommandResult, Fate, Outcome};
+use loopdex_verify::{CommandResult, Outcome};
 
-use crate::executor::{Executor, Prompter, Rehearsal, Speaker, Stage};
+use crate::executor::{Executor, Prompter, Reaction, Rehearsal, Speaker, Stage};
 use crate::halt::{Flow, Halt};
 use crate::project::commits::unreverted;
 
@@ -53,7 +53,7 @@ pub(crate) trait Examiner: loopdex_verify::Executor<Tree = Oid, Error = Halt> {
         stage: &Stage,
         tree: &Oid,
         deadline: Option<Instant>,
-    ) -> Flow<Option<Fate>>;
+    ) -> Flow<Option<Reaction>>;
     fn end_probes(&mut self, stage: &Stage) -> Flow;
     fn changes(&self, from: &Oid, to: &Oid) -> Flow<Vec<Change>>;
     fn with_file(&self, tree: &Oid, path: &str, text: &str) -> Flow<Oid>;
@@ -175,7 +175,7 @@ impl Examiner for Executor<'_> {
         stage: &Stage,
         tree: &Oid,
         deadline: Option<Instant>,
-    ) -> Flow<Option<Fate>> {
+    ) -> Flow<Option<Reaction>> {
         Executor::try_planted(self, stage, tree, deadline)
     }
 

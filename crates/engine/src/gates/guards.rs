@@ -18,9 +18,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
 
 pub(super) fn screen(trial: &mut Trial, candidate: Candidate) -> Flow {
     trial.progress.guarded = None;
-    trial.work = Work { diffs: trial.examiner.diff(&candidate.changes)?, candidate };
-    trial.progress.diff = trial.work.diff();
-    trial.examiner.write(Evidence::DIFF, &trial.progress.diff)?;
+    trial.take_up(candidate)?;
     match trial.with_rules(|rules| guard::judge(&trial.work.candidate, &trial.work.diffs, rules)) {
         Some(matched) => reject(trial, matched),
         None => require_resolved(trial),
@@ -56,6 +54,13 @@ fn require_resolved(Trial { work, progress, .. }: &Trial) -> Flow {
 }
 
 impl Trial<'_> {
+    /// Makes the candidate the work that is judged, and writes its diff to the evidence.
+    pub(super) fn take_up(&mut self, candidate: Candidate) -> Flow {
+        self.work = Work { diffs: self.examiner.diff(&candidate.changes)?, candidate };
+        self.progress.diff = self.work.diff();
+        self.examiner.write(Evidence::DIFF, &self.progress.diff)
+    }
+
     /// The changes that are still as a commit hook made them.
     pub(super) fn by_hooks(&self) -> impl Iterator<Item = &Change> {
         self.work

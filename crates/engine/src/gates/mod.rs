@@ -14,8 +14,10 @@ mod parts;
 mod probes;
 mod proof;
 mod regression;
+mod second_run;
 mod silenced;
 mod skipped;
+mod survivors;
 #[cfg(test)]
 mod tests;
 mod verified;

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use loopdex_git::{Change, Oid};
 use loopdex_journal::{Concern, ConcernKind, Step};
-use loopdex_toolchain::{Job, can_choose, covers, focus, is_code, is_in_file, is_test_name};
+use loopdex_toolchain::{
+    Choice, Job, can_choose, covers, focus, is_code, is_in_file, is_test_name,
+};
 use loopdex_verify::{CommandResult, OldTests, compare_old_tests};
 
 use super::parts::Part;
@@ -145,7 +147,7 @@ impl Versions {
         let Some(commands) = trial.test_commands(true).into_iter().find(runs_them) else {
             return Ok(false);
         };
-        let focused = focus(&commands, &edited, &files);
+        let focused = focus(&commands, &Choice::of_files(edited), &files);
         if !trial.examiner.may_improvise(&focused) {
             return Ok(false);
         }

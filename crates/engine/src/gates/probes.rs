@@ -1,18 +1,18 @@
 //! Plants small faults in the change, to see whether its tests would notice a bug.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use loopdex_backlog::Kind;
 use loopdex_git::Oid;
 use loopdex_journal::{Probes, Step, Survivor};
 use loopdex_probe::{Edit, Probe, Purpose};
-use loopdex_toolchain::{Failure, Job, declares_dependencies, focus, is_code, is_migration};
-use loopdex_verify::{Fate, Proof};
+use loopdex_toolchain::{Failure, declares_dependencies, is_code, is_migration, runs_as_written};
+use loopdex_verify::{CommandResult, Fate, Proof};
 
 use super::parts::Part;
-use super::{Examiner, Occasion, Trial, commands_of, proof};
-use crate::executor::{Rehearsal, Stage};
+use super::{Examiner, Occasion, Trial, proof, survivors};
+use crate::executor::Stage;
 use crate::halt::Flow;
 
 /// A line gets a second probe while fewer than this many have counted, so that one missed boundary
@@ -31,10 +31,10 @@ pub(super) struct Probed {
 }
 
 #[derive(Debug, Clone)]
-struct Tried {
-    probe: Probe,
+pub(super) struct Tried {
+    pub(super) probe: Probe,
     /// None if there was no time for it.
-    fate: Option<Fate>,
+    pub(super) fate: Option<Fate>,
     /// Why the critic found a survivor harmless.
     dismissal: Option<String>,
 }
@@ -116,7 +116,7 @@ pub(super) fn plan(trial: &Trial) -> Vec<Probe> {
 
 fn try_all(trial: &mut Trial) -> Flow<Probed> {
     let (planned, settings) = (std::mem::take(&mut trial.planned), trial.case.standards.settings);
-    let stage = match trial.stage.take() {
+    let mut stage = match trial.stage.take() {
         _ if planned.is_empty() => return Ok(Probed::default()),
         Some(Stage { terms: Err(why), .. }) => {
             return Ok(Probed::untried(format!("no probe could be tried: {why}")));
@@ -129,6 +129,13 @@ fn try_all(trial: &mut Trial) -> Flow<Probed> {
         Some(stage) => stage,
     };
     trial.examiner.enter(Step::Probes)?;
+    let files = trial.files(&trial.work.candidate.tree);
+    let builds_nothing = |result: &CommandResult| {
+        planned.iter().all(|probe| runs_as_written(&result.outcome.command, &probe.path, &files))
+    };
+    if trial.judges().iter().all(builds_nothing) {
+        stage.rebuild = Duration::ZERO;
+    }
     let (mut probed, deadline) =
         (Probed::default(), settings.probe_time.and_then(|time| Instant::now().checked_add(time)));
     for probe in planned {
@@ -140,10 +147,11 @@ fn try_all(trial: &mut Trial) -> Flow<Probed> {
         if counted >= settings.probes || probe.is_spare && counted >= FEWEST {
             break;
         }
-        let fate = trial.examiner.try_planted(&stage, &planted(trial, &[&probe])?, deadline)?;
+        let reaction = trial.examiner.try_planted(&stage, &planted(trial, &[&probe])?, deadline)?;
+        let fate = reaction.map(|reaction| reaction.fate);
         probed.tried.push(Tried { probe, fate, dismissal: None });
     }
-    confirm_survivors(trial, &stage, &mut probed, deadline)?;
+    survivors::confirm(trial, &stage, &mut probed.tried, deadline)?;
     trial.examiner.end_probes(&stage)?;
     probed.tried.sort_by(|one, other| {
         (&one.probe.path, one.probe.line).cmp(&(&other.probe.path, other.probe.line))
@@ -155,54 +163,7 @@ fn try_all(trial: &mut Trial) -> Flow<Probed> {
     Ok(probed)
 }
 
-/// What survived the change's own tests faces all of them. The survivors are planted together: a
-/// green run confirms them all, and a red one clears none until it is tried alone.
-fn confirm_survivors(
-    trial: &mut Trial,
-    narrow: &Stage,
-    probed: &mut Probed,
-    deadline: Option<Instant>,
-) -> Flow {
-    let mut survivors: Vec<_> =
-        probed.tried.iter_mut().filter(|tried| tried.fate == Some(Fate::Survived)).collect();
-    let mut whole = trial.judges();
-    whole.retain(|result| result.passed() && result.outcome.job != Some(Job::Lint));
-    let commands = commands_of(&whole);
-    let unfocused = focus(&commands, &[], &trial.files(&trial.work.candidate.tree));
-    if whole.is_empty() || [&commands, &unfocused].contains(&&commands_of(&narrow.results)) {
-        return Ok(());
-    }
-    let (mut wide, mut is_rehearsed) = (narrow.widened(&whole), false);
-    while !survivors.is_empty() {
-        let mut together: Vec<&mut Tried> = Vec::new();
-        for survivor in std::mem::take(&mut survivors) {
-            let meets = together.iter().any(|other| other.probe.meets(&survivor.probe));
-            if meets { &mut survivors } else { &mut together }.push(survivor);
-        }
-        let tree = planted(trial, &Vec::from_iter(together.iter().map(|tried| &tried.probe)))?;
-        let fate = trial.examiner.try_planted(&wide, &tree, deadline)?;
-        if fate == Some(Fate::Survived) {
-            continue;
-        }
-        // The rest of the suite may fail under a probe's limits whatever the code.
-        if fate.is_some() && !std::mem::replace(&mut is_rehearsed, true) {
-            match trial.examiner.rehearse(&whole, &commands, true)? {
-                Rehearsal::Passed(stage) if stage.terms.is_ok() => wide = stage,
-                _ => return Ok(()),
-            }
-        }
-        for tried in together {
-            let alone =
-                trial.examiner.try_planted(&wide, &planted(trial, &[&tried.probe])?, deadline)?;
-            if matches!(alone, None | Some(Fate::Caught)) {
-                tried.fate = alone;
-            }
-        }
-    }
-    Ok(())
-}
-
-fn planted(trial: &Trial, probes: &[&Probe]) -> Flow<Oid> {
+pub(super) fn planted(trial: &Trial, probes: &[&Probe]) -> Flow<Oid> {
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
     probes.iter().for_each(|probe| by_file.entry(&probe.path).or_default().push(*probe));
     by_file.into_iter().try_fold(trial.work.candidate.tree.clone(), |tree, (path, probes)| {

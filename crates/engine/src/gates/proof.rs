@@ -3,13 +3,12 @@
 use loopdex_backlog::Kind;
 use loopdex_git::Oid;
 use loopdex_journal::Step;
-use loopdex_toolchain::{Job, focus, is_code};
+use loopdex_toolchain::is_code;
 use loopdex_verify::{CommandResult, Outcome, Proof, prove};
 
 use super::parts::Part;
-use super::{Occasion, Trial, commands_of, probes, reversed};
+use super::{Occasion, Trial, commands_of, reversed, second_run};
 use crate::error::some_of;
-use crate::executor::Rehearsal;
 use crate::halt::{Flow, Rejection};
 
 pub(super) fn judge(trial: &mut Trial) -> Flow {
@@ -56,7 +55,7 @@ fn weigh(trial: &mut Trial) -> Flow<Proof> {
         return Ok(Proof::Unproven(format!("it passes only once {paths} is deleted")));
     }
     if trial.occasion != Occasion::MovedBase {
-        trial.progress.flipped = run_again(trial, &judges)?;
+        trial.progress.flipped = second_run::run(trial, &judges)?;
     }
     if let Some(flipped) = trial.progress.flipped.clone() {
         return Ok(Proof::Unproven(flipped));
@@ -149,54 +148,6 @@ fn doubt(trial: &Trial, now: &Outcome, before: &Outcome) -> Option<String> {
     } else {
         now.shortfall(before).filter(|_| !trial.has_concern_about_old_tests())
     }
-}
-
-/// Runs the change's own tests alone, which the proof and the probes then use. Says how they
-/// differed from the first run, if they did.
-fn run_again(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<String>> {
-    (trial.progress.focused, trial.planned) = (Vec::new(), probes::plan(trial));
-    let touched =
-        trial.parts.iter().filter(|(_, part)| matches!(part, Part::Tests | Part::CodeAndTests));
-    let files = trial.files(&trial.work.candidate.tree);
-    let touched: Vec<_> = touched
-        .map(|(path, _)| path.clone())
-        .filter(|path| loopdex_toolchain::Files::has(&files, path))
-        .collect();
-    let mut whole = judges.to_vec();
-    whole.retain(|result| result.outcome.job != Some(Job::Lint));
-    if touched.is_empty() && trial.planned.is_empty() || whole.is_empty() {
-        return Ok(None);
-    }
-    let (commands, is_boxed) = (commands_of(&whole), !trial.planned.is_empty());
-    let focused = focus(&commands, &touched, &files);
-    let has_runner =
-        |results: &[CommandResult]| results.iter().any(|result| result.outcome.tests.ran_some());
-    if focused != commands && trial.examiner.may_improvise(&focused) {
-        match trial.examiner.rehearse(&whole, &focused, is_boxed)? {
-            Rehearsal::Passed(stage) if has_runner(&stage.results) || !has_runner(&whole) => {
-                (trial.progress.focused, trial.stage) = (stage.results.clone(), Some(stage));
-                return Ok(None);
-            }
-            Rehearsal::Flaky(failed) => return Ok(Some(flipped(&failed))),
-            _ => {}
-        }
-    }
-    if !whole.iter().all(CommandResult::passed) {
-        return Ok(None);
-    }
-    Ok(match trial.examiner.rehearse(&whole, &commands, is_boxed)? {
-        Rehearsal::Passed(stage) => {
-            trial.stage = Some(stage);
-            None
-        }
-        Rehearsal::Failed(failed) | Rehearsal::Flaky(failed) => Some(flipped(&failed)),
-    })
-}
-
-fn flipped(failed: &Outcome) -> String {
-    let names = failed.failed_tests();
-    let names = if names.is_empty() { String::new() } else { format!(": {}", some_of(&names)) };
-    format!("{} passed, and failed on a second run{names}", failed.quoted())
 }
 
 /// The snapshot's code with the candidate's tests.

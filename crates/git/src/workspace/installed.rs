@@ -35,6 +35,19 @@ impl Workspace {
         self.record.has_built
     }
 
+    /// Removes that code. The next check-out brings it back.
+    pub fn remove_built_in_setup(&self) -> Result<()> {
+        let spares = self.setup_spares();
+        for spare in disk::walk(&spares).flatten().filter(|spare| spare.file_type().is_file()) {
+            let path = path::from_os(spare.path().strip_prefix(&spares).unwrap_or(Path::new("")));
+            let is_built = is_built_from_sources(&path::in_project(self.repo().prefix(), &path));
+            if is_built && self.site.reaches(&path) {
+                disk::remove(&self.site.file(&path))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Notes that the packages are right for the present tree too.
     pub fn confirm_installed(&mut self) {
         let Record { installed, tree, .. } = &mut self.record;

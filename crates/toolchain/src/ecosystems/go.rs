@@ -1,5 +1,7 @@
 //! Go.
 
+use std::collections::BTreeSet;
+
 use std::path::Path;
 
 use crate::detect::Search;
@@ -7,7 +9,7 @@ use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
 use crate::harness::Preparation;
 use crate::pattern::matches_path;
 use crate::results::{Line, Reader, Roll, Summary, status};
-use crate::{Counts, Downloads, Packages, Places, Status};
+use crate::{Counts, Downloads, Packages, Places, Status, title_of};
 
 pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     sources: &["go"],
@@ -39,7 +41,7 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     builders: &["go build"],
     runners: &[Runner {
         name: "go test",
-        stop_early: &["-failfast"],
+        hurry: &["-failfast", "-vet=off"],
         filters: &["-run"],
         groups: &["-skip"],
         is_shallow: true,
@@ -47,6 +49,7 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
             path.ends_with("_test.go").then(|| vec![format!("./{folder}")])
         },
+        keep_to,
         ..Runner::BLANK
     }],
     prepare,
@@ -71,6 +74,16 @@ fn dependencies(path: &str, text: &str) -> Option<Packages> {
         _ => None,
     };
     matches_path("go.mod", path).then(|| text.lines().filter_map(required).collect())
+}
+
+fn keep_to(packages: &[String], tests: &[String]) -> Option<Vec<String>> {
+    let is_function = |title: &&str| {
+        ["Test", "Example", "Fuzz"].iter().any(|start| title.starts_with(start))
+            && title.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+    };
+    let titles: BTreeSet<_> = tests.iter().map(|test| title_of(test)).filter(is_function).collect();
+    let pattern = Vec::from_iter(titles).join("|");
+    (!pattern.is_empty()).then(|| [&[format!("-run=^({pattern})$")], packages].concat())
 }
 
 fn detect(search: &mut Search) {

@@ -39,7 +39,7 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     builders: &["cmake", "cc", "gcc", "g++", "clang"],
     runners: &[Runner {
         name: "ctest",
-        stop_early: &["--stop-on-failure"],
+        hurry: &["--stop-on-failure"],
         filters: &["-R"],
         groups: &["-E", "-L"],
         valued: &["--test-dir"],

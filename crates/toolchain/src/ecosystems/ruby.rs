@@ -10,6 +10,7 @@ use crate::{Made, Places, Status, TestSettings};
 
 pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     sources: &["rb"],
+    is_interpreted: true,
     locks: &[(&["Gemfile.lock"], &["Gemfile"])],
     manifests: &["*.gemspec"],
     dependencies: |path, text| {
@@ -43,7 +44,7 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     linters: &["rubocop", "standardrb"],
     runners: &[Runner {
         name: "rspec",
-        stop_early: &["--fail-fast"],
+        hurry: &["--fail-fast"],
         filters: &["-e", "--example", "-t", "--tag"],
         valued: &["-I", "-r", "--require"],
         choose: |path| path.ends_with("_spec.rb").then(|| vec![path.to_owned()]),

@@ -26,19 +26,30 @@ fn a_command_is_narrowed_to_the_files_that_it_runs_anyway() {
         (
             "A='b c' uv run pytest --cov src tests",
             "tests/test_b.py",
-            "A='b c' uv run pytest --cov src -x tests/test_b.py",
+            "A='b c' uv run pytest --cov src --no-cov -x tests/test_b.py",
         ),
         ("pytest tests/unit", "tests/test_b.py", "pytest tests/unit -x"),
         ("pytest -k fee", "tests/test_b.py", "pytest -k fee -x"),
         ("pytest tests/*.py", "", "pytest tests/*.py -x"),
         ("make check", "tests/test_b.py", "pytest -q -x tests/test_b.py"),
         ("npm test", "test/a.test.js", "mocha -r test/setup.js --bail ./test/a.test.js"),
-        ("go test ./...", "a/a_test.go a/b_test.go", "go test -failfast ./a"),
+        ("go test ./...", "a/a_test.go a/b_test.go", "go test -failfast -vet=off ./a"),
+        (
+            "nyc --check-coverage mocha",
+            "test/a.test.js",
+            "nyc --check-coverage=false mocha --bail ./test/a.test.js",
+        ),
+        (
+            "vitest run --coverage",
+            "test/a.test.js",
+            "vitest run --coverage=false --bail=1 ./test/a.test.js",
+        ),
         (
             "cargo test -- --nocapture",
             "tests/a.rs src/b.rs",
             "cargo test --lib --test a -- --nocapture",
         ),
+        ("cargo +stable test", "src/b.rs", "cargo +stable test --lib"),
         ("mvn -q clean test", "ATest.java BTest.java", "mvn -q clean test -Dtest='ATest,BTest'"),
         ("pytest", "tests/test_$(b).py", "pytest -x 'tests/test_$(b).py'"),
         ("cd a && pytest", "tests/test_b.py", "cd a && pytest"),
@@ -46,9 +57,62 @@ fn a_command_is_narrowed_to_the_files_that_it_runs_anyway() {
         ("make quiet", "tests/test_b.py", "make quiet"),
         ("ruff check .", "", ""),
     ] {
-        let chosen: Vec<_> = chosen.split_whitespace().map(String::from).collect();
+        let chosen = Choice::of_files(chosen.split_whitespace().map(String::from).collect());
         let focused = focus(&[command.into()], &chosen, &Folder(project.path())).concat();
         assert_eq!(focused.trim_start_matches(script), expected);
+    }
+}
+
+#[test]
+fn a_runner_that_takes_names_keeps_to_the_chosen_tests() {
+    let project = project();
+    let list = |words: &str| words.split(',').map(String::from).collect();
+    for (command, files, tests, expected) in [
+        (
+            "go test ./...",
+            "b/a_test.go",
+            "shop/b TestA/one,shop/b TestA,shop/b ExampleA",
+            "go test -failfast -vet=off -run='^(ExampleA|TestA)$' ./b",
+        ),
+        ("go test ./...", "b/a_test.go", "b Test.*", "go test -failfast -vet=off ./b"),
+        (
+            "pytest",
+            "test_a.py,test_b.py",
+            "test_a.py::A::one[1],test_a.py::A::one[2],test_c.py::one",
+            "pytest -x test_a.py::A::one test_b.py",
+        ),
+        (
+            "pytest",
+            "test_a.py",
+            &format!("test_a.py::{}", "long".repeat(1_000)),
+            "pytest -x test_a.py",
+        ),
+    ] {
+        let chosen = Choice { files: list(files), tests: list(tests) };
+        assert_eq!(focus(&[command.into()], &chosen, &Folder(project.path())), [expected]);
+    }
+}
+
+#[test]
+fn coverage_that_the_settings_ask_for_is_dropped_too() {
+    let project = folder(&[("pytest.ini", "[pytest]\naddopts = --cov\n"), ("test_a.py", "")]);
+    let (commands, chosen) = (["pytest".into()], Choice::of_files(vec!["test_a.py".into()]));
+    let focused = focus(&commands, &chosen, &Folder(project.path()));
+    assert_eq!(focused, ["pytest --no-cov -x test_a.py"]);
+}
+
+#[test]
+fn only_a_runner_of_the_files_own_language_is_known_to_build_nothing() {
+    let project = project();
+    for (command, path, expected) in [
+        ("make check", "src/a.py", true),
+        ("npm test", "src/a.js", true),
+        ("npm run build && mocha", "src/a.ts", false),
+        ("pytest", "src/fast.c", false),
+        ("go test ./...", "a.go", false),
+        ("./judge", "src/a.py", false),
+    ] {
+        assert_eq!(runs_as_written(command, path, &Folder(project.path())), expected, "{command}");
     }
 }
 
@@ -141,4 +205,9 @@ fn a_runner_that_stops_early_is_made_to_go_on() {
     let thorough = crate::thorough("make && cargo test -- -q && pytest");
     assert_eq!(thorough, "make && cargo test --no-fail-fast -- -q && pytest");
     assert_eq!(crate::thorough(&thorough), thorough);
+}
+
+#[test]
+fn a_name_that_ends_in_spec_is_a_tests_only_among_tests() {
+    assert!(is_test_name("test/parser-spec.js") && !is_test_name("src/openapi-spec.ts"));
 }

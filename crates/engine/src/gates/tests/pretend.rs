@@ -11,7 +11,7 @@ use loopdex_role::{Review, Verdict};
 use loopdex_verify::{CommandResult, Executor, Fate, Outcome, TableExecutor};
 
 use crate::digest::digest;
-use crate::executor::{Prompter, Rehearsal, Speaker, Stage};
+use crate::executor::{Prompter, Reaction, Rehearsal, Speaker, Stage};
 use crate::gates::{Examiner, commands_of};
 use crate::halt::{Flow, Halt};
 
@@ -179,14 +179,21 @@ impl Examiner for Pretend {
         Ok(Rehearsal::Passed(Stage {
             results,
             terms: Ok(Default::default()),
-            slowest: Default::default(),
+            passes_unbuilt: false,
+            rebuild: Default::default(),
         }))
     }
 
-    fn try_planted(&mut self, stage: &Stage, tree: &Oid, _: Option<Instant>) -> Flow<Option<Fate>> {
+    fn try_planted(
+        &mut self,
+        stage: &Stage,
+        tree: &Oid,
+        _: Option<Instant>,
+    ) -> Flow<Option<Reaction>> {
         let survives =
             self.run(tree, &commands_of(&stage.results))?.iter().all(CommandResult::passed);
-        Ok(Some(if survives { Fate::Survived } else { Fate::Caught }))
+        let fate = if survives { Fate::Survived } else { Fate::Caught };
+        Ok(Some(Reaction { fate, failed: Vec::new() }))
     }
 
     fn end_probes(&mut self, _: &Stage) -> Flow {

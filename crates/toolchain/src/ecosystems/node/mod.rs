@@ -8,21 +8,23 @@ use self::outline::{Outline, is_script};
 use crate::detect::Search;
 use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
 use crate::manifests::packages_at;
-use crate::pattern::matches_path;
+use crate::pattern::{matches_path, name_of};
 use crate::results::{Line, Reader, Roll, Summary, number, number_first, status};
 use crate::{Counts, Downloads, Files, Made, Places, Status, TestSettings, is_test_name};
 
 const RUNNER: Runner = Runner {
-    stop_early: &["--bail"],
+    hurry: &["--bail"],
     filters: &["-t", "--testNamePattern", "--test-name-pattern", "-g", "--grep"],
     valued: &["-c", "--config", "-r", "--require", "--import", "--loader", "--preload", "--root"],
     only_narrows: true,
     choose,
+    drop_coverage,
     ..Runner::BLANK
 };
 
 pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     sources: &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "vue", "svelte"],
+    is_interpreted: true,
     locks: &[
         (
             &[
@@ -112,7 +114,7 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
         ],
         ..Places::NONE
     },
-    test_files: &["*.spec.*", "*_spec.*js", "*_spec.*ts", "*.cy.*", "test-*.*js"],
+    test_files: &["*.spec.*", "*_spec.*js", "*_spec.*ts", "*.cy.*", "test-*.*js", "test/*-spec.*"],
     test_settings: &[
         ("package.json", TestSettings::Keys(&["scripts", "jest", "mocha", "ava"])),
         ("bunfig.toml", TestSettings::Sections(&["[test"])),
@@ -186,13 +188,13 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
         "next build",
     ],
     runners: &[
-        Runner { name: "node --test", stop_early: &[], ..RUNNER },
-        Runner { name: "vitest run", stop_early: &["--bail=1"], ..RUNNER },
-        Runner { name: "vitest", stop_early: &["--bail=1"], ..RUNNER },
-        Runner { name: "jest", stop_early: &["--bail=1"], ..RUNNER },
+        Runner { name: "node --test", hurry: &[], ..RUNNER },
+        Runner { name: "vitest run", hurry: &["--bail=1"], ..RUNNER },
+        Runner { name: "vitest", hurry: &["--bail=1"], ..RUNNER },
+        Runner { name: "jest", hurry: &["--bail=1"], ..RUNNER },
         Runner { name: "bun test", ..RUNNER },
-        Runner { name: "ava", stop_early: &["--fail-fast"], ..RUNNER },
-        Runner { name: "deno test", stop_early: &["--fail-fast"], ..RUNNER },
+        Runner { name: "ava", hurry: &["--fail-fast"], ..RUNNER },
+        Runner { name: "deno test", hurry: &["--fail-fast"], ..RUNNER },
         Runner { name: "mocha", only_narrows: false, ..RUNNER },
     ],
     expand,
@@ -287,6 +289,19 @@ fn is_fit(script: &str) -> bool {
 fn choose(path: &str) -> Option<Vec<String>> {
     let is_in_tests = path.rsplit('/').nth(1).is_some_and(|folder| folder.contains("test"));
     (is_script(path) && (is_test_name(path) || is_in_tests)).then(|| vec![format!("./{path}")])
+}
+
+fn drop_coverage(words: &mut Vec<&str>, _: &dyn Files) {
+    if let Some(at) = words.iter().position(|word| ["c8", "nyc"].contains(word)) {
+        // They stay, since their settings may load what the tests need.
+        words.retain(|word| !["--100", "--check-coverage"].contains(word));
+        words.insert((at + 1).min(words.len()), "--check-coverage=false");
+    }
+    if let Some(at) = words.iter().position(|word| ["jest", "vitest"].contains(&name_of(word))) {
+        words.retain(|word| *word != "--coverage" && !word.starts_with("--coverage."));
+        let after = at + 1 + usize::from(words.get(at + 1) == Some(&"run"));
+        words.insert(after.min(words.len()), "--coverage=false");
+    }
 }
 
 fn expand(words: &[String], files: &dyn Files) -> Option<Vec<String>> {

@@ -26,6 +26,7 @@ const FOR_TESTS: [&str; 4] = ["test", "tests", "testing", "dev"];
 
 pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     sources: &["py"],
+    is_interpreted: true,
     locks: &[
         (&["uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"], &["pyproject.toml"]),
         (&["pixi.lock"], &["pixi.toml", "pyproject.toml"]),
@@ -141,21 +142,23 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     runners: &[
         Runner {
             name: "pytest",
-            stop_early: &["-x"],
+            hurry: &["-x"],
             filters: &["-k"],
             groups: &["-m"],
             valued: &["-c", "-p", "--cov", "--rootdir", "--ignore", "--deselect", "--basetemp"],
             choose,
+            keep_to,
+            drop_coverage,
             ..Runner::BLANK
         },
         Runner {
             name: "unittest discover",
-            stop_early: &["-f"],
+            hurry: &["-f"],
             filters: &["-k", "-p"],
             valued: &["-t"],
             ..Runner::BLANK
         },
-        Runner { name: "unittest", stop_early: &["-f"], filters: &["-k"], choose, ..Runner::BLANK },
+        Runner { name: "unittest", hurry: &["-f"], filters: &["-k"], choose, ..Runner::BLANK },
     ],
     prepare,
     signs: Signs {
@@ -330,6 +333,29 @@ fn unittest_arguments(search: &Search) -> Option<String> {
 fn for_tests(search: &Search, table: &str) -> Option<&'static str> {
     let manifest = toml::from_str(&search.files.read("pyproject.toml")?).ok()?;
     FOR_TESTS.into_iter().find(|name| packages_at(&manifest, &[table]).contains_key(*name))
+}
+
+/// A test runs with all of its parameters, and a file that has none of the tests runs whole.
+fn keep_to(paths: &[String], tests: &[String]) -> Option<Vec<String>> {
+    let in_file = |path: &String| {
+        let own = tests.iter().filter(|test| test.starts_with(&format!("{path}::")));
+        let mut own: Vec<_> =
+            own.filter_map(|test| test.split('[').next()).map(String::from).collect();
+        own.dedup();
+        if own.is_empty() { vec![path.clone()] } else { own }
+    };
+    Some(paths.iter().flat_map(in_file).collect())
+}
+
+/// The option belongs to a plugin, so pytest refuses it in a project that measures no coverage.
+fn drop_coverage(words: &mut Vec<&str>, files: &dyn Files) {
+    let settings = PYTEST_SETTINGS.iter().filter_map(|file| files.read(file));
+    let mut options = settings.filter_map(|text| Some(text.split_once("addopts")?.1.to_owned()));
+    if words.iter().any(|word| word.starts_with("--cov"))
+        || options.any(|text| text.split("\n[").next().is_some_and(|own| own.contains("--cov")))
+    {
+        words.push("--no-cov");
+    }
 }
 
 fn choose(path: &str) -> Option<Vec<String>> {

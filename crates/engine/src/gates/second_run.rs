@@ -1,0 +1,97 @@
+//! Runs the change's own tests again, apart from the rest. The proof and the probes then use them.
+
+use std::collections::HashSet;
+
+use loopdex_guard::touches_test;
+use loopdex_toolchain::{Choice, Files, Job, Status, focus, title_of};
+use loopdex_verify::{CommandResult, Outcome};
+
+use super::parts::Part;
+use super::{Trial, commands_of, probes};
+use crate::error::some_of;
+use crate::executor::Rehearsal;
+use crate::halt::Flow;
+
+/// Files with fewer than one in so many of the suite's tests run whole. They are quick, and their
+/// other tests may catch a probe that would otherwise cost a run of everything.
+const SMALL_SHARE: usize = 10;
+
+/// Says how the tests differed from their first run, if they did.
+pub(super) fn run(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<String>> {
+    (trial.progress.focused, trial.planned) = (Vec::new(), probes::plan(trial));
+    let mut whole = judges.to_vec();
+    whole.retain(|result| result.outcome.job != Some(Job::Lint));
+    let own = own_tests(trial, &whole);
+    if own.files.is_empty() && trial.planned.is_empty() || whole.is_empty() {
+        return Ok(None);
+    }
+    let (commands, is_boxed) = (commands_of(&whole), !trial.planned.is_empty());
+    let files = trial.files(&trial.work.candidate.tree);
+    // A test may pass only after others in its file.
+    let narrowest_first = [own.clone(), Choice::of_files(own.files)];
+    let mut forms = Vec::from(narrowest_first.map(|chosen| focus(&commands, &chosen, &files)));
+    forms.dedup();
+    forms.retain(|focused| *focused != commands && trial.examiner.may_improvise(focused));
+    let has_runner =
+        |results: &[CommandResult]| results.iter().any(|result| result.outcome.tests.ran_some());
+    for focused in forms {
+        match trial.examiner.rehearse(&whole, &focused, is_boxed)? {
+            Rehearsal::Passed(stage) if has_runner(&stage.results) || !has_runner(&whole) => {
+                (trial.progress.focused, trial.stage) = (stage.results.clone(), Some(stage));
+                return Ok(None);
+            }
+            Rehearsal::Flaky(failed) => return Ok(Some(flipped(&failed))),
+            _ => {}
+        }
+    }
+    if !whole.iter().all(CommandResult::passed) {
+        return Ok(None);
+    }
+    Ok(match trial.examiner.rehearse(&whole, &commands, is_boxed)? {
+        Rehearsal::Passed(stage) => {
+            trial.stage = Some(stage);
+            None
+        }
+        Rehearsal::Failed(failed) | Rehearsal::Flaky(failed) => Some(flipped(&failed)),
+    })
+}
+
+/// The files of tests that the change touches, and the tests that it adds or changes there.
+fn own_tests(trial: &Trial, whole: &[CommandResult]) -> Choice {
+    let (files, mut own) = (trial.files(&trial.work.candidate.tree), Choice::default());
+    let has_tests = |path: &str| matches!(trial.part(path), Part::Tests | Part::CodeAndTests);
+    for diff in &trial.work.diffs {
+        if has_tests(&diff.change.path) && files.has(&diff.change.path) {
+            let text = files.read(&diff.change.path).unwrap_or_default();
+            let is_own =
+                |test: &&String| text.contains(title_of(test)) && touches_test(diff, &text, test);
+            own.tests.extend(passed_in(whole).filter(is_own).cloned());
+            own.files.push(diff.change.path.clone());
+        }
+    }
+    // With a red suite, nothing wider would look at a survivor.
+    if !whole.iter().all(CommandResult::passed) || is_among_few(&own.tests, whole) {
+        own.tests.clear();
+    }
+    own
+}
+
+fn passed_in(results: &[CommandResult]) -> impl Iterator<Item = &String> {
+    results.iter().flat_map(|result| result.outcome.tests.with(Status::Passed))
+}
+
+/// Whether the files or packages of these tests are a small part of the suite.
+pub(super) fn is_among_few(tests: &[String], whole: &[CommandResult]) -> bool {
+    fn home_of(test: &str) -> Option<&str> {
+        test.split([':', ' ']).next()
+    }
+    let homes: HashSet<_> = tests.iter().map(|test| home_of(test)).collect();
+    let neighbours = passed_in(whole).filter(|test| homes.contains(&home_of(test))).count();
+    neighbours * SMALL_SHARE < passed_in(whole).count()
+}
+
+fn flipped(failed: &Outcome) -> String {
+    let names = failed.failed_tests();
+    let names = if names.is_empty() { String::new() } else { format!(": {}", some_of(&names)) };
+    format!("{} passed, and failed on a second run{names}", failed.quoted())
+}
