@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Replays chosen commits one by one, each on its parent, with a model as critic and for polish.
+"""Replays chosen commits one by one, each on its parent, with the settings that `init` writes.
+
+A script applies the commit. A model plays the critic, and the implementer in every later call.
 
 The set is a JSON list of projects: `project`, `repository`, `prepare`, `verify` and `commits`. A
-commit has `commit`, `title` and `description`, and may have `wrong`: a patch that is a wrong
-version of it. Prints one line of JSON for each version.
+commit has `commit`, `title` and `description`, and may have `kind`, and `wrong`: a patch that
+is a wrong version of it. Prints one line of JSON for each version.
 """
 
 import argparse
@@ -21,35 +23,52 @@ from replay import Task, changed, clone, git, scope, write_patch, write_plan
 
 AGENT = """\
 case $LOOPDEX_ROLE in
-  implementer) [ -n "$(git status --porcelain)" ] || exec git apply --whitespace=nowarn {patch} ;;
+  implementer) [ "$LOOPDEX_ATTEMPT$(git status --porcelain)" != 1 ] ||
+    exec git apply --whitespace=nowarn {patch} ;;
   critic) ;;
   *) exec echo "VERDICT: PASS" ;;
 esac
 {model}
 """
-GATES = {"verify", "checks", "regression", "old_tests", "proof", "probes"}
+GATES = {"setup", "verify", "checks", "regression", "old_tests", "proof", "probes"}
 
 
-def costs(journal: Path, verify: str) -> dict[str, Any]:
+def is_whole(run: dict[str, Any], verify: str, paths: list[str]) -> bool:
+    """A gate's run counts as one of the whole suite, unless it picks out the change's own tests."""
+    if run["step"] not in ("old_tests", "proof", "probes"):
+        return bool(run["command"] == verify)
+    return not any(word in run["command"] for word in [*paths, " -run=", " --lib", " --test "])
+
+
+def costs(journal: Path, verify: str, paths: list[str]) -> dict[str, Any]:
     """Calls, and for the first candidate: whole runs of the suite, and the gates' time."""
     events = [json.loads(line) for line in journal.read_text().splitlines()]
     first = []
     for event in events:
         first.append(event)
-        if event.get("step") == "critic" or event["event"] == "attempt_ended":
+        if event.get("step") == "critic" or event["event"] in ("judged", "attempt_ended"):
             break
     steps = [event for event in first[:-1] if event["event"] == "step_started"] + first[-1:]
     seconds = dict.fromkeys([*GATES, "baseline"], 0.0)
     for step, following in pairwise(steps):
         began, ended = (datetime.fromisoformat(event["time"]) for event in (step, following))
-        if step["step"] in seconds:
+        if step["step"] == "implementer":
+            # What `setup` took before the change is no cost of judging it.
+            seconds["setup"] = 0.0
+        elif step["step"] in seconds:
             seconds[step["step"]] += (ended - began).total_seconds()
     once = seconds["verify"] + seconds["checks"]
     runs = [event["run"] for event in first if event["event"] == "command_ran"]
+    judgements = [event["judgement"] for event in events if event["event"] == "judged"]
     return {
         "calls": sum(event["event"] == "agent_called" for event in events),
-        "polishes": sum(event.get("judgement", {}).get("verdict") == "polish" for event in events),
-        "suite_runs": sum(run["command"] == verify for run in runs),
+        "polishes": sum(judgement["verdict"] == "polish" for judgement in judgements),
+        "sent_back": [
+            f"{judgement['step']}: {judgement['reason']}"
+            for judgement in judgements
+            if judgement["verdict"] not in ("pass", "polish")
+        ],
+        "suite_runs": sum(is_whole(run, verify, paths) for run in runs),
         "times_one_run": round(sum(seconds[gate] for gate in GATES) / once, 1) if once else None,
         "seconds": {step: round(spent, 1) for step, spent in seconds.items() if spent},
     }
@@ -82,14 +101,15 @@ def replay(options: argparse.Namespace, entry: Task, commit: Task, is_wrong: boo
         loopdex("init", "--no-generate")
         shutil.copy(project / "loopdex.yaml", folder)
     shutil.copy(folder / "loopdex.yaml", project)
-    task = {key: commit[key] for key in ("title", "description")}
+    task = {key: commit[key] for key in ("title", "description", "kind") if key in commit}
     task |= {"id": name, "verify": entry["verify"]}
-    task["files"] = scope(changed(repository, commit["commit"]))
+    paths = changed(repository, commit["commit"])
+    task["files"] = scope(paths)
     write_plan(project, agent, options.settings, [task])
     loopdex("run")
     status = json.loads(loopdex("status", "--json"))["tasks"][0]
     found = {key: status[key] for key in ("status", "reason", "proof", "probes", "concerns")}
-    found |= costs(project / ".loop-agent/events.jsonl", entry["verify"])
+    found |= costs(project / ".loop-agent/events.jsonl", entry["verify"], paths)
     shutil.move(project / ".loop-agent", folder / f"{name}-{'wrong' if is_wrong else 'real'}")
     shutil.rmtree(project / ".git/loopdex", ignore_errors=True)
     return {"project": entry["project"], "commit": name, "wrong": is_wrong} | found

@@ -75,7 +75,7 @@ def write_plan(project: Path, agent: Path, more_settings: str, tasks: list[Task]
     settings = project / "loopdex.yaml"
     text = re.sub(r"(?m)^(# )?agent: .*$", "", settings.read_text())
     text += f"agent: replay\nagents: {{replay: {{command: [sh, {agent}]}}}}\n"
-    settings.write_text(f"{text}max_attempts: 1\nrepair_rounds: 0\n{more_settings}\n")
+    settings.write_text(f"{text}{more_settings}\n")
     backlog = json.dumps({"version": 1, "tasks": tasks}, indent=2)
     (project / "backlog.yaml").write_text(backlog + "\n")
     git(project, "add", "-A")
@@ -139,7 +139,8 @@ def replay(options: argparse.Namespace, folder: Path) -> bool:
     (stage / "agent.sh").write_text(AGENT)
     loopdex("init", "--no-generate")
     tasks = write_tasks(options.repository, commits, stage, options.verify)
-    write_plan(project, stage / "agent.sh", options.settings, tasks)
+    one_try = "max_attempts: 1\nrepair_rounds: 0\n"
+    write_plan(project, stage / "agent.sh", one_try + options.settings, tasks)
     loopdex("run", "--jobs", str(options.jobs))
     *real, broken = json.loads(loopdex("status", "--json"))["tasks"]
     audit = loopdex("audit").splitlines()[-1] if options.audit else "not run"
