@@ -219,6 +219,27 @@ test("each probe is named with its fate, and a survivor is marked in a project's
   await inspect(page, "probe-rows");
 });
 
+test("a polish is not shown as a rejection", async (t) => {
+  const verify = "grep 'n > 9' src/fee.py && sh src/test_fee.sh";
+  const rig = new Rig(t, [task("fee", "Charge a fee", { files: ["src"], verify })]);
+  rig.script(
+    "fee.implementer",
+    `if test -f src/fee.py; then echo "grep 'return 5' src/fee.py" >src/test_fee.sh; exit; fi
+     printf 'def fee(n):\\n    if n > 9:\\n        return None\\n    return 5\\n' >src/fee.py
+     echo : >src/test_fee.sh`,
+  );
+  const run = rig.loopdex("run");
+  assert.equal(run.status, 0, run.stdout + run.stderr);
+
+  const page = await rig.open("attempt/1");
+  const polished = panel(page, "Round 1 passed, and went back for polish");
+  await polished.getByText("No test notices").waitFor();
+  await polished.getByText("Its diff").click();
+  await polished.getByText("return 5").last().waitFor();
+  assert.equal(await page.getByText("sent back").count(), 0);
+  await inspect(page, "polish");
+});
+
 test("the morning opens with what to do first, and takes a comment", async (t) => {
   const rig = new Rig(t, [task("cart", "Keep the cart", { files: ["src"] })]);
   rig.write("manage.py", "");

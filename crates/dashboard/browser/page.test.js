@@ -132,7 +132,8 @@ test("titles, output, diffs and verdicts stay text, and secrets stay out", async
   await isText(".bar");
   await page.locator(".bar").click();
   for (const selector of ["h1", ".plan-text", ".diff .added", ".judgement"]) await isText(selector);
-  assert.equal(await page.locator(".diff .added").last().innerText(), "+++ b/forged");
+  // Not `innerText`, which is empty until the browser has drawn that part of the diff.
+  assert.equal(await page.locator(".diff .added").last().textContent(), "+++ b/forged");
   await page.keyboard.press("2");
   await page.getByRole("link", { name: "WWW" }).click();
   await isText(".task");

@@ -17,7 +17,7 @@ import {
 } from "../parts.js";
 import { use } from "../store.js";
 import { count, dayAndTime, sentence, stepName, took } from "../words.js";
-import { gates, rounds } from "./gates.js";
+import { gates, polishOf, rounds } from "./gates.js";
 import { planPanel } from "./plan.js";
 import { reviseButton } from "./revise.js";
 import { DIFF, evidence } from "./text.js";
@@ -69,7 +69,7 @@ export function attemptView(_state, argument) {
         all.map((round, index) =>
           panel(
             all.length > 1 ? `Round ${index + 1}` : "Gates",
-            index < all.length - 1 && badge("sent back"),
+            index < all.length - 1 && badge(polishOf(round) ? "passed" : "sent back"),
             gates(round),
           ),
         ),
@@ -78,9 +78,10 @@ export function attemptView(_state, argument) {
         "div.stack",
         {},
         planPanel(attempt),
-        all.slice(0, -1).map(rejectedRound),
+        all.slice(0, -1).map(earlierRound),
         panel(
-          all.length > 1 ? `Diff after round ${all.length}` : "Diff",
+          // A polish may have been dropped, and then the diff is an earlier round's.
+          all.length > 1 && !all.some(polishOf) ? `Diff after round ${all.length}` : "Diff",
           landed && [count(landed.size.files, "file"), sizeOf(landed.size)],
           hasDiff ? evidence(attempt, DIFF) : h("p.loading", {}, "This attempt has left no diff."),
         ),
@@ -119,14 +120,16 @@ function verdict({ summary, failure, checkpoint }) {
   );
 }
 
-/** @param {Attempt} round @param {number} index */
-function rejectedRound(round, index) {
+/** @param {Attempt} round @param {number} index @param {Attempt[]} earlier */
+function earlierRound(round, index, earlier) {
   const { summary, failure, files } = round;
-  const patch = `round-${index + 1}.patch`;
+  const [polish, polishes] = [polishOf(round), earlier.slice(0, index + 1).filter(polishOf).length];
+  const patch = polish ? `before-polish-${polishes}.patch` : `round-${index + 1 - polishes}.patch`;
+  const reason = (polish ?? failure)?.reason;
   return panel(
-    `Round ${index + 1} was sent back`,
+    `Round ${index + 1} ${polish ? "passed, and went back for polish" : "was sent back"}`,
     failure && stepName(failure.step),
-    failure && h("div.body", {}, paragraph(failure.reason)),
+    reason && h("div.body", {}, paragraph(reason)),
     files.some(({ name }) => name === patch) &&
       fold(`${summary.number} ${patch}`, h("span.name", {}, "Its diff"), () => evidence(round, patch)),
   );

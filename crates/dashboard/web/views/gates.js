@@ -14,7 +14,7 @@ const NEWS = { good: "good", bad: "bad", neutral: "idle" };
 const isOf = (name) => (record) => stepName(record.step) === name;
 
 /**
- * The attempt as it stood in each of its rounds: the first try, and each repair.
+ * The attempt as it stood in each of its rounds: the first try, and each repair or polish.
  * @param {Attempt} attempt @returns {Attempt[]}
  */
 export function rounds(attempt) {
@@ -36,6 +36,11 @@ export function rounds(attempt) {
       probes: summary.steps.slice(to?.steps ?? Infinity).some(([step]) => step === "probes") ? [] : attempt.probes,
     };
   });
+}
+
+/** The concerns with which a round that had passed went back to its author. @param {Attempt} round */
+export function polishOf({ judgements }) {
+  return judgements.find(({ verdict }) => verdict === "polish");
 }
 
 /** @param {Attempt} attempt */
@@ -81,7 +86,7 @@ function resultOf({ summary, failure, judgements, commands }, name) {
   if (UNJUDGED.includes(name)) return "done";
   if (name === "land") return summary.landed ? "landed" : "sent back";
   const isRefused = name.endsWith("critic")
-    ? judgements.findLast(isOf(name))?.verdict !== "pass"
+    ? !["pass", "polish"].includes(judgements.findLast(isOf(name))?.verdict ?? "")
     : next === "implementer" || commands.findLast(isOf(name))?.news === "bad";
   return isRefused ? "sent back" : "passed";
 }

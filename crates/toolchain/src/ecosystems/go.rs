@@ -1,7 +1,6 @@
 //! Go.
 
 use std::collections::BTreeSet;
-
 use std::path::Path;
 
 use crate::detect::Search;
