@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Replays chosen commits one by one, each on its parent, with the settings that `init` writes.
 
-A script applies the commit. A model plays the critic, and the implementer in every later call.
+A script applies the commit, and stands in for the planner and the plan's critic. A model plays the
+critic, and the implementer in every later call.
 
 The set is a JSON list of projects: `project`, `repository`, `prepare`, `verify` and `commits`. A
 commit has `commit`, `title` and `description`, and may have `kind`, and `wrong`: a patch that
@@ -46,7 +47,8 @@ def costs(journal: Path, verify: str, paths: list[str]) -> dict[str, Any]:
     first = []
     for event in events:
         first.append(event)
-        if event.get("step") == "critic" or event["event"] in ("judged", "attempt_ended"):
+        is_judged = event["event"] == "judged" and event["judgement"]["step"] != "plan_critic"
+        if is_judged or event.get("step") == "critic" or event["event"] == "attempt_ended":
             break
     steps = [event for event in first[:-1] if event["event"] == "step_started"] + first[-1:]
     seconds = dict.fromkeys([*GATES, "baseline"], 0.0)
