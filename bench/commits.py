@@ -103,7 +103,7 @@ def replay(options: argparse.Namespace, entry: Task, commit: Task, is_wrong: boo
         loopdex("init", "--no-generate")
         shutil.copy(project / "loopdex.yaml", folder)
     shutil.copy(folder / "loopdex.yaml", project)
-    task = {key: commit[key] for key in ("title", "description", "kind") if key in commit}
+    task: Task = {key: commit[key] for key in ("title", "description", "kind") if key in commit}
     task |= {"id": name, "verify": entry["verify"]}
     paths = changed(repository, commit["commit"])
     task["files"] = scope(paths)
