@@ -242,10 +242,17 @@ impl<'s> Source<'s> {
     }
 
     fn condition<'t>(&self, node: Node<'t>) -> Found<'t> {
-        let condition =
-            CHOICES.contains(&node.kind()).then(|| node.child_by_field_name("condition"))??;
-        let text = self.text(condition);
         let is_bracket = |node: &Node| node.kind() == "parenthesized_expression";
+        let holder =
+            || std::iter::successors(node.parent(), Node::parent).find(|up| !is_bracket(up));
+        let condition = if CHOICES.contains(&node.kind()) {
+            node.child_by_field_name("condition")?
+        } else {
+            // In `is_up = height > 0.5` a moved boundary would be the only fault, and may not show.
+            let is_comparison = self.operator(node)?.0 == Kind::Comparison;
+            (is_comparison && !CHOICES.contains(&holder()?.kind())).then_some(node)?
+        };
+        let text = self.text(condition);
         let inside = |node: &Node<'t>| node.named_child(0).filter(|_| is_bracket(node));
         let core = std::iter::successors(Some(condition), inside).last()?;
         // Turning its comparison into the opposite one is the same fault.

@@ -55,6 +55,19 @@ fn a_boundary_that_no_test_could_see_is_not_moved() {
 }
 
 #[test]
+fn a_comparison_outside_a_condition_is_negated_too() {
+    for (path, code) in [
+        ("a.go", "package a; func f() { isUp := height > limit }"),
+        ("a.py", "is_up = height > limit"),
+        ("a.rs", "fn f() { let is_up = height > limit; }"),
+    ] {
+        let expected = ["1: `>` becoming `>=`", "1: `height > limit` being negated"];
+        assert_eq!(changes(path, "", code), expected, "{path}");
+    }
+    assert_eq!(changes("a.py", "", "is_up = height == limit"), ["1: `==` becoming `!=`"]);
+}
+
+#[test]
 fn one_fault_is_not_planted_in_two_forms() {
     assert_eq!(changes("a.js", "", "if ((a === b)) {}"), ["1: `===` becoming `!==`"]);
 }
