@@ -108,6 +108,29 @@ fn a_setup_that_builds_runs_for_a_probe_only_if_the_sources_alone_do_not_show_it
 }
 
 #[test]
+fn a_setup_that_builds_runs_for_the_proof_only_if_the_tests_load_what_it_builds() {
+    for (loaded, old_builds) in [("../fee.js", 0), ("../lib/fee.js", 1)] {
+        let scene = Scene::with_tasks(&["a: files: [fee.js, test]; verify: node --test"]);
+        let test = format!(
+            "require('node:test')('fee', () => require('assert').equal(require('{loaded}')(), 'new'))"
+        );
+        scene
+            .write(".gitignore", "lib\n")
+            .write("fee.js", "module.exports = () => { return 'old'; };\n")
+            .write("test/other.test.js", "require('node:test')('other', () => {})")
+            .write(scene.stage.join("fee.test.js"), &test);
+        scene.settings(
+            "setup: mkdir lib && cp fee.js lib && echo $(cat fee.js; ls test) >>$STAGE/built",
+        );
+        let work = "echo 'module.exports = () => { return `new`.trim(); };' >fee.js";
+        scene.implementer(&format!("{work}; cp $STAGE/fee.test.js test")).run("").exits(0);
+        assert_eq!(scene.task("a")["proof"], "proven", "{loaded}");
+        let is_for_proof = |line: &&String| line.contains("old") && line.contains("fee.test.js");
+        assert_eq!(scene.log("built").iter().filter(is_for_proof).count(), old_builds, "{loaded}");
+    }
+}
+
+#[test]
 fn a_done_tasks_command_that_leads_to_the_checkout_is_never_run() {
     let mut scene = Scene::with_tasks(&[
         "a: status: done; files:; verify: cd ~/project && grep project README.md",

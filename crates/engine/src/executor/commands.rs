@@ -79,7 +79,7 @@ impl Executor<'_> {
             other => other?,
         }
         let mut results = match self.terms.is_unbuilt {
-            true => self.run_unbuilt(commands)?,
+            true => self.run_without_build(commands)?,
             false => self.run_in_order(commands)?,
         };
         if !self.has_own_dependencies() {
@@ -93,7 +93,7 @@ impl Executor<'_> {
         Ok(results)
     }
 
-    fn run_unbuilt(&mut self, commands: &[String]) -> Flow<Vec<CommandResult>> {
+    fn run_without_build(&mut self, commands: &[String]) -> Flow<Vec<CommandResult>> {
         self.slot.workspace.remove_built_in_setup()?;
         let results = self.run_in_order(commands);
         self.show(&self.tree())?;

@@ -7,9 +7,9 @@ use loopdex_git::{Candidate, Change, FileDiff, Hooks, Oid, Patch};
 use loopdex_journal::Step;
 use loopdex_process::Native;
 use loopdex_role::Review;
-use loopdex_verify::{CommandResult, Outcome};
+use loopdex_verify::{CommandResult, Executor as _, Outcome};
 
-use crate::executor::{Executor, Prompter, Reaction, Rehearsal, Speaker, Stage};
+use crate::executor::{Executor, Prompter, Reaction, Rehearsal, Speaker, Stage, Terms};
 use crate::halt::{Flow, Halt};
 use crate::project::commits::unreverted;
 
@@ -55,6 +55,8 @@ pub(crate) trait Examiner: loopdex_verify::Executor<Tree = Oid, Error = Halt> {
         deadline: Option<Instant>,
     ) -> Flow<Option<Reaction>>;
     fn end_probes(&mut self, stage: &Stage) -> Flow;
+    /// Runs commands without the code that `setup` builds, which saves running `setup` for the tree.
+    fn run_unbuilt(&mut self, tree: &Oid, commands: &[String]) -> Flow<Vec<CommandResult>>;
     fn changes(&self, from: &Oid, to: &Oid) -> Flow<Vec<Change>>;
     fn with_file(&self, tree: &Oid, path: &str, text: &str) -> Flow<Oid>;
     /// The ignored files that agents made, and that no command has seen.
@@ -181,6 +183,11 @@ impl Examiner for Executor<'_> {
 
     fn end_probes(&mut self, stage: &Stage) -> Flow {
         Executor::end_probes(self, stage)
+    }
+
+    fn run_unbuilt(&mut self, tree: &Oid, commands: &[String]) -> Flow<Vec<CommandResult>> {
+        let terms = Terms { is_unbuilt: true, ..Terms::default() };
+        self.on_terms(terms, |executor| executor.run(tree, commands))
     }
 
     fn changes(&self, from: &Oid, to: &Oid) -> Flow<Vec<Change>> {

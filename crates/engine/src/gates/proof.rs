@@ -72,12 +72,15 @@ fn weigh(trial: &mut Trial) -> Flow<Proof> {
     let had_red_tests = before.iter().any(|result| !result.outcome.failed_tests().is_empty());
     let focused = trial.progress.focused.clone();
     if !focused.is_empty() && (is_excused || !had_red_tests && trial.parts.iter().all(is_plain)) {
-        let proof = try_without(trial, &without, &focused)?;
+        // If they pass without what `setup` builds, only the whole run has to wait for that.
+        let is_unbuilt =
+            !is_excused && trial.stage.as_ref().is_some_and(|stage| stage.passes_unbuilt);
+        let proof = try_without(trial, &without, &focused, is_unbuilt)?;
         if proof == Proof::Proven || is_excused {
             return Ok(proof);
         }
     }
-    let proof = try_without(trial, &without, &judges)?;
+    let proof = try_without(trial, &without, &judges, false)?;
     let mut pairs = judges.iter().zip(&trial.without);
     let shortfall = pairs.find_map(|(now, without)| now.outcome.shortfall(&without.outcome));
     Ok(shortfall.map_or(proof, Proof::Unproven))
@@ -110,10 +113,16 @@ fn outcomes(results: &[CommandResult]) -> Vec<Outcome> {
 
 /// Runs the commands on the tree without the implementation. The baseline's result is not reused,
 /// since whatever made it fail may have gone away.
-fn try_without(trial: &mut Trial, without: &Oid, with: &[CommandResult]) -> Flow<Proof> {
+fn try_without(
+    trial: &mut Trial,
+    without: &Oid,
+    with: &[CommandResult],
+    is_unbuilt: bool,
+) -> Flow<Proof> {
     let commands = commands_of(with);
     trial.without = match trial.occasion {
         Occasion::MovedBase => trial.examiner.results(without, &commands)?,
+        _ if is_unbuilt => trial.examiner.run_unbuilt(without, &commands)?,
         _ => trial.examiner.run(without, &commands)?,
     };
     trial.failure_to_confirm = (*without != trial.examiner.base()).then(|| without.clone());

@@ -200,6 +200,10 @@ impl Examiner for Pretend {
         Ok(())
     }
 
+    fn run_unbuilt(&mut self, tree: &Oid, commands: &[String]) -> Flow<Vec<CommandResult>> {
+        self.run(tree, commands)
+    }
+
     fn changes(&self, from: &Oid, to: &Oid) -> Flow<Vec<Change>> {
         let (from, to) = (self.files_of(from), self.files_of(to));
         let entry = |text: &String| Entry { oid: self.store(text), ..Entry::default() };
