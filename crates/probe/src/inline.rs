@@ -47,7 +47,7 @@ pub fn with_tests_of(path: &str, code: &str, tests: &str) -> Option<String> {
     for (number, (name, place)) in theirs.documentation.iter().enumerate() {
         let text = &tests[place.clone()];
         match ours.documentation.iter().find(|(own, _)| own == name) {
-            _ if !is_doctest(text) => {}
+            _ if examples(text).is_none() => {}
             Some((_, own)) => edits.push((own.clone(), text.into())),
             // The item may not be there, so its examples get one of their own.
             None if path.ends_with(".py") => {
@@ -84,13 +84,23 @@ impl Outline {
     fn tests<'s>(&self, text: &'s str) -> Vec<&'s str> {
         let documentation = self.documentation.iter().map(|(_, place)| &text[place.clone()]);
         let items = self.items.iter().map(|(_, item)| &text[item.clone()]);
-        items.chain(documentation.filter(|text| is_doctest(text))).collect()
+        items.chain(documentation.filter_map(examples)).collect()
     }
 }
 
-fn is_doctest(documentation: &str) -> bool {
-    let is_rust = documentation.trim_start().starts_with("//");
-    documentation.contains(if is_rust { "```" } else { ">>> " })
+/// From the first doctest to the end of the last. An edit to the prose around them changes no test.
+fn examples(documentation: &str) -> Option<&str> {
+    if documentation.trim_start().starts_with("//") {
+        let is_closed = documentation.matches("```").count().is_multiple_of(2);
+        let end = documentation.rfind("```").filter(|_| is_closed).unwrap_or(documentation.len());
+        return Some(&documentation[documentation.find("```")?..end]);
+    }
+    let (first, last) = (documentation.find(">>> ")?, documentation.rfind(">>>")?);
+    // A directive such as `.. doctest-skip::` comes before the example that it governs.
+    let start = documentation[..first].find("doctest").unwrap_or(first);
+    let lines = documentation[last..].split_inclusive('\n');
+    let rest: usize = lines.take_while(|line| !line.trim().is_empty()).map(str::len).sum();
+    Some(documentation[start..last + rest].trim_end())
 }
 
 fn outline(path: &str, text: &str) -> Outline {

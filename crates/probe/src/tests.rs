@@ -123,6 +123,23 @@ fn inline_tests_move_between_versions_of_a_file() {
 }
 
 #[test]
+fn the_prose_around_a_doctest_is_no_test() {
+    let python = "def f():\n    '''Before.\n\n    >>> f()\n    1\n\n    >>> f() + 1\n    2\n\n    After.\n    '''\n";
+    let rust = "/// Before.\n/// ```\n/// assert_eq!(f(), 1);\n/// ```\n/// ```\n/// assert!(f() < 2);\n/// ```\n/// After.\nfn f() {}\n";
+    let (windows, unclosed) =
+        (python.replace('\n', "\r\n"), rust.replace("/// ```\n/// After.", ""));
+    for (path, old) in [("a.py", python), ("a.py", &windows), ("a.rs", rust), ("a.rs", &unclosed)] {
+        let is_edit = |from, to| with_tests_of(path, old, &old.replace(from, to)).is_some();
+        assert!(!is_edit("Before", "First") && !is_edit("After", "Last"), "{old}");
+        assert!(is_edit("1", "3") && is_edit("2", "3"), "{old}");
+    }
+    assert!(
+        with_tests_of("a.py", python, &python.replace("Before.", ".. doctest-skip::")).is_some()
+    );
+    assert!(with_tests_of("a.rs", rust, &rust.replacen("```", "```ignore", 1)).is_some());
+}
+
+#[test]
 fn a_test_in_a_nested_module_goes_back_into_it() {
     let old = "mod a { mod b {\nfn f() { 1 }\n#[test]\nfn old() {}\n} }\n";
     let new = old.replace("1", "2").replace("old", "new");
