@@ -86,6 +86,29 @@ fn a_polish_of_the_code_goes_to_the_critic_with_its_cause() {
 }
 
 #[test]
+fn a_fault_for_which_a_polish_is_rejected_is_a_concern_if_the_earlier_work_has_it_too() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let (of_code, asks) =
+        ("sed -i 's/n > 9/n == 50/' shop.py", "python3 -c 'from shop import fee; assert");
+    for (polish, command, is_concern) in [
+        (STRICT, String::new(), true),
+        (of_code, format!("{asks} fee(-1) == 0'"), true),
+        (of_code, format!("{asks} fee(60) == 0'"), false),
+        (of_code, String::new(), false),
+    ] {
+        let scene = shop(polish);
+        let finding = json!({"severity": "high", "text": "The fee is wrong", "command": command});
+        let reply = json!({"verdict": "fail", "reason": "A wrong fee", "findings": [finding]});
+        scene.write(scene.stage.join("reply"), &reply.to_string());
+        scene.critic("if first; then pass; else cat $STAGE/reply; fi").run("").exits(0);
+        let said = concerns(&scene).to_string();
+        assert_eq!(said.contains("A wrong fee"), is_concern, "{polish} {command}: {said}");
+    }
+}
+
+#[test]
 fn a_dismissed_probe_is_no_concern_and_is_not_caught() {
     if have(&["python3"]) {
         let scene = shop(":");

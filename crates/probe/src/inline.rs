@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+use crate::hunks::bare;
 use crate::language::{Language, children, text_of, walk};
 
 /// The tests in a file, and where others could go.
@@ -68,6 +69,12 @@ pub fn with_tests_of(path: &str, code: &str, tests: &str) -> Option<String> {
         mixed.replace_range(place, &text);
     }
     Some(mixed + &added)
+}
+
+/// Whether two versions of a source file have other inline tests, and are the same but for those.
+pub fn differ_only_in_tests(path: &str, old: &str, new: &str) -> bool {
+    let code = |text: &str| bare(&with_tests_of(path, text, "").unwrap_or_else(|| text.into()));
+    with_tests_of(path, old, new).is_some() && code(old) == code(new)
 }
 
 /// `code` with the modules that `other` declares too, without which their tests would not be built.

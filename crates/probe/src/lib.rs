@@ -14,5 +14,5 @@ mod tests;
 mod tokens;
 
 pub use choose::{Edit, Probe, Purpose, choose, is_prose, plant};
-pub use inline::{inline_tests, with_modules_of, with_tests_of};
+pub use inline::{differ_only_in_tests, inline_tests, with_modules_of, with_tests_of};
 pub use language::is_source;

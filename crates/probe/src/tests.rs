@@ -3,7 +3,10 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{Edit, Purpose, choose, inline_tests, plant, with_modules_of, with_tests_of};
+use crate::{
+    Edit, Purpose, choose, differ_only_in_tests, inline_tests, plant, with_modules_of,
+    with_tests_of,
+};
 
 fn changes(path: &str, old: &str, new: &str) -> Vec<String> {
     let mut probes = choose(&[Edit { path, old, new }], Purpose::Behaviour, 20);
@@ -120,6 +123,14 @@ fn inline_tests_move_between_versions_of_a_file() {
         ("def f():\n    'F.'\n    return 1\n", "def f():\n    '>>> f()'\n    return 2\n");
     assert_eq!(with_tests_of("a.py", old, new).unwrap(), "def f():\n    '>>> f()'\n    return 1\n");
     assert!(inline_tests("a.py", new).contains(">>>") && inline_tests("a.py", old).is_empty());
+}
+
+#[test]
+fn a_new_inline_test_changes_no_code() {
+    let (old, test) = ("fn a() { 1 }\n", "#[cfg(test)]\nmod tests { fn b() {} }\n");
+    assert!(differ_only_in_tests("a.rs", old, &format!("{old}\n{test}")));
+    assert!(!differ_only_in_tests("a.rs", old, &format!("fn a() {{ 2 }}\n{test}")));
+    assert!(!differ_only_in_tests("a.py", "if a:\n    b()\n    c()", "if a:\n    b()\nc()"));
 }
 
 #[test]

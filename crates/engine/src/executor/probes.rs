@@ -94,13 +94,7 @@ impl Executor<'_> {
         let mut failure = None;
         if is_for_probes {
             match self.run_afresh(&tight, commands)? {
-                Ok(results) => {
-                    let unbuilt = Terms { is_unbuilt: true, ..tight.clone() };
-                    let passes_unbuilt = self.slot.workspace.has_built_in_setup()
-                        && self.run_afresh(&unbuilt, commands)?.is_ok();
-                    let stage = Stage { passes_unbuilt, ..stage(results, Ok(tight)) };
-                    return Ok(Rehearsal::Passed(stage));
-                }
+                Ok(results) => return self.try_unbuilt(stage(results, Ok(tight))),
                 Err(failed) => failure = Some(failed),
             }
         }
@@ -112,7 +106,11 @@ impl Executor<'_> {
         let Some(failed) = failure else { return ready(results, Ok(tight)) };
         if self.run_afresh(&wide, commands)?.is_ok() {
             let is_flaky = self.run_afresh(&tight, commands)?.is_ok();
-            return if is_flaky { Ok(Rehearsal::Flaky(failed)) } else { ready(results, Ok(wide)) };
+            return if is_flaky {
+                Ok(Rehearsal::Flaky(failed))
+            } else {
+                self.try_unbuilt(stage(results, Ok(wide)))
+            };
         }
         let lacks_network =
             self.probes_lose_network() && self.run_afresh(&offline(passed), commands)?.is_err();
@@ -122,6 +120,15 @@ impl Executor<'_> {
             "within the limits on a probe's time, memory and files"
         };
         ready(results, Err(format!("{} {cause}", failed.summary())))
+    }
+
+    /// Finds out whether a stage that has passed needs the code that `setup` builds.
+    fn try_unbuilt(&mut self, mut stage: Stage) -> Flow<Rehearsal> {
+        if let (Ok(terms), true) = (&stage.terms, self.slot.workspace.has_built_in_setup()) {
+            let unbuilt = Terms { is_unbuilt: true, ..terms.clone() };
+            stage.passes_unbuilt = self.run_afresh(&unbuilt, &commands_of(&stage.results))?.is_ok();
+        }
+        Ok(Rehearsal::Passed(stage))
     }
 
     /// Resets the files, to discard what earlier commands left, and then runs `commands`.

@@ -1,11 +1,13 @@
 //! Sends work that has passed back to its implementer, for the concerns that an author can settle.
 //! A polish can only improve things: whatever goes wrong, the earlier candidate lands.
 
+use loopdex_git::{Change, Oid};
 use loopdex_journal::{Concern, ConcernKind, Event, Judgement, Step, StopReason};
+use loopdex_verify::{CommandResult, Executor as _};
 
 use super::attempt::Attempt;
-use crate::gates::{self, Verified};
-use crate::halt::{Flow, Halt, Stop};
+use crate::gates::{self, Examiner as _, Verified};
+use crate::halt::{Flow, Halt, Stop, commands_of};
 
 impl Attempt<'_> {
     pub(super) fn polish(&mut self, mut best: Verified) -> Flow<Verified> {
@@ -69,19 +71,38 @@ impl Attempt<'_> {
         gates::judge(&mut self.executor, &case, &mut self.progress).map(Some)
     }
 
-    /// Raises a concern if the critic rejected a polish that changed only tests. The polish is
-    /// dropped, but the code that the critic objected to still lands.
-    fn heed_second_reading(&self, best: &mut Verified, halt: &Halt) -> Flow {
+    /// The critic may have rejected a polish for a fault that the earlier work has too. That work
+    /// lands, so the fault is a concern.
+    fn heed_second_reading(&mut self, best: &mut Verified, halt: &Halt) -> Flow {
         let Halt::Rejected(rejection) = halt else { return Ok(()) };
-        let changes = self.context.repo.changes(&best.patch().tree, &self.executor.tree())?;
-        let only_tests =
-            changes.iter().all(|change| self.context.tools.tests.contains(&change.path));
-        if rejection.failure.step == Step::Critic && only_tests && self.progress.guarded.is_none() {
-            let text = format!("With more tests, which were dropped, {}", rejection.failure.reason);
+        let earlier = best.patch().tree.clone();
+        if rejection.failure.step != Step::Critic || self.progress.guarded.is_some() {
+            return Ok(());
+        }
+        if self.has_code_of(&earlier)? || self.fails_too(&earlier, &rejection.failed) {
+            let text = format!("After a polish, which was dropped, {}", rejection.failure.reason);
             let text =
                 loopdex_secrets::one_line(&self.context.project.secrets().redact(&text), 500);
             best.raise(Concern::new(ConcernKind::Finding, text));
         }
         Ok(())
+    }
+
+    /// Whether the polish changed nothing but tests.
+    fn has_code_of(&self, earlier: &Oid) -> Flow<bool> {
+        let (repo, polished) = (&self.context.repo, self.executor.tree());
+        let is_test = |change: &Change| {
+            let [old, new] = [earlier, &polished]
+                .map(|tree| self.executor.read(tree, &change.path).unwrap_or_default());
+            self.context.tools.tests.contains(&change.path)
+                || loopdex_probe::differ_only_in_tests(&change.path, &old, &new)
+        };
+        Ok(repo.changes(earlier, &polished)?.iter().all(is_test))
+    }
+
+    /// Whether a finding's command fails on the earlier work too. One that cannot run clears nothing.
+    fn fails_too(&mut self, earlier: &Oid, failed: &[CommandResult]) -> bool {
+        let results = self.executor.run(earlier, &commands_of(failed));
+        !results.is_ok_and(|results| results.iter().all(CommandResult::passed))
     }
 }
