@@ -194,6 +194,7 @@ impl<'s> Source<'s> {
             self.operator(node),
             self.condition(node),
             self.statement(node),
+            self.arm(node),
             self.result(node),
             self.constant(node),
         ];
@@ -309,6 +310,16 @@ impl<'s> Source<'s> {
             _ => ";",
         };
         acts.then(|| (Kind::Statement, node, nothing.into()))
+    }
+
+    /// Picks the call in an arm of a Rust `match` whose value is not used.
+    fn arm<'t>(&self, node: Node<'t>) -> Found<'t> {
+        let call = (node.kind() == "match_arm").then(|| node.child_by_field_name("value"))??;
+        let step = std::iter::successors(Some(node), Node::parent).nth(3)?;
+        let is_unused =
+            step.kind() == "expression_statement" && step.next_named_sibling().is_some();
+        (is_unused && CALLS.contains(&call.kind()) && !is_inert(call, self.language, self.text))
+            .then(|| (Kind::Statement, call, "()".into()))
     }
 
     fn result<'t>(&self, node: Node<'t>) -> Found<'t> {

@@ -76,6 +76,14 @@ fn one_fault_is_not_planted_in_two_forms() {
 }
 
 #[test]
+fn the_call_in_an_arm_is_dropped_unless_its_value_is_used() {
+    let choice = "match token {\n Some(token) => put(token),\n None => log::warn!(\"No\"),\n }\n";
+    let found = |code: String| changes("a.rs", "", &code);
+    assert_eq!(found(format!("fn f() {{ {choice} end }}")), ["2: `put(token)` being dropped"]);
+    assert_eq!(found(format!("fn f() {{ let put = {choice}; end }}")), [""; 0]);
+}
+
+#[test]
 fn results_and_constants_change() {
     let new = "LIMIT = 5\ndef f(n):\n    return g(n)\ndef h():\n    return True\n";
     let expected =
