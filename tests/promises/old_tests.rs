@@ -114,6 +114,37 @@ fn a_new_script_proves_only_what_stands_behind_it() {
 }
 
 #[test]
+fn a_concern_does_not_pass_some_of_the_broken_tests_off_as_all() {
+    for (failed, ending) in [(1, "test_fee.py::old\"]"), (6, "the runner counts 6 failures\"]")] {
+        let scene = Scene::with_tasks(&["a: files:; verify: sh $STAGE/verify"]);
+        let verify = format!(
+            "cmp -s fee.py test_fee.py && exec echo '9 passed in 0.1s'
+             echo 'FAILED test_fee.py::old - assert 0'; echo '{failed} failed in 0.1s'; exit 1"
+        );
+        scene.write("fee.py", "1").write("test_fee.py", "1").settings("probes: 0");
+        scene.write(scene.stage.join("verify"), &verify);
+        scene.implementer("echo 2 | tee fee.py >test_fee.py").run("").exits(0);
+        contains(&concerns(&scene), ending);
+    }
+}
+
+#[test]
+fn a_failure_under_a_probes_limits_is_a_flaky_test_only_if_a_test_failed() {
+    for (said, is_flaky) in [("1 failed in 0.1s", true), ("FATAL ERROR: out of memory", false)] {
+        let scene = Scene::with_tasks(&["a: files:; verify: sh $STAGE/verify"]);
+        let verify = format!(
+            "grep -qs 'n > 9' fee.py || {{ echo '1 failed in 0.1s'; exit 1; }}
+             echo >>$STAGE/runs
+             test $(wc -l <$STAGE/runs) != 2 || {{ echo '{said}'; exit 1; }}
+             echo '1 passed in 0.1s'"
+        );
+        scene.write(scene.stage.join("verify"), &verify).settings("polish_rounds: 0");
+        scene.implementer("echo 'is_free = n > 9' >fee.py").run("").exits(0);
+        assert_eq!(concerns(&scene).contains("failed on a second run"), is_flaky, "{said}");
+    }
+}
+
+#[test]
 fn a_new_test_that_flips_proves_nothing() {
     let verify = "test -f a.txt && echo >>$STAGE/runs && test $(wc -l <$STAGE/runs) != 2";
     let scene = Scene::with_tasks(&[&format!("a: files:; verify: {verify}")]);

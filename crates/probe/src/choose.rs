@@ -226,9 +226,10 @@ impl<'e> Changes<'e> {
     }
 
     fn undo(&self, hunk: &Hunk) -> Fault {
+        let has_code = |row: &usize| !self.new[*row].trim().is_empty();
         Fault {
             kind: Kind::Hunk,
-            row: hunk.new.start,
+            row: hunk.new.clone().find(has_code).unwrap_or(hunk.new.start),
             bytes: self.starts[hunk.new.start]..self.starts[hunk.new.end],
             replacement: self.old[hunk.old.clone()].concat(),
             function: Default::default(),

@@ -101,6 +101,8 @@ fn other_text_has_a_hunk_undone_if_it_has_several() {
     assert_eq!(texts, ["a=1\nb=1\nc=2\n", "a=2\nb=1\nc=1\n"]);
     assert_eq!(choose(&[edit], Purpose::Upkeep, 9), []);
     assert_eq!(changes("a.conf", edit.old, "a=2\nb=1\nc=1\n"), [""; 0]);
+    let spaced = changes("a.conf", edit.old, "\na=2\nb=1\nc=2\n");
+    assert_eq!(spaced, ["2: the change being undone", "4: the change being undone"]);
     assert_eq!(changes("README.md", edit.old, edit.new), [""; 0]);
 }
 

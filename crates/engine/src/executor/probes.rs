@@ -105,7 +105,13 @@ impl Executor<'_> {
             };
         let Some(failed) = failure else { return ready(results, Ok(tight)) };
         if self.run_afresh(&wide, commands)?.is_ok() {
-            let is_flaky = self.run_afresh(&tight, commands)?.is_ok();
+            // A step that needs about as much memory as the limit comes and goes, with no test to blame.
+            let blames_test = |plain: &CommandResult| {
+                plain.outcome.command == failed.command
+                    && fate(&plain.outcome, &failed) == Fate::Caught
+            };
+            let is_flaky =
+                results.iter().any(blames_test) && self.run_afresh(&tight, commands)?.is_ok();
             return if is_flaky {
                 Ok(Rehearsal::Flaky(failed))
             } else {

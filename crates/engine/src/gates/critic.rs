@@ -16,7 +16,7 @@ use crate::rules::findings::why_void;
 
 /// Bounds on what one reply can make a run do.
 const MOST_FINDINGS: usize = 10;
-const LONGEST_FINDING: usize = 500;
+const LONGEST_FINDING: usize = 1_200;
 
 /// A finding whose command loopdex has seen fail.
 #[derive(Debug, Clone)]

@@ -309,7 +309,11 @@ impl Versions {
         let is_subtest =
             |name: &&str| name.rsplit_once('/').is_some_and(|(test, _)| all.contains(test));
         let names: Vec<_> = all.iter().copied().filter(|name| !is_subtest(name)).collect();
-        let tests = if names.is_empty() { format!("those of {command}") } else { some_of(names) };
+        let tests = match alike.iter().find_map(|reading| reading.failures_beyond_names()) {
+            _ if names.is_empty() => format!("those of {command}"),
+            Some(failed) => format!("{}; the runner counts {failed} failures", some_of(names)),
+            None => some_of(names),
+        };
         match alike[0].finding {
             OldTests::StillRed(_) => format!(
                 "Old tests that were red still fail on the new code, and only {cause} hide that: {tests}"
@@ -318,7 +322,7 @@ impl Versions {
                 "Behaviour changed: old tests fail on the new code without {cause}: {tests}"
             ),
             OldTests::NotBuilt => format!(
-                "The old tests no longer build, so nothing shows that {cause} keep what they asked for"
+                "The old tests do not build against the new code, so {cause} are unchecked, and may ask for less"
             ),
             _ => format!(
                 "{command} still fails on the new code without {cause}, and its output does not say why"
@@ -340,6 +344,13 @@ fn covers_all(commands: &[String], path: &str, files: &dyn loopdex_toolchain::Fi
 }
 
 impl Reading {
+    /// The runner's count of failures, if some of their names could not be read.
+    fn failures_beyond_names(&self) -> Option<u64> {
+        let outcome = &self.result.outcome;
+        let failed = outcome.tests.counts?.failed;
+        (failed > outcome.failed_tests().len() as u64).then_some(failed)
+    }
+
     /// The tests that object, where the runner names them.
     pub(super) fn names(&self) -> &[String] {
         match &self.finding {
