@@ -136,4 +136,6 @@ fn progress_lines_say_what_a_result_means() {
     let demo = scene.loopdex("demo -v ../demo");
     let checks = demo.exits(0).stdout.lines().filter(|line| line.contains("] checks: `"));
     assert_eq!(checks.map(|line| line.contains("shout.sh` passed")).collect::<Vec<_>>(), [true; 5]);
+    let mut traced = demo.stderr.lines().filter_map(|line| line.split_once("DEBUG ")).peekable();
+    assert!(traced.peek().is_some() && traced.all(|(_, event)| event.starts_with("loopdex")));
 }

@@ -13,6 +13,8 @@ use console::Term;
 use loopdex_secrets::{Secrets, printable};
 use serde::Serialize;
 use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 pub(crate) use blocks::{beside, diagnostics, diff, field, section, task_card, wrap};
 pub(crate) use line::{Line, Tone};
@@ -141,7 +143,9 @@ pub(crate) fn start_tracing(verbosity: u8) {
         1 => Level::DEBUG,
         _ => Level::TRACE,
     };
-    tracing_subscriber::fmt().with_max_level(level).with_writer(|| Trace).init();
+    // The shell parser would print the syntax tree of every command.
+    let own = Targets::new().with_target("loopdex", level);
+    tracing_subscriber::fmt().with_max_level(level).with_writer(|| Trace).finish().with(own).init();
 }
 
 /// The subscriber writes each event whole, so no secret is split between two writes.
