@@ -101,7 +101,7 @@ fn a_fault_for_which_a_polish_is_rejected_is_a_concern_if_the_earlier_work_has_i
         let scene = shop(polish);
         let finding = json!({"severity": "high", "text": "The fee is wrong", "command": command});
         let reply = json!({"verdict": "fail", "reason": "A wrong fee", "findings": [finding]});
-        scene.write(scene.stage.join("reply"), &reply.to_string());
+        scene.write(scene.stage.join("reply"), reply.to_string());
         scene.critic("if first; then pass; else cat $STAGE/reply; fi").run("").exits(0);
         let said = concerns(&scene).to_string();
         assert_eq!(said.contains("A wrong fee"), is_concern, "{polish} {command}: {said}");

@@ -112,6 +112,21 @@ fn a_task_with_no_verify_is_proven_by_the_checks() {
 }
 
 #[test]
+fn a_check_that_starts_the_same_tests_in_a_stricter_way_is_run() {
+    let warns = format!("import warnings\n{STRICT}\n    warnings.warn('old')");
+    let scene = Scene::with_tasks(&["a: files:; verify: python3 -m unittest"]);
+    let case = "import unittest, shop\nclass Fee(unittest.TestCase):\n    def test_it(self):\n";
+    scene
+        .write("shop.py", "")
+        .write("test_old.py", format!("{case}        self.assertTrue(shop)\n"));
+    scene.write(scene.stage.join("test_fee.py"), format!("{warns}\n{case}        test_fee()\n"));
+    scene.settings("max_attempts: 1\nrepair_rounds: 0\nchecks: [python3 -Werror -m unittest]");
+    scene.implementer(&format!("{FEE}; cp $STAGE/test_fee.py ."));
+    scene.run("").exits(1);
+    contains(&scene.task("a")["reason"].to_string(), "python3 -Werror -m unittest");
+}
+
+#[test]
 fn a_failure_that_the_exit_code_hides_is_a_failure() {
     if have(&["pytest"]) {
         let scene = shop(

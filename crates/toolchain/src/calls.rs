@@ -10,25 +10,47 @@ use crate::pattern::name_of;
 /// How deep one script may call another.
 const DEEPEST: usize = 4;
 /// Words that only start the program after them.
-const WRAPPERS: &[&str] = &[
+const STARTERS: &[&str] = &[
+    "--frozen",
     "-m",
     "bundle",
     "bunx",
-    "c8",
-    "coverage",
     "cross-env",
     "env",
     "exec",
     "hatch",
     "npx",
-    "nyc",
     "pdm",
     "pipenv",
     "pnpm",
     "poetry",
+    "python",
+    "python3",
     "run",
     "uv",
     "yarn",
+];
+/// Programs that start a runner and measure it, and may fail though its tests pass.
+const MEASURERS: &[&str] = &["c8", "coverage", "nyc"];
+/// Options of either kind of program that take the next word as their value.
+const VALUED_OPTIONS: &[&str] = &[
+    "--branches",
+    "--env-file",
+    "--exclude",
+    "--extra",
+    "--functions",
+    "--group",
+    "--include",
+    "--lines",
+    "--python",
+    "--reporter",
+    "--require",
+    "--source",
+    "--statements",
+    "--with",
+    "-W",
+    "-X",
+    "-r",
 ];
 /// Options that change what is printed, and not what is run.
 const DISPLAY_OPTIONS: &[&str] = &["-q", "-qq", "-v", "-vv", "-B", "--quiet", "--verbose"];
@@ -69,12 +91,15 @@ fn is_assignment(word: &str) -> bool {
 /// Where the words of `name` are among `words`, if they call that program.
 fn find(name: &str, words: &[String]) -> Option<Vec<usize>> {
     let (program, rest) = name.split_once(' ').unwrap_or((name, ""));
-    let start = words.iter().position(|word| name_of(word) == program)?;
-    let only_wraps = |word: &String| {
-        WRAPPERS.contains(&word.as_str())
+    let is_value = |at: usize| at > 0 && VALUED_OPTIONS.contains(&words[at - 1].as_str());
+    let start = (0..words.len()).find(|at| name_of(&words[*at]) == program && !is_value(*at))?;
+    let only_wraps = |(at, word): (usize, &String)| {
+        STARTERS.contains(&word.as_str())
+            || MEASURERS.contains(&word.as_str())
             || name_of(word).starts_with("python")
             || word.starts_with('-')
             || is_assignment(word)
+            || is_value(at)
     };
     let (mut places, mut later) = (vec![start], words.iter().enumerate().skip(start + 1));
     for wanted in rest.split_whitespace() {
@@ -82,7 +107,7 @@ fn find(name: &str, words: &[String]) -> Option<Vec<usize>> {
         let (at, word) = later.find(|(_, word)| *word == wanted || !is_aside(word))?;
         places.push((word == wanted).then_some(at)?);
     }
-    words[..start].iter().all(only_wraps).then_some(places)
+    words[..start].iter().enumerate().all(only_wraps).then_some(places)
 }
 
 /// What a program is known to do.
@@ -162,8 +187,11 @@ impl Call {
                 word.contains('*') || word.ends_with("...") || files.has(word.trim_end_matches('/'))
             };
             match word.as_str() {
-                _ if at < name[0] && is_assignment(word) => Role::Setting,
-                _ if at < name[0] || name.contains(&at) => Role::Neutral,
+                word if at < name[0] && STARTERS.contains(&word) => Role::Neutral,
+                word if name.contains(&at) && !word.contains('/') => Role::Neutral,
+                word if at < name[0] && DISPLAY_OPTIONS.contains(&word) => Role::Neutral,
+                // As in `python3.9 -m pytest`, `c8 --100 mocha` and `.old/bin/pytest`.
+                _ if at <= name[0] => Role::Setting,
                 // As in `mvn clean test` and `cargo +nightly test`.
                 _ if name.last().is_some_and(|last| at < *last) && !word.starts_with('-') => {
                     Role::Setting
@@ -174,7 +202,7 @@ impl Call {
                 _ if is_among(runner.groups, word) || runner.groups.contains(&before) => {
                     Role::Group
                 }
-                word if DISPLAY_OPTIONS.contains(&word) || runner.hurry.contains(&word) => {
+                word if DISPLAY_OPTIONS.contains(&word) || runner.hurry.first() == Some(&word) => {
                     Role::Neutral
                 }
                 _ if word.starts_with('-') || runner.valued.contains(&before) => Role::Setting,
@@ -190,6 +218,19 @@ impl Call {
     pub(crate) fn with(&self, wanted: Role) -> Vec<&str> {
         let found = self.words.iter().filter(|(_, role)| *role == wanted);
         found.map(|(word, _)| word.as_str()).collect()
+    }
+
+    /// The words that choose tests by name, each with its option unless it stands alone.
+    pub(crate) fn filters(&self) -> impl Iterator<Item = (Option<&str>, &str)> {
+        let is_option = |word: &&str| self.runner.filters.contains(word);
+        self.words.array_windows().filter_map(move |[(before, _), (word, role)]| {
+            let joined = word.split_once('=').filter(|(option, _)| is_option(option));
+            match joined {
+                _ if *role != Role::Filter || is_option(&word.as_str()) => None,
+                Some((option, value)) => Some((Some(option), value)),
+                None => Some((Some(before.as_str()).filter(is_option), word.as_str())),
+            }
+        })
     }
 
     /// Whether one of the paths that it names takes in this one.

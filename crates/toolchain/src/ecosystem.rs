@@ -86,7 +86,7 @@ impl Ecosystem {
 pub(crate) struct Runner {
     /// The words that call it.
     pub(crate) name: &'static str,
-    /// The options that end a run at its first failure, and leave out the runner's own linter.
+    /// The option that ends a run at its first failure, then any that leave out its own linter.
     pub(crate) hurry: &'static [&'static str],
     /// The options that choose tests by their value.
     pub(crate) filters: &'static [&'static str],
@@ -98,7 +98,9 @@ pub(crate) struct Runner {
     pub(crate) is_shallow: bool,
     /// Other options with a value, which must not be taken for the path of a test.
     pub(crate) valued: &'static [&'static str],
-    /// Whether an argument can only narrow the run. Otherwise a path may add tests to it.
+    /// Those of the filters whose value may name tests that do not run unless they are named.
+    pub(crate) summons: &'static [&'static str],
+    /// Whether a path or a bare word can only narrow the run. Otherwise it may add tests or goals.
     pub(crate) only_narrows: bool,
     /// The arguments that run one file. None if the file is not this runner's.
     pub(crate) choose: fn(&str) -> Option<Vec<String>>,
@@ -119,6 +121,7 @@ impl Runner {
         keep_going: None,
         is_shallow: false,
         valued: &[],
+        summons: &[],
         only_narrows: false,
         choose: |_| None,
         list: None,

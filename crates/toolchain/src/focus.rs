@@ -2,6 +2,7 @@
 
 use crate::calls::{Call, Job, Role, job_of_step, join, runner_of, steps_of};
 use crate::ecosystems::ALL;
+use crate::ecosystems::shell::gets_variables_from_make;
 use crate::{Files, Tests, is_in_file};
 
 /// Beyond this many bytes of names, their files run whole.
@@ -140,9 +141,19 @@ pub fn is_whole_suite(command: &str, files: &dyn Files) -> bool {
 
 /// Whether `part` would only run tests again that `whole` has just run, with the results `ran`.
 pub fn is_part_of(part: &str, whole: &str, ran: &Tests, files: &dyn Files) -> bool {
+    if gets_variables_from_make(part, files) != gets_variables_from_make(whole, files) {
+        return false;
+    }
     let steps = steps_of(part, files).unwrap_or_default();
     let [step] = &steps[..] else { return false };
     let Some(part) = Call::read(step, files) else { return false };
+    let adds_nothing = |(option, value): (Option<&str>, &str)| match option {
+        Some(option) if part.runner.summons.contains(&option) => {
+            value.split(',').all(|name| ran.named.keys().any(|test| has_words_of(test, name)))
+        }
+        Some(_) => true,
+        None => part.runner.only_narrows,
+    };
     let holds_it = |whole: &Call| {
         let has_run = |path: &&str| {
             whole.names(path)
@@ -150,14 +161,21 @@ pub fn is_part_of(part: &str, whole: &str, ran: &Tests, files: &dyn Files) -> bo
                     && (whole.runner.only_narrows
                         || ran.named.keys().any(|test| is_in_file(test, path)))
         };
-        let (paths, filters) = (part.with(Role::Path), part.with(Role::Filter));
+        let paths = part.with(Role::Path);
         std::ptr::eq(part.runner, whole.runner)
             && part.with(Role::Setting) == whole.with(Role::Setting)
             && part.with(Role::Group) == whole.with(Role::Group)
             && whole.with(Role::Filter).is_empty()
-            && (whole.runner.only_narrows || filters.iter().all(|word| !word.contains(['/', '.'])))
             && (!paths.is_empty() || whole.with(Role::Path).is_empty())
             && paths.iter().all(has_run)
     };
-    ran.counts.is_some_and(|counts| counts.ran() > 0) && calls_in(whole, files).iter().any(holds_it)
+    ran.counts.is_some_and(|counts| counts.ran() > 0)
+        && part.filters().all(adds_nothing)
+        && calls_in(whole, files).iter().any(holds_it)
+}
+
+/// Whether a test's full name has each part of a class's or a target's name.
+fn has_words_of(test: &str, name: &str) -> bool {
+    let separators = [' ', '.', ':', '(', '/'];
+    name.split(separators).all(|wanted| test.split(separators).any(|word| word == wanted))
 }

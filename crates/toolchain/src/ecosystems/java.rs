@@ -16,14 +16,13 @@ const DEEPEST_MODULE: usize = 3;
 const GRADLE: Runner = Runner {
     name: "gradle test",
     filters: &["--tests"],
-    only_narrows: true,
     choose: |path| class_of(path).map(|class| vec!["--tests".into(), class.into()]),
     ..Runner::BLANK
 };
 const MAVEN: Runner = Runner {
     name: "mvn test",
     filters: &["-Dtest"],
-    only_narrows: true,
+    summons: &["-Dtest"],
     choose: |path| class_of(path).map(|class| vec![class.into()]),
     list: Some("-Dtest"),
     ..Runner::BLANK

@@ -10,7 +10,7 @@ mod php;
 pub(crate) mod python;
 mod ruby;
 mod rust;
-mod shell;
+pub(crate) mod shell;
 
 use crate::ecosystem::Ecosystem;
 

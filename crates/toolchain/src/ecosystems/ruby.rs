@@ -45,7 +45,8 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     runners: &[Runner {
         name: "rspec",
         hurry: &["--fail-fast"],
-        filters: &["-e", "--example", "-t", "--tag"],
+        filters: &["-e", "--example"],
+        groups: &["-t", "--tag"],
         valued: &["-I", "-r", "--require"],
         choose: |path| path.ends_with("_spec.rb").then(|| vec![path.to_owned()]),
         ..Runner::BLANK

@@ -10,6 +10,7 @@ use crate::{Downloads, Made, Packages, Places, Status, TestSettings};
 const CARGO_TEST: Runner = Runner {
     name: "cargo test",
     filters: &["--test", "--bin"],
+    summons: &["--test", "--bin"],
     groups: &["-p", "--package", "--exclude", "--skip"],
     keep_going: Some("--no-fail-fast"),
     only_narrows: true,

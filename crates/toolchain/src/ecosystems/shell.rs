@@ -49,6 +49,14 @@ fn rule(target: &str, files: &dyn Files) -> Option<(String, Vec<String>)> {
     Some((needs.into(), recipe.map(|line| line.trim().trim_start_matches('@').into()).collect()))
 }
 
+/// Whether the command calls make, and the makefile gives variables to its recipes.
+pub(crate) fn gets_variables_from_make(command: &str, files: &dyn Files) -> bool {
+    let text = MAKEFILES.iter().find_map(|file| files.read(file)).unwrap_or_default();
+    let exports = |word| ["export", ".EXPORT_ALL_VARIABLES:"].contains(&word);
+    command.split_whitespace().any(|word| word == "make")
+        && text.lines().filter_map(|line| line.split_whitespace().next()).any(exports)
+}
+
 /// A target that only wraps a command of the project's language would run it twice.
 fn detect(search: &mut Search) {
     for target in ["test", "check", "lint"] {

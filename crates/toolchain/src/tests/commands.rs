@@ -28,6 +28,16 @@ fn a_command_is_narrowed_to_the_files_that_it_runs_anyway() {
             "tests/test_b.py",
             "A='b c' uv run pytest --cov src --no-cov -x tests/test_b.py",
         ),
+        (
+            "uv run --extra dev --with pytest pytest",
+            "tests/test_b.py",
+            "uv run --extra dev --with pytest pytest -x tests/test_b.py",
+        ),
+        (
+            "c8 --include src --100 mocha",
+            "test/a.test.js",
+            "c8 --check-coverage=false --include src mocha --bail ./test/a.test.js",
+        ),
         ("pytest tests/unit", "tests/test_b.py", "pytest tests/unit -x"),
         ("pytest -k fee", "tests/test_b.py", "pytest -k fee -x"),
         ("pytest tests/*.py", "", "pytest tests/*.py -x"),
@@ -127,6 +137,7 @@ fn a_program_is_known_by_its_call_and_not_by_a_word() {
         ("cargo test check", Some(Job::Test)),
         ("cargo run -- check", None),
         ("grep ruff notes", None),
+        ("uv run --with ruff ./judge", None),
         ("ruff check . && ./judge", None),
     ] {
         assert_eq!(job_of(command, &Folder(project.path())), job, "{command}");
@@ -136,7 +147,8 @@ fn a_program_is_known_by_its_call_and_not_by_a_word() {
 #[test]
 fn only_tests_that_have_run_in_the_same_way_are_a_part_of_a_run() {
     let project = project();
-    let named = [("tests/unit/test_a.py::one".to_owned(), Status::Passed)];
+    let names = ["tests/unit/test_a.py::one", "a fee", "shop.FeeTest.one", "test/a.test.js > one"];
+    let named = names.map(|name| (name.to_owned(), Status::Passed));
     let ran = Tests {
         counts: Some(Counts::of(Status::Passed, 1)),
         named: std::collections::BTreeMap::from(named).into(),
@@ -149,6 +161,27 @@ fn only_tests_that_have_run_in_the_same_way_are_a_part_of_a_run() {
         ("pytest tests/test_b.py", "pytest tests", true),
         ("cargo test --test a fee", "cargo test", true),
         ("go test ./a/... -run Fee", "go test ./...", true),
+        ("uv run pytest -k one", "uv run --frozen pytest", true),
+        ("python3.9 -m pytest -k one", "python3.9 -B -m pytest", true),
+        ("mvn test -Dtest=FeeTest", "mvn test", true),
+        ("./gradlew test --tests shop.FeeTest", "./gradlew test", true),
+        ("node --test test/a.test.js", "node --test", true),
+        ("jest fee", "jest", true),
+        ("mvn test -Dtest=FeeTest,FeeIT", "mvn test", false),
+        ("mvn test checkstyle:check", "mvn test", false),
+        ("./gradlew test lint", "./gradlew test", false),
+        ("node --test test/setup.js", "node --test", false),
+        ("cargo test --test slow", "cargo test", false),
+        ("python3 -m unittest slow_checks", "python3 -m unittest", false),
+        ("rspec --tag slow", "rspec", false),
+        ("go test ./...", "go test -vet=off ./...", false),
+        ("python3.9 -m pytest", "python3.13 -m pytest", false),
+        ("python3 -Werror -m pytest", "pytest", false),
+        ("uv run --python 3.9 pytest", "uv run --python 3.13 pytest", false),
+        ("uv run --resolution=lowest pytest", "uv run pytest", false),
+        (".old/bin/pytest", "pytest", false),
+        ("npx c8 --100 mocha", "npx mocha", false),
+        ("nyc mocha", "mocha", false),
         ("pytest tests/test_b.py", "pytest", false),
         ("pytest tests/gone.py", "pytest", false),
         ("pytest", "pytest tests/unit", false),
@@ -166,6 +199,15 @@ fn only_tests_that_have_run_in_the_same_way_are_a_part_of_a_run() {
             expected,
             "{part} in {whole}"
         );
+    }
+}
+
+#[test]
+fn a_make_target_with_variables_of_its_own_is_no_part_of_a_bare_run() {
+    let ran = Tests { counts: Some(Counts::of(Status::Passed, 1)), ..Tests::default() };
+    for (start, expected) in [("", true), ("export PYTHONWARNINGS = error\n", false)] {
+        let project = folder(&[("Makefile", &format!("{start}test:\n\tpytest\n"))]);
+        assert_eq!(is_part_of("make test", "pytest", &ran, &Folder(project.path())), expected);
     }
 }
 

@@ -16,7 +16,6 @@ const RUNNER: Runner = Runner {
     hurry: &["--bail"],
     filters: &["-t", "--testNamePattern", "--test-name-pattern", "-g", "--grep"],
     valued: &["-c", "--config", "-r", "--require", "--import", "--loader", "--preload", "--root"],
-    only_narrows: true,
     choose,
     drop_coverage,
     ..Runner::BLANK
@@ -189,13 +188,13 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     ],
     runners: &[
         Runner { name: "node --test", hurry: &[], ..RUNNER },
-        Runner { name: "vitest run", hurry: &["--bail=1"], ..RUNNER },
-        Runner { name: "vitest", hurry: &["--bail=1"], ..RUNNER },
-        Runner { name: "jest", hurry: &["--bail=1"], ..RUNNER },
+        Runner { name: "vitest run", hurry: &["--bail=1"], only_narrows: true, ..RUNNER },
+        Runner { name: "vitest", hurry: &["--bail=1"], only_narrows: true, ..RUNNER },
+        Runner { name: "jest", hurry: &["--bail=1"], only_narrows: true, ..RUNNER },
         Runner { name: "bun test", ..RUNNER },
-        Runner { name: "ava", hurry: &["--fail-fast"], ..RUNNER },
+        Runner { name: "ava", hurry: &["--fail-fast"], only_narrows: true, ..RUNNER },
         Runner { name: "deno test", hurry: &["--fail-fast"], ..RUNNER },
-        Runner { name: "mocha", only_narrows: false, ..RUNNER },
+        Runner { name: "mocha", ..RUNNER },
     ],
     expand,
     signs: Signs {
