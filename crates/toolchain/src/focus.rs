@@ -1,6 +1,7 @@
 //! Runs less of a suite, and tells when one command's tests are among another's.
 
 use crate::calls::{Call, Job, Role, job_of_step, join, runner_of, steps_of};
+use crate::ecosystem::Runner;
 use crate::ecosystems::ALL;
 use crate::ecosystems::shell::gets_variables_from_make;
 use crate::{Files, Tests, is_in_file};
@@ -29,7 +30,7 @@ impl Choice {
 ///
 /// They may well not work, so run them on code that passes before believing that they failed.
 pub fn focus(commands: &[String], chosen: &Choice, files: &dyn Files) -> Vec<String> {
-    let parsed: Vec<_> = commands.iter().map(|command| steps_of(command, files)).collect();
+    let parsed: Vec<_> = commands.iter().map(|command| steps_alone(command, files)).collect();
     let has_choice = chosen.files.iter().any(|path| can_choose(commands, path, files));
     let chosen = if has_choice { chosen } else { &Choice::default() };
     let focused = commands.iter().zip(parsed).filter_map(|(command, steps)| {
@@ -117,8 +118,13 @@ pub fn runs_as_written(command: &str, path: &str, files: &dyn Files) -> bool {
     steps_of(command, files).is_some_and(|steps| steps.iter().all(builds_nothing))
 }
 
+/// A command's steps, if each would do the same when it is run by itself.
+fn steps_alone(command: &str, files: &dyn Files) -> Option<Vec<String>> {
+    steps_of(command, files).filter(|_| !gets_variables_from_make(command, files))
+}
+
 fn calls_in(command: &str, files: &dyn Files) -> Vec<Call> {
-    let steps = steps_of(command, files).unwrap_or_default();
+    let steps = steps_alone(command, files).unwrap_or_default();
     steps.iter().filter_map(|step| Call::read(step, files)).collect()
 }
 
@@ -140,11 +146,10 @@ pub fn is_whole_suite(command: &str, files: &dyn Files) -> bool {
 }
 
 /// Whether `part` would only run tests again that `whole` has just run, with the results `ran`.
+///
+/// A wrong yes lets a red command pass unseen, and a wrong no costs one run. So any doubt is a no.
 pub fn is_part_of(part: &str, whole: &str, ran: &Tests, files: &dyn Files) -> bool {
-    if gets_variables_from_make(part, files) != gets_variables_from_make(whole, files) {
-        return false;
-    }
-    let steps = steps_of(part, files).unwrap_or_default();
+    let steps = steps_alone(part, files).unwrap_or_default();
     let [step] = &steps[..] else { return false };
     let Some(part) = Call::read(step, files) else { return false };
     let adds_nothing = |(option, value): (Option<&str>, &str)| match option {
@@ -155,23 +160,35 @@ pub fn is_part_of(part: &str, whole: &str, ran: &Tests, files: &dyn Files) -> bo
         None => part.runner.only_narrows,
     };
     let holds_it = |whole: &Call| {
-        let has_run = |path: &&str| {
-            whole.names(path)
-                || whole.reaches(path)
-                    && (whole.runner.only_narrows
-                        || ran.named.keys().any(|test| is_in_file(test, path)))
-        };
-        let paths = part.with(Role::Path);
-        std::ptr::eq(part.runner, whole.runner)
-            && part.with(Role::Setting) == whole.with(Role::Setting)
-            && part.with(Role::Group) == whole.with(Role::Group)
+        starts_alike(&part, whole)
             && whole.with(Role::Filter).is_empty()
-            && (!paths.is_empty() || whole.with(Role::Path).is_empty())
-            && paths.iter().all(has_run)
+            && has_run_paths(&part, whole, ran, files)
     };
     ran.counts.is_some_and(|counts| counts.ran() > 0)
         && part.filters().all(adds_nothing)
         && calls_in(whole, files).iter().any(holds_it)
+}
+
+/// Whether a test that passes in `whole` must pass in `part`.
+fn starts_alike(part: &Call, whole: &Call) -> bool {
+    // `python -m` lets tests import from the current folder.
+    let is_module = |call: &Call| call.with(Role::Neutral).contains(&"-m");
+    std::ptr::eq(part.runner, whole.runner)
+        && [Role::Setting, Role::Group].iter().all(|role| part.with(*role) == whole.with(*role))
+        && (is_module(part) || !is_module(whole))
+}
+
+fn has_run_paths(part: &Call, whole: &Call, ran: &Tests, files: &dyn Files) -> bool {
+    let (paths, whole_paths) = (part.with(Role::Path), whole.with(Role::Path));
+    let was_seen = |path: &str| ran.named.keys().any(|test| is_in_file(test, path));
+    // Most runners find tests in a folder that is named which they would pass over on their own.
+    let has_run = |path: &&str| match whole.runner {
+        _ if whole_paths.contains(path) => true,
+        Runner { only_narrows: true, .. } if whole_paths.is_empty() => true,
+        Runner { is_shallow: true, .. } => whole.names(path),
+        _ => files.read(path).is_some() && was_seen(path),
+    };
+    if paths.is_empty() { whole_paths.is_empty() } else { paths.iter().all(has_run) }
 }
 
 /// Whether a test's full name has each part of a class's or a target's name.

@@ -43,6 +43,7 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
         hurry: &["-failfast", "-vet=off"],
         filters: &["-run"],
         groups: &["-skip"],
+        valued: &["-tags", "-coverpkg", "-coverprofile", "-modfile", "-o"],
         is_shallow: true,
         choose: |path| {
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);

@@ -5,6 +5,7 @@ use crate::ecosystem::{Ecosystem, Marks, Runner, Signs};
 use crate::{Files, TestSettings};
 
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+const CONDITIONS: &[&str] = &["ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"];
 
 pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     sources: &["sh", "bash", "bats"],
@@ -35,18 +36,47 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     ..Ecosystem::BLANK
 };
 
-/// What a make target needs first, and the lines of its recipe.
-fn rule(target: &str, files: &dyn Files) -> Option<(String, Vec<String>)> {
+/// All that a makefile says about one target.
+#[derive(Default)]
+struct Rule {
+    needs: Vec<String>,
+    recipe: Vec<String>,
+    /// Whether a condition or a second recipe decides which of those lines run.
+    is_unsure: bool,
+}
+
+fn rule(target: &str, files: &dyn Files) -> Option<Rule> {
     let text = MAKEFILES.iter().find_map(|file| files.read(file))?;
-    let mut lines = text.lines();
-    let needs = lines.find_map(|line| {
-        let (names, needs) = line.split_once(':')?;
-        let is_rule =
-            !line.starts_with(['\t', '#']) && !needs.starts_with('=') && !names.contains('=');
-        (is_rule && names.split_whitespace().any(|name| name == target)).then_some(needs)
-    })?;
-    let recipe = lines.map_while(|line| line.strip_prefix('\t'));
-    Some((needs.into(), recipe.map(|line| line.trim().trim_start_matches('@').into()).collect()))
+    let (mut found, mut is_inside, mut may_be_left_out) = (None::<Rule>, false, false);
+    for line in text.lines() {
+        let bare = line.split('#').next().unwrap_or_default();
+        if let Some(step) = line.strip_prefix('\t').filter(|step| !step.trim().is_empty()) {
+            if let Some(rule) = found.as_mut().filter(|_| is_inside) {
+                rule.recipe.push(step.trim().trim_start_matches('@').into());
+                rule.is_unsure |= may_be_left_out;
+            }
+        } else if let Some(first) = bare.split([' ', '\t', '(']).find(|word| !word.is_empty()) {
+            if CONDITIONS.contains(&first) {
+                may_be_left_out = true;
+                continue;
+            }
+            let needs = needs_of(target, bare);
+            is_inside = needs.is_some();
+            if let Some(needs) = needs {
+                let rule = found.get_or_insert_default();
+                rule.needs.extend(needs.split_whitespace().map(String::from));
+                may_be_left_out = !rule.recipe.is_empty();
+            }
+        }
+    }
+    found
+}
+
+/// None unless the line begins a rule for the target.
+fn needs_of<'l>(target: &str, line: &'l str) -> Option<&'l str> {
+    let (names, needs) = line.split_once(':')?;
+    let is_rule = !needs.starts_with('=') && !names.contains('=');
+    (is_rule && names.split_whitespace().any(|name| name == target)).then_some(needs)
 }
 
 /// Whether the command calls make, and the makefile gives variables to its recipes.
@@ -60,7 +90,7 @@ pub(crate) fn gets_variables_from_make(command: &str, files: &dyn Files) -> bool
 /// A target that only wraps a command of the project's language would run it twice.
 fn detect(search: &mut Search) {
     for target in ["test", "check", "lint"] {
-        let Some((_, recipe)) = rule(target, &search.files) else { continue };
+        let Some(Rule { recipe, .. }) = rule(target, &search.files) else { continue };
         let mut known = search.found.checks.iter().chain(&search.found.suggested);
         if !matches!(&recipe[..], [only] if known.any(|check| check == only)) {
             search.check(format!("make {target}"));
@@ -70,8 +100,8 @@ fn detect(search: &mut Search) {
 
 fn expand(words: &[String], files: &dyn Files) -> Option<Vec<String>> {
     let [make, target] = words else { return None };
-    let (needs, recipe) = rule(target, files).filter(|_| make == "make")?;
+    let Rule { needs, recipe, is_unsure } = rule(target, files).filter(|_| make == "make")?;
     let is_plain = !recipe.iter().any(|line| line.starts_with(['-', '+']) || line.ends_with('\\'));
-    let earlier = needs.split_whitespace().map(|need| format!("make {need}"));
-    is_plain.then(|| earlier.chain(recipe).collect())
+    let earlier = needs.iter().map(|need| format!("make {need}"));
+    (is_plain && !is_unsure).then(|| earlier.chain(recipe).collect())
 }

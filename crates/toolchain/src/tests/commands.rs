@@ -158,7 +158,15 @@ fn only_tests_that_have_run_in_the_same_way_are_a_part_of_a_run() {
         ("python3 -m pytest -q", "pytest", true),
         ("pytest -k one", "make check", true),
         ("pytest tests/unit/test_a.py", "pytest", true),
-        ("pytest tests/test_b.py", "pytest tests", true),
+        ("pytest tests/unit/test_a.py", "pytest tests", true),
+        ("pytest tests -k one", "pytest tests", true),
+        ("pytest tests/test_b.py", "pytest tests", false),
+        ("pytest tests", "pytest", false),
+        ("pytest tests/unit", "pytest tests", false),
+        ("mocha test/slow/*.js", "mocha test/*.js", false),
+        ("pytest", "python3 -m pytest", false),
+        ("python3 -m unittest discover -p 'it_*.py'", "python3 -m unittest discover", false),
+        ("go test -tags tests ./...", "go test -tags src ./...", false),
         ("cargo test --test a fee", "cargo test", true),
         ("go test ./a/... -run Fee", "go test ./...", true),
         ("uv run pytest -k one", "uv run --frozen pytest", true),
@@ -203,11 +211,30 @@ fn only_tests_that_have_run_in_the_same_way_are_a_part_of_a_run() {
 }
 
 #[test]
-fn a_make_target_with_variables_of_its_own_is_no_part_of_a_bare_run() {
+fn a_make_target_with_variables_of_its_own_is_not_taken_apart() {
     let ran = Tests { counts: Some(Counts::of(Status::Passed, 1)), ..Tests::default() };
     for (start, expected) in [("", true), ("export PYTHONWARNINGS = error\n", false)] {
         let project = folder(&[("Makefile", &format!("{start}test:\n\tpytest\n"))]);
-        assert_eq!(is_part_of("make test", "pytest", &ran, &Folder(project.path())), expected);
+        let files = Folder(project.path());
+        assert_eq!(is_part_of("make test", "pytest", &ran, &files), expected);
+        let focused = focus(&["make test".into()], &Choice::default(), &files);
+        assert_eq!(focused, [if expected { "pytest -x" } else { "make test" }]);
+    }
+}
+
+#[test]
+fn a_make_target_comes_to_every_line_that_make_would_run() {
+    for (makefile, expected) in [
+        ("all:\n\tone\n\n# Next\n\t\n\ttwo\nother:\n\tthree\n", "one, two"),
+        ("all: ## Everything\n\ttwo\nfirst:\n\tone\nall: first\n", "one, two"),
+        ("all:\r\n\tone\r\n\r\n\ttwo\r\n", "one, two"),
+        ("all:\n\tone\nifdef CI\nother:\n\ttwo\nendif\n", "one"),
+        ("all:\n\tone\nifdef CI\n\ttwo\nendif\n", "make all"),
+        ("ifdef CI\nall:\n\tone\nelse\nall:\n\ttwo\nendif\n", "make all"),
+    ] {
+        let project = folder(&[("Makefile", makefile)]);
+        let steps = steps_of("make all", &Folder(project.path())).unwrap();
+        assert_eq!(steps.join(", "), expected, "{makefile}");
     }
 }
 

@@ -155,6 +155,7 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
             name: "unittest discover",
             hurry: &["-f"],
             filters: &["-k", "-p"],
+            summons: &["-p"],
             valued: &["-t"],
             ..Runner::BLANK
         },
