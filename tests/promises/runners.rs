@@ -127,6 +127,57 @@ fn a_check_that_starts_the_same_tests_in_a_stricter_way_is_run() {
 }
 
 #[test]
+fn a_test_that_the_projects_command_never_runs_proves_nothing() {
+    if have(&["pytest"]) {
+        let scene = shop("verify: pytest -q", STRICT);
+        scene.write("pytest.ini", "[pytest]\ntestpaths = test_old.py\n").commit("Narrow");
+        scene.run("").exits(0);
+        let task = scene.task("a");
+        assert_eq!(task["proof"], "unproven");
+        contains(&task["concerns"].to_string(), "passes without the change too");
+    }
+}
+
+#[test]
+fn a_check_that_builds_runs_again_with_the_tests_that_follow_it() {
+    if have(&["pytest"]) {
+        let scene = shop("verify: []", &format!("import built as shop\n{STRICT}"));
+        scene.write(".gitignore", "built.py\n__pycache__\n");
+        scene.script("tools/tsc", "cp shop.py built.py");
+        scene.settings("checks: [tools/tsc, pytest -q]").commit("Build").run("").exits(0);
+        let task = scene.task("a");
+        assert_eq!((&task["proof"], &task["concerns"]), (&json!("proven"), &json!([])));
+    }
+}
+
+#[test]
+fn a_weakened_test_is_seen_in_a_file_that_inherits_it_and_under_a_check_that_alone_runs_it() {
+    let base = "import pytest, shop\nclass TestRate:\n    rate = lambda _: 1\n    \
+        def test_rate(self):\n        assert self.rate() in (1,)\n";
+    let heir = "import shop, test_rate\nclass TestShop(test_rate.TestRate):\n    \
+        rate = lambda _: shop.RATE\n";
+    let slow = format!("{base}@pytest.mark.slow\ndef test_slow():\n    assert shop.RATE in (1,)\n");
+    for (rate, other, name) in [(base, heir, "TestShop"), (&slow, "", "test_slow")] {
+        if !have(&["pytest"]) {
+            return;
+        }
+        let scene = shop("verify: pytest -q", STRICT);
+        scene.write("shop.py", "RATE = 1\n").write("test_rate.py", rate).write("test_z.py", other);
+        if other.is_empty() {
+            scene.write("pytest.ini", "[pytest]\naddopts = -m 'not slow'\nmarkers = slow\n");
+            scene.settings("checks: [pytest -m slow]");
+        }
+        scene.implementer(
+            "echo 'RATE = 2' >shop.py; sed -i.old 's/(1,)/(1, 2)/' test_rate.py; rm *.old",
+        );
+        scene.commit("Rates").run("").exits(0);
+        let concerns = scene.task("a")["concerns"].to_string();
+        contains(&concerns, "Behaviour changed");
+        contains(&concerns, name);
+    }
+}
+
+#[test]
 fn a_failure_that_the_exit_code_hides_is_a_failure() {
     if have(&["pytest"]) {
         let scene = shop(

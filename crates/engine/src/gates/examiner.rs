@@ -27,6 +27,8 @@ pub(crate) trait Examiner: loopdex_verify::Executor<Tree = Oid, Error = Halt> {
     /// What the last checks made of the candidate's own files.
     fn take_fixes(&mut self) -> Vec<Change>;
     fn base_contains(&self, text: &str) -> bool;
+    /// The files of the base that hold any of these words.
+    fn base_files_with(&self, words: &[&str]) -> Flow<Vec<String>>;
     fn hook_paths(&self) -> Vec<String>;
     fn run_hooks(&mut self, message: &str) -> Flow<Hooks>;
     /// Whether a critic that could write would be kept to the workspace.
@@ -104,6 +106,10 @@ impl Examiner for Executor<'_> {
 
     fn base_contains(&self, text: &str) -> bool {
         self.context.repo.contains_text(&self.snapshot.tree, text).unwrap_or(false)
+    }
+
+    fn base_files_with(&self, words: &[&str]) -> Flow<Vec<String>> {
+        Ok(self.context.repo.files_with(&self.snapshot.tree, &words.join("\n"))?)
     }
 
     fn hook_paths(&self) -> Vec<String> {

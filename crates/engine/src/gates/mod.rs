@@ -32,6 +32,7 @@ use loopdex_journal::{Concern, Evidence};
 use loopdex_probe::Probe;
 use loopdex_secrets::Secrets;
 use loopdex_settings::Settings;
+use loopdex_toolchain::Job;
 use loopdex_verify::{CommandResult, Policy, Proof};
 
 use self::Occasion::{
@@ -306,14 +307,12 @@ impl<'t> Trial<'t> {
     }
 
     /// The results that can prove the change: those of its verify commands, or else of the checks
-    /// that may run tests.
+    /// that bear on tests.
     fn judges(&self) -> Vec<CommandResult> {
-        let verify = &self.results[..self.case.task.verify.len().min(self.results.len())];
-        let may_test = |result: &&CommandResult| {
-            result.outcome.job.is_none_or(|job| job == loopdex_toolchain::Job::Test)
-        };
-        let checks = self.results.iter().chain(&self.excused).filter(may_test);
-        if verify.is_empty() { checks.cloned().collect() } else { verify.to_vec() }
+        match self.results.split_at(self.case.task.verify.len().min(self.results.len())) {
+            ([], checks) => for_tests(checks.iter().chain(&self.excused)),
+            (verify, _) => verify.to_vec(),
+        }
     }
 
     fn walk(&mut self) -> Flow {
@@ -329,6 +328,14 @@ impl<'t> Trial<'t> {
         }
         Ok(())
     }
+}
+
+/// Leaves out linters, and a build that no test follows.
+fn for_tests<'r>(results: impl IntoIterator<Item = &'r CommandResult>) -> Vec<CommandResult> {
+    let mut kept: Vec<_> = results.into_iter().cloned().collect();
+    kept.retain(|result| result.outcome.job != Some(Job::Lint));
+    while kept.pop_if(|result| result.outcome.job == Some(Job::Build)).is_some() {}
+    kept
 }
 
 fn reversed(Change { path, old, new }: &Change) -> Change {

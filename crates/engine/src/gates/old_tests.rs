@@ -1,17 +1,18 @@
 //! The tests as they were, run in the way that they were, judge the new code.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use loopdex_git::{Change, Oid};
 use loopdex_journal::{Concern, ConcernKind, Step};
 use loopdex_toolchain::{
-    Choice, Job, can_choose, covers, focus, is_code, is_in_file, is_test_name,
+    Choice, Files, can_choose, covers, focus, is_code, is_in_file, is_test_name,
 };
-use loopdex_verify::{CommandResult, OldTests, compare_old_tests};
+use loopdex_verify::{CommandResult, OldTests, Outcome, compare_old_tests};
 
 use super::parts::Part;
 use super::silenced::{self, name_them};
-use super::{Trial, commands_of, owners};
+use super::{Trial, commands_of, for_tests, owners};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
 
@@ -79,18 +80,12 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
 }
 
 impl Trial<'_> {
-    /// The verify commands and, if asked for, the checks. Linters are left out, and so is a build
-    /// that no test follows.
+    /// The verify commands and, if asked for, the checks, as far as they bear on tests.
     fn test_commands(&self, with_checks: bool) -> Vec<Vec<String>> {
         let (verify, checks) = self.results.split_at(self.case.task.verify.len());
         let checks =
             checks.iter().chain(&self.excused).filter(|_| with_checks || verify.is_empty());
-        let lists =
-            [verify.to_vec(), checks.cloned().collect()].map(|mut results: Vec<CommandResult>| {
-                results.retain(|result| result.outcome.job != Some(Job::Lint));
-                while results.pop_if(|result| result.outcome.job == Some(Job::Build)).is_some() {}
-                commands_of(&results)
-            });
+        let lists = [for_tests(verify), for_tests(checks)].map(|results| commands_of(&results));
         lists.into_iter().filter(|commands| !commands.is_empty()).collect()
     }
 
@@ -138,22 +133,36 @@ impl Versions {
     /// A shortcut for when only whole test files were edited: runs just their old versions on the
     /// new code, and says whether they pass.
     fn edited_files_hold(&self, trial: &mut Trial) -> Flow<bool> {
-        let (edited, files) = (self.edited_tests(trial), trial.files(&self.with_old_tests));
+        let (mut chosen, files) = (self.edited_tests(trial), trial.files(&self.with_old_tests));
+        let mut lists = trial.test_commands(true);
         let runs_them = |commands: &Vec<String>| {
             let is_alone = |path: &String| is_test_name(path) && trial.part(path) == Part::Tests;
-            edited.len() == self.edits.len()
-                && edited.iter().all(|path| is_alone(path) && covers_all(commands, path, &files))
+            chosen.iter().all(|path| is_alone(path) && covers_all(commands, path, &files))
         };
-        let Some(commands) = trial.test_commands(true).into_iter().find(runs_them) else {
-            return Ok(false);
-        };
-        let focused = focus(&commands, &Choice::of_files(edited), &files);
-        if !trial.examiner.may_improvise(&focused) {
+        if chosen.len() != self.edits.len() || !lists.iter().any(runs_them) {
             return Ok(false);
         }
-        let results = trial.examiner.results(&self.with_old_tests, &focused)?;
-        Ok(results.iter().all(CommandResult::passed)
-            && results.iter().any(|result| result.outcome.tests.ran_some()))
+        // Another file may inherit the edited tests, and run them on other code.
+        let modules: Vec<_> =
+            chosen.iter().filter_map(|path| Path::new(path).file_stem()?.to_str()).collect();
+        let heirs = trial.examiner.base_files_with(&modules)?;
+        chosen.extend(heirs.into_iter().filter(|path| is_test_name(path) && files.has(path)));
+        lists.retain(|commands| chosen.iter().any(|path| can_choose(commands, path, &files)));
+        let chosen = Choice::of_files(chosen);
+        let lists = Vec::from_iter(lists.iter().map(|commands| focus(commands, &chosen, &files)));
+        let mut outcomes = Vec::new();
+        for focused in lists {
+            if !trial.examiner.may_improvise(&focused) {
+                return Ok(false);
+            }
+            let results = trial.examiner.results(&self.with_old_tests, &focused)?;
+            outcomes.extend(results.into_iter().map(|result| result.outcome));
+        }
+        // A command for one group of tests may find none of it in these files.
+        let holds = |outcome: &Outcome| {
+            outcome.passed() || outcome.tests.ran_none && !outcome.tests.did_not_start()
+        };
+        Ok(outcomes.iter().all(holds) && outcomes.iter().any(|outcome| outcome.tests.ran_some()))
     }
 
     pub(super) fn read(&self, trial: &mut Trial, commands: &[String]) -> Flow<Vec<Reading>> {
@@ -337,7 +346,7 @@ impl Versions {
     }
 }
 
-fn covers_all(commands: &[String], path: &str, files: &dyn loopdex_toolchain::Files) -> bool {
+fn covers_all(commands: &[String], path: &str, files: &dyn Files) -> bool {
     commands.iter().any(|command| {
         can_choose(std::slice::from_ref(command), path, files) && covers(command, path, files)
     })

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use loopdex_guard::touches_test;
-use loopdex_toolchain::{Choice, Files, Job, Status, focus, title_of};
+use loopdex_toolchain::{Choice, Files, Job, Status, Tests, can_choose, focus, title_of};
 use loopdex_verify::{CommandResult, Outcome};
 
 use super::parts::Part;
@@ -27,6 +27,7 @@ pub(super) fn run(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<St
     }
     let (commands, is_boxed) = (commands_of(&whole), !trial.planned.is_empty());
     let files = trial.files(&trial.work.candidate.tree);
+    let is_narrowed = own.files.iter().any(|path| can_choose(&commands, path, &files));
     // A test may pass only after others in its file.
     let narrowest_first = [own.clone(), Choice::of_files(own.files)];
     let mut forms = Vec::from(narrowest_first.map(|chosen| focus(&commands, &chosen, &files)));
@@ -34,17 +35,27 @@ pub(super) fn run(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<St
     forms.retain(|focused| *focused != commands && trial.examiner.may_improvise(focused));
     let has_runner =
         |results: &[CommandResult]| results.iter().any(|result| result.outcome.tests.ran_some());
+    let is_green = whole.iter().all(CommandResult::passed);
     for focused in forms {
         match trial.examiner.rehearse(&whole, &focused, is_boxed)? {
             Rehearsal::Passed(stage) if has_runner(&stage.results) || !has_runner(&whole) => {
-                (trial.progress.focused, trial.stage) = (stage.results.clone(), Some(stage));
+                // A runner that is handed a file runs it, even if the project's command never does.
+                let is_seen = !is_narrowed || are_among(&stage.results, &whole);
+                if !is_seen && names_every_test(&whole) {
+                    continue;
+                }
+                // In doubt the whole suite gives the proof, unless it is red and so can give none.
+                if is_seen || !is_green {
+                    trial.progress.focused.clone_from(&stage.results);
+                }
+                trial.stage = Some(stage);
                 return Ok(None);
             }
             Rehearsal::Flaky(failed) => return Ok(Some(flipped(&failed))),
             _ => {}
         }
     }
-    if !whole.iter().all(CommandResult::passed) {
+    if !is_green {
         return Ok(None);
     }
     Ok(match trial.examiner.rehearse(&whole, &commands, is_boxed)? {
@@ -78,6 +89,22 @@ fn own_tests(trial: &Trial, whole: &[CommandResult]) -> Choice {
 
 fn passed_in(results: &[CommandResult]) -> impl Iterator<Item = &String> {
     results.iter().flat_map(|result| result.outcome.tests.with(Status::Passed))
+}
+
+fn names_every_test(results: &[CommandResult]) -> bool {
+    let tests = results.iter().map(|result| &result.outcome.tests);
+    tests.filter(|tests| tests.ran_some()).all(Tests::names_all)
+        && passed_in(results).next().is_some()
+}
+
+/// Whether the tests that passed in `part` were all seen to pass in `whole`.
+fn are_among(part: &[CommandResult], whole: &[CommandResult]) -> bool {
+    let known: HashSet<_> = passed_in(whole).collect();
+    // A module's name depends on the folder where the runner began to look.
+    let has_other_form =
+        |test: &String| known.iter().any(|known| test.ends_with(*known) || known.ends_with(test));
+    passed_in(part).next().is_some()
+        && passed_in(part).all(|test| known.contains(test) || has_other_form(test))
 }
 
 /// Whether the files or packages of these tests are a small part of the suite.

@@ -103,7 +103,7 @@ impl Repo {
         Ok(false)
     }
 
-    /// The files of a tree that hold this part of a line, in the project or outside it.
+    /// The files of a tree that hold any line of `part`, in the project or outside it.
     pub fn files_with(&self, tree: &Oid, part: &str) -> Result<Vec<String>> {
         let git = self.site().git().args(["grep", "--no-color", "-F", "-a", "-l", "-z", "-f", "-"]);
         let listed =

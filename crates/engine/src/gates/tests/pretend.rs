@@ -134,6 +134,12 @@ impl Examiner for Pretend {
         self.base.values().any(|found| found.contains(text))
     }
 
+    fn base_files_with(&self, words: &[&str]) -> Flow<Vec<String>> {
+        let found =
+            self.base.iter().filter(|(_, text)| words.iter().any(|word| text.contains(word)));
+        Ok(found.map(|(path, _)| path.clone()).collect())
+    }
+
     fn hook_paths(&self) -> Vec<String> {
         Vec::new()
     }
