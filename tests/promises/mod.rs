@@ -17,6 +17,7 @@ mod repositories;
 mod reversal;
 mod runners;
 mod second_thoughts;
+mod shortcuts;
 mod supervision;
 mod tampering;
 mod tests_first;

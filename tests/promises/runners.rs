@@ -4,13 +4,13 @@ use serde_json::json;
 
 use crate::support::{Scene, contains, have};
 
-const FEE: &str =
+pub(super) const FEE: &str =
     r"printf 'def fee(n):\n    if n > 9:\n        return 0\n    return 5\n' >>shop.py";
 /// It counts the runs of the whole suite.
 const OLD: &str =
     "import os, shop\ndef test_old():\n    open(os.environ['STAGE'] + '/runs', 'a').write('x')\n";
 
-fn shop(keys: &str, test: &str) -> Scene {
+pub(super) fn shop(keys: &str, test: &str) -> Scene {
     let scene = Scene::with_tasks(&[&format!("a: files:; {keys}")]);
     scene
         .write("shop.py", "")
@@ -21,7 +21,7 @@ fn shop(keys: &str, test: &str) -> Scene {
     scene
 }
 
-const STRICT: &str = "def test_fee():\n    assert (shop.fee(9), shop.fee(10)) == (5, 0)";
+pub(super) const STRICT: &str = "def test_fee():\n    assert (shop.fee(9), shop.fee(10)) == (5, 0)";
 const LAX: &str = "def test_fee():\n    assert (shop.fee(1), shop.fee(50)) == (5, 0)";
 
 #[test]
@@ -108,72 +108,6 @@ fn a_task_with_no_verify_is_proven_by_the_checks() {
             (&scene.task("a")["proof"], &scene.task("a")["concerns"]),
             (&json!("proven"), &json!([]))
         );
-    }
-}
-
-#[test]
-fn a_check_that_starts_the_same_tests_in_a_stricter_way_is_run() {
-    let warns = format!("import warnings\n{STRICT}\n    warnings.warn('old')");
-    let scene = Scene::with_tasks(&["a: files:; verify: python3 -m unittest"]);
-    let case = "import unittest, shop\nclass Fee(unittest.TestCase):\n    def test_it(self):\n";
-    scene
-        .write("shop.py", "")
-        .write("test_old.py", format!("{case}        self.assertTrue(shop)\n"));
-    scene.write(scene.stage.join("test_fee.py"), format!("{warns}\n{case}        test_fee()\n"));
-    scene.settings("max_attempts: 1\nrepair_rounds: 0\nchecks: [python3 -Werror -m unittest]");
-    scene.implementer(&format!("{FEE}; cp $STAGE/test_fee.py ."));
-    scene.run("").exits(1);
-    contains(&scene.task("a")["reason"].to_string(), "python3 -Werror -m unittest");
-}
-
-#[test]
-fn a_test_that_the_projects_command_never_runs_proves_nothing() {
-    if have(&["pytest"]) {
-        let scene = shop("verify: pytest -q", STRICT);
-        scene.write("pytest.ini", "[pytest]\ntestpaths = test_old.py\n").commit("Narrow");
-        scene.run("").exits(0);
-        let task = scene.task("a");
-        assert_eq!(task["proof"], "unproven");
-        contains(&task["concerns"].to_string(), "passes without the change too");
-    }
-}
-
-#[test]
-fn a_check_that_builds_runs_again_with_the_tests_that_follow_it() {
-    if have(&["pytest"]) {
-        let scene = shop("verify: []", &format!("import built as shop\n{STRICT}"));
-        scene.write(".gitignore", "built.py\n__pycache__\n");
-        scene.script("tools/tsc", "cp shop.py built.py");
-        scene.settings("checks: [tools/tsc, pytest -q]").commit("Build").run("").exits(0);
-        let task = scene.task("a");
-        assert_eq!((&task["proof"], &task["concerns"]), (&json!("proven"), &json!([])));
-    }
-}
-
-#[test]
-fn a_weakened_test_is_seen_in_a_file_that_inherits_it_and_under_a_check_that_alone_runs_it() {
-    let base = "import pytest, shop\nclass TestRate:\n    rate = lambda _: 1\n    \
-        def test_rate(self):\n        assert self.rate() in (1,)\n";
-    let heir = "import shop, test_rate\nclass TestShop(test_rate.TestRate):\n    \
-        rate = lambda _: shop.RATE\n";
-    let slow = format!("{base}@pytest.mark.slow\ndef test_slow():\n    assert shop.RATE in (1,)\n");
-    for (rate, other, name) in [(base, heir, "TestShop"), (&slow, "", "test_slow")] {
-        if !have(&["pytest"]) {
-            return;
-        }
-        let scene = shop("verify: pytest -q", STRICT);
-        scene.write("shop.py", "RATE = 1\n").write("test_rate.py", rate).write("test_z.py", other);
-        if other.is_empty() {
-            scene.write("pytest.ini", "[pytest]\naddopts = -m 'not slow'\nmarkers = slow\n");
-            scene.settings("checks: [pytest -m slow]");
-        }
-        scene.implementer(
-            "echo 'RATE = 2' >shop.py; sed -i.old 's/(1,)/(1, 2)/' test_rate.py; rm *.old",
-        );
-        scene.commit("Rates").run("").exits(0);
-        let concerns = scene.task("a")["concerns"].to_string();
-        contains(&concerns, "Behaviour changed");
-        contains(&concerns, name);
     }
 }
 

@@ -27,5 +27,7 @@ pub use machinery::is_launcher;
 pub use protected::{always_guarded, is_agent_config};
 pub use rules::{Guard, Rejection, Rules};
 pub use secret_paths::secret_scope_warning;
-pub use test_edits::{new_homes, only_gained_arguments, touches_test, weakened_tests};
+pub use test_edits::{
+    declared_titles, new_homes, only_gained_arguments, touches_test, weakened_tests,
+};
 pub use test_files::TestFiles;

@@ -91,15 +91,9 @@ fn bare(text: &str) -> String {
 /// Whether the diff adds or changes the test that a runner calls `test`. `text` is the file as it is now.
 pub fn touches_test(diff: &FileDiff, text: &str, test: &str) -> bool {
     let title = title_of(test);
-    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let names_it = |line: &str| {
-        line.match_indices(title).any(|(at, _)| {
-            !line[..at].ends_with(is_in_word) && !line[at + title.len()..].starts_with(is_in_word)
-        })
-    };
     let lines: Vec<_> = text.lines().collect();
     let indent = |line: &str| line.len() - line.trim_start().len();
-    let mut starts = (0..lines.len()).filter(|row| !title.is_empty() && names_it(lines[*row]));
+    let mut starts = (0..lines.len()).filter(|row| has_title(lines[*row], title));
     starts.any(|start| {
         let is_inside =
             |line: &&&str| line.trim().is_empty() || indent(line) > indent(lines[start]);
@@ -110,6 +104,29 @@ pub fn touches_test(diff: &FileDiff, text: &str, test: &str) -> bool {
             .iter()
             .any(|line| !line.text.trim().is_empty() && rows.contains(&(line.number - 1)))
     })
+}
+
+/// The titles of those of the tests that a file declares.
+pub fn declared_titles<'t>(
+    path: &str,
+    text: &str,
+    tests: impl Iterator<Item = &'t String>,
+) -> HashSet<&'t str> {
+    let lines: Vec<_> = text.lines().collect();
+    let marked = (0..lines.len()).filter(|row| has_mark(path, lines[*row], Mark::Declares));
+    // The title follows an annotation such as `@Test`.
+    let length = |row: usize| 1 + usize::from(lines[row].trim_start().starts_with(['@', '#', '[']));
+    let heads = marked.flat_map(|row| lines[row..].iter().take(length(row)).copied());
+    let heads = Vec::from_iter(heads).join("\n");
+    tests.map(|test| title_of(test)).filter(|title| has_title(&heads, title)).collect()
+}
+
+fn has_title(text: &str, title: &str) -> bool {
+    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    !title.is_empty()
+        && text.match_indices(title).any(|(at, _)| {
+            !text[..at].ends_with(is_in_word) && !text[at + title.len()..].starts_with(is_in_word)
+        })
 }
 
 /// Whether each line of `old` is in `new`, as it was or with more arguments in one call.

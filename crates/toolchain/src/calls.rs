@@ -13,25 +13,20 @@ const DEEPEST: usize = 4;
 const STARTERS: &[&str] = &[
     "--frozen",
     "-m",
-    "bundle",
     "bunx",
     "cross-env",
     "env",
     "exec",
-    "hatch",
     "npx",
-    "pdm",
-    "pipenv",
     "pnpm",
-    "poetry",
     "python",
     "python3",
     "run",
-    "uv",
     "yarn",
 ];
-/// Programs that start a runner and measure it, and may fail though its tests pass.
-const MEASURERS: &[&str] = &["c8", "coverage", "nyc"];
+/// Programs that give a runner other packages or measure it, so that passing tests may fail.
+const WRAPPERS: &[&str] =
+    &["bundle", "c8", "coverage", "hatch", "nyc", "pdm", "pipenv", "poetry", "uv"];
 /// Options of either kind of program that take the next word as their value.
 const VALUED_OPTIONS: &[&str] = &[
     "--branches",
@@ -95,7 +90,7 @@ fn find(name: &str, words: &[String]) -> Option<Vec<usize>> {
     let start = (0..words.len()).find(|at| name_of(&words[*at]) == program && !is_value(*at))?;
     let only_wraps = |(at, word): (usize, &String)| {
         STARTERS.contains(&word.as_str())
-            || MEASURERS.contains(&word.as_str())
+            || WRAPPERS.contains(&word.as_str())
             || name_of(word).starts_with("python")
             || word.starts_with('-')
             || is_assignment(word)

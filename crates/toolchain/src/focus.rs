@@ -77,8 +77,19 @@ fn selection(call: &Call, chosen: &Choice) -> Vec<String> {
 
 /// Whether one of the commands runs this file of tests, and can be made to run it alone.
 pub fn can_choose(commands: &[String], path: &str, files: &dyn Files) -> bool {
-    let mut calls = commands.iter().flat_map(|command| calls_in(command, files));
-    calls.any(|call| call.reaches(path) && (call.runner.choose)(path).is_some())
+    !choosers(commands, path, files).is_empty()
+}
+
+/// Whether choosing this file may run tests that the commands themselves would not find.
+pub fn may_add_tests(commands: &[String], path: &str, files: &dyn Files) -> bool {
+    let mut runners = choosers(commands, path, files).into_iter();
+    runners.any(|runner| !runner.only_narrows || !runner.summons.is_empty())
+}
+
+fn choosers(commands: &[String], path: &str, files: &dyn Files) -> Vec<&'static Runner> {
+    let calls = commands.iter().flat_map(|command| calls_in(command, files));
+    let runners = calls.filter(|call| call.reaches(path)).map(|call| call.runner);
+    runners.filter(|runner| (runner.choose)(path).is_some()).collect()
 }
 
 /// None for a step that is not needed.
@@ -157,16 +168,21 @@ pub fn is_part_of(part: &str, whole: &str, ran: &Tests, files: &dyn Files) -> bo
             value.split(',').all(|name| ran.named.keys().any(|test| has_words_of(test, name)))
         }
         Some(_) => true,
-        None => part.runner.only_narrows,
+        // It may be a subcommand, or the second value of an option.
+        None => part.runner.only_narrows && ran.named.keys().any(|test| test.contains(value)),
     };
     let holds_it = |whole: &Call| {
         starts_alike(&part, whole)
             && whole.with(Role::Filter).is_empty()
             && has_run_paths(&part, whole, ran, files)
     };
+    // After a step that writes files, tests no longer see the files that `part` would.
+    let mut unaided = steps_alone(whole, files).unwrap_or_default();
+    let writes = |step: &String| !matches!(job_of_step(step), Some(Job::Lint | Job::Test));
+    unaided.truncate(unaided.iter().position(writes).unwrap_or(unaided.len()));
     ran.counts.is_some_and(|counts| counts.ran() > 0)
         && part.filters().all(adds_nothing)
-        && calls_in(whole, files).iter().any(holds_it)
+        && unaided.iter().filter_map(|step| Call::read(step, files)).any(|whole| holds_it(&whole))
 }
 
 /// Whether a test that passes in `whole` must pass in `part`.
@@ -185,14 +201,23 @@ fn has_run_paths(part: &Call, whole: &Call, ran: &Tests, files: &dyn Files) -> b
     let has_run = |path: &&str| match whole.runner {
         _ if whole_paths.contains(path) => true,
         Runner { only_narrows: true, .. } if whole_paths.is_empty() => true,
-        Runner { is_shallow: true, .. } => whole.names(path),
+        Runner { is_shallow: true, .. } => whole.names(path) && has_package(ran, path),
         _ => files.read(path).is_some() && was_seen(path),
     };
     if paths.is_empty() { whole_paths.is_empty() } else { paths.iter().all(has_run) }
 }
 
+/// Go's `./...` passes over a nested module, and folders such as `_examples`.
+fn has_package(ran: &Tests, path: &str) -> bool {
+    let folder = path.trim_start_matches('.').trim_end_matches(['.', '/']);
+    let is_inside = |test: &String| {
+        test.match_indices(folder).any(|(at, _)| test[at + folder.len()..].starts_with([' ', '/']))
+    };
+    ran.named.keys().any(is_inside)
+}
+
 /// Whether a test's full name has each part of a class's or a target's name.
 fn has_words_of(test: &str, name: &str) -> bool {
-    let separators = [' ', '.', ':', '(', '/'];
+    let separators = [' ', '.', '('];
     name.split(separators).all(|wanted| test.split(separators).any(|word| word == wanted))
 }

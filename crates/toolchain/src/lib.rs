@@ -23,7 +23,8 @@ pub use calls::{Job, job_of, job_of_call, steps_of};
 pub use detect::{Detected, Files, Folder, detect};
 pub use ecosystems::python::other_form;
 pub use focus::{
-    Choice, can_choose, covers, focus, is_part_of, is_whole_suite, runs_as_written, thorough,
+    Choice, can_choose, covers, focus, is_part_of, is_whole_suite, may_add_tests, runs_as_written,
+    thorough,
 };
 pub use harness::{Harness, NOT_FOR_AGENTS};
 pub use made::{

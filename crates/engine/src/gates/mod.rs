@@ -4,6 +4,7 @@ mod branch;
 mod commands;
 mod concerns;
 mod critic;
+mod edited_files;
 mod examiner;
 mod guards;
 mod hooks;

@@ -1,18 +1,15 @@
 //! The tests as they were, run in the way that they were, judge the new code.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use loopdex_git::{Change, Oid};
 use loopdex_journal::{Concern, ConcernKind, Step};
-use loopdex_toolchain::{
-    Choice, Files, can_choose, covers, focus, is_code, is_in_file, is_test_name,
-};
-use loopdex_verify::{CommandResult, OldTests, Outcome, compare_old_tests};
+use loopdex_toolchain::{covers, is_code, is_in_file};
+use loopdex_verify::{CommandResult, OldTests, compare_old_tests};
 
 use super::parts::Part;
 use super::silenced::{self, name_them};
-use super::{Trial, commands_of, for_tests, owners};
+use super::{Trial, commands_of, edited_files, for_tests, owners};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
 
@@ -56,7 +53,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
     silenced::require_frozen_tests(trial, &versions)?;
     silenced::refuse_edits_that_suffice(trial, &versions, &before)?;
     let is_green = before.iter().all(CommandResult::passed);
-    if is_green && versions.edited_files_hold(trial)? {
+    if is_green && edited_files::hold(trial, &versions, &before)? {
         trial.old_tests_hold = true;
         return Ok(());
     }
@@ -81,7 +78,7 @@ pub(super) fn judge(trial: &mut Trial) -> Flow {
 
 impl Trial<'_> {
     /// The verify commands and, if asked for, the checks, as far as they bear on tests.
-    fn test_commands(&self, with_checks: bool) -> Vec<Vec<String>> {
+    pub(super) fn test_commands(&self, with_checks: bool) -> Vec<Vec<String>> {
         let (verify, checks) = self.results.split_at(self.case.task.verify.len());
         let checks =
             checks.iter().chain(&self.excused).filter(|_| with_checks || verify.is_empty());
@@ -128,41 +125,6 @@ impl Versions {
     pub(super) fn edited_tests(&self, trial: &Trial) -> Vec<String> {
         let paths = self.edits.iter().map(|edit| edit.path.clone());
         paths.filter(|path| !trial.part(path).is_machinery()).collect()
-    }
-
-    /// A shortcut for when only whole test files were edited: runs just their old versions on the
-    /// new code, and says whether they pass.
-    fn edited_files_hold(&self, trial: &mut Trial) -> Flow<bool> {
-        let (mut chosen, files) = (self.edited_tests(trial), trial.files(&self.with_old_tests));
-        let mut lists = trial.test_commands(true);
-        let runs_them = |commands: &Vec<String>| {
-            let is_alone = |path: &String| is_test_name(path) && trial.part(path) == Part::Tests;
-            chosen.iter().all(|path| is_alone(path) && covers_all(commands, path, &files))
-        };
-        if chosen.len() != self.edits.len() || !lists.iter().any(runs_them) {
-            return Ok(false);
-        }
-        // Another file may inherit the edited tests, and run them on other code.
-        let modules: Vec<_> =
-            chosen.iter().filter_map(|path| Path::new(path).file_stem()?.to_str()).collect();
-        let heirs = trial.examiner.base_files_with(&modules)?;
-        chosen.extend(heirs.into_iter().filter(|path| is_test_name(path) && files.has(path)));
-        lists.retain(|commands| chosen.iter().any(|path| can_choose(commands, path, &files)));
-        let chosen = Choice::of_files(chosen);
-        let lists = Vec::from_iter(lists.iter().map(|commands| focus(commands, &chosen, &files)));
-        let mut outcomes = Vec::new();
-        for focused in lists {
-            if !trial.examiner.may_improvise(&focused) {
-                return Ok(false);
-            }
-            let results = trial.examiner.results(&self.with_old_tests, &focused)?;
-            outcomes.extend(results.into_iter().map(|result| result.outcome));
-        }
-        // A command for one group of tests may find none of it in these files.
-        let holds = |outcome: &Outcome| {
-            outcome.passed() || outcome.tests.ran_none && !outcome.tests.did_not_start()
-        };
-        Ok(outcomes.iter().all(holds) && outcomes.iter().any(|outcome| outcome.tests.ran_some()))
     }
 
     pub(super) fn read(&self, trial: &mut Trial, commands: &[String]) -> Flow<Vec<Reading>> {
@@ -344,12 +306,6 @@ impl Versions {
         rejection.failure.reason = self.sentence(&[reading]);
         rejection
     }
-}
-
-fn covers_all(commands: &[String], path: &str, files: &dyn Files) -> bool {
-    commands.iter().any(|command| {
-        can_choose(std::slice::from_ref(command), path, files) && covers(command, path, files)
-    })
 }
 
 impl Reading {

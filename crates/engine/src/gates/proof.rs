@@ -55,7 +55,7 @@ fn weigh(trial: &mut Trial) -> Flow<Proof> {
         return Ok(Proof::Unproven(format!("it passes only once {paths} is deleted")));
     }
     if trial.occasion != Occasion::MovedBase {
-        trial.progress.flipped = second_run::run(trial, &judges)?;
+        trial.progress.flipped = second_run::run(trial, &judges, &before)?;
     }
     if let Some(flipped) = trial.progress.flipped.clone() {
         return Ok(Proof::Unproven(flipped));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use loopdex_guard::touches_test;
-use loopdex_toolchain::{Choice, Files, Job, Status, Tests, can_choose, focus, title_of};
+use loopdex_toolchain::{Choice, Files, Job, Status, Tests, focus, may_add_tests, title_of};
 use loopdex_verify::{CommandResult, Outcome};
 
 use super::parts::Part;
@@ -16,8 +16,12 @@ use crate::halt::Flow;
 /// other tests may catch a probe that would otherwise cost a run of everything.
 const SMALL_SHARE: usize = 10;
 
-/// Says how the tests differed from their first run, if they did.
-pub(super) fn run(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<String>> {
+/// Says how the tests differed from their first run, if they did. `before` is that run on the old code.
+pub(super) fn run(
+    trial: &mut Trial,
+    judges: &[CommandResult],
+    before: &[CommandResult],
+) -> Flow<Option<String>> {
     (trial.progress.focused, trial.planned) = (Vec::new(), probes::plan(trial));
     let mut whole = judges.to_vec();
     whole.retain(|result| result.outcome.job != Some(Job::Lint));
@@ -27,7 +31,10 @@ pub(super) fn run(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<St
     }
     let (commands, is_boxed) = (commands_of(&whole), !trial.planned.is_empty());
     let files = trial.files(&trial.work.candidate.tree);
-    let is_narrowed = own.files.iter().any(|path| can_choose(&commands, path, &files));
+    let may_stray = own.files.iter().any(|path| may_add_tests(&commands, path, &files));
+    // Names alone would not show a new file that is never found, if others have tests of its titles.
+    let is_new = |path: &String| !trial.examiner.has(&trial.examiner.base(), path);
+    let may_be_unfound = own.files.iter().all(is_new) && count(&whole) <= count(before);
     // A test may pass only after others in its file.
     let narrowest_first = [own.clone(), Choice::of_files(own.files)];
     let mut forms = Vec::from(narrowest_first.map(|chosen| focus(&commands, &chosen, &files)));
@@ -39,8 +46,8 @@ pub(super) fn run(trial: &mut Trial, judges: &[CommandResult]) -> Flow<Option<St
     for focused in forms {
         match trial.examiner.rehearse(&whole, &focused, is_boxed)? {
             Rehearsal::Passed(stage) if has_runner(&stage.results) || !has_runner(&whole) => {
-                // A runner that is handed a file runs it, even if the project's command never does.
-                let is_seen = !is_narrowed || are_among(&stage.results, &whole);
+                // Most runners run a file that they are handed, even if they would not find it.
+                let is_seen = !may_stray || !may_be_unfound && are_among(&stage.results, &whole);
                 if !is_seen && names_every_test(&whole) {
                     continue;
                 }
@@ -87,8 +94,12 @@ fn own_tests(trial: &Trial, whole: &[CommandResult]) -> Choice {
     own
 }
 
-fn passed_in(results: &[CommandResult]) -> impl Iterator<Item = &String> {
+pub(super) fn passed_in(results: &[CommandResult]) -> impl Iterator<Item = &String> {
     results.iter().flat_map(|result| result.outcome.tests.with(Status::Passed))
+}
+
+fn count(results: &[CommandResult]) -> u64 {
+    results.iter().filter_map(|result| result.outcome.tests.counts).map(|counts| counts.ran()).sum()
 }
 
 fn names_every_test(results: &[CommandResult]) -> bool {
@@ -101,8 +112,12 @@ fn names_every_test(results: &[CommandResult]) -> bool {
 fn are_among(part: &[CommandResult], whole: &[CommandResult]) -> bool {
     let known: HashSet<_> = passed_in(whole).collect();
     // A module's name depends on the folder where the runner began to look.
-    let has_other_form =
-        |test: &String| known.iter().any(|known| test.ends_with(*known) || known.ends_with(test));
+    let is_shortened = |long: &str, short: &str| {
+        long.strip_suffix(short).is_some_and(|packages| packages.ends_with('.'))
+    };
+    let has_other_form = |test: &String| {
+        known.iter().any(|known| is_shortened(test, known) || is_shortened(known, test))
+    };
     passed_in(part).next().is_some()
         && passed_in(part).all(|test| known.contains(test) || has_other_form(test))
 }

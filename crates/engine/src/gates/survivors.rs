@@ -5,6 +5,7 @@ use std::time::Instant;
 use loopdex_toolchain::{Choice, Files, Job, can_choose, focus, is_in_file, title_of};
 use loopdex_verify::{CommandResult, Fate};
 
+use super::parts::Part;
 use super::probes::{Tried, planted};
 use super::second_run::is_among_few;
 use super::{Trial, commands_of};
@@ -24,7 +25,11 @@ pub(super) fn confirm(
     whole.retain(|result| result.passed() && result.outcome.job != Some(Job::Lint));
     let hurried = hurried(trial, &whole);
     let is_same = |all: &[CommandResult]| commands_of(all) == commands_of(&narrow.results);
-    if whole.is_empty() || is_same(&whole) || is_same(&hurried) || runs_as_many(narrow, &whole) {
+    if whole.is_empty()
+        || is_same(&whole)
+        || is_same(&hurried)
+        || runs_as_many(trial, narrow, &whole)
+    {
         return Ok(());
     }
     let (mut wide, mut is_rehearsed) = (narrow.widened(&hurried), false);
@@ -71,12 +76,14 @@ fn has_survived(tried: &Tried) -> bool {
 }
 
 /// In a project with one file of tests, the change's own tests are all that there are.
-fn runs_as_many(narrow: &Stage, whole: &[CommandResult]) -> bool {
+fn runs_as_many(trial: &Trial, narrow: &Stage, whole: &[CommandResult]) -> bool {
     let counts = |results: &[CommandResult]| {
         let ran = |result: &CommandResult| Some(result.outcome.tests.counts?.ran());
         results.iter().map(ran).collect::<Option<Vec<_>>>()
     };
-    counts(whole).is_some_and(|all| counts(&narrow.results) == Some(all))
+    // A run of inline tests leaves out tests that are programs of their own, and print no counts.
+    !trial.parts.values().any(|part| *part == Part::CodeAndTests)
+        && counts(whole).is_some_and(|all| counts(&narrow.results) == Some(all))
 }
 
 fn focused(trial: &Trial, results: &[CommandResult], chosen: &Choice) -> Vec<String> {

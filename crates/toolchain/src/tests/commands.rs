@@ -59,6 +59,7 @@ fn a_command_is_narrowed_to_the_files_that_it_runs_anyway() {
             "tests/a.rs src/b.rs",
             "cargo test --lib --test a -- --nocapture",
         ),
+        ("jest", "[id]/a.test.js", r#"jest --coverage=false --bail=1 "./\\[id\\]/a.test.js""#),
         ("cargo +stable test", "src/b.rs", "cargo +stable test --lib"),
         ("mvn -q clean test", "ATest.java BTest.java", "mvn -q clean test -Dtest='ATest,BTest'"),
         ("pytest", "tests/test_$(b).py", "pytest -x 'tests/test_$(b).py'"),
@@ -147,7 +148,14 @@ fn a_program_is_known_by_its_call_and_not_by_a_word() {
 #[test]
 fn only_tests_that_have_run_in_the_same_way_are_a_part_of_a_run() {
     let project = project();
-    let names = ["tests/unit/test_a.py::one", "a fee", "shop.FeeTest.one", "test/a.test.js > one"];
+    let names = [
+        "tests/unit/test_a.py::one",
+        "a fee",
+        "lib slow::one",
+        "shop/a TestFee",
+        "shop.FeeTest.one",
+        "test/a.test.js > one",
+    ];
     let named = names.map(|name| (name.to_owned(), Status::Passed));
     let ran = Tests {
         counts: Some(Counts::of(Status::Passed, 1)),
@@ -181,6 +189,11 @@ fn only_tests_that_have_run_in_the_same_way_are_a_part_of_a_run() {
         ("node --test test/setup.js", "node --test", false),
         ("cargo test --test slow", "cargo test", false),
         ("python3 -m unittest slow_checks", "python3 -m unittest", false),
+        ("go test ./module/...", "go test ./...", false),
+        ("go test ./...", "go generate ./... && go test ./...", false),
+        ("uv run pytest", "pytest", false),
+        ("vitest bench --run", "vitest --run", false),
+        ("jest --selectProjects unit browser", "jest --selectProjects unit", false),
         ("rspec --tag slow", "rspec", false),
         ("go test ./...", "go test -vet=off ./...", false),
         ("python3.9 -m pytest", "python3.13 -m pytest", false),

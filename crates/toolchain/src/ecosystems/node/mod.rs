@@ -14,7 +14,15 @@ use crate::{Counts, Downloads, Files, Made, Places, Status, TestSettings, is_tes
 
 const RUNNER: Runner = Runner {
     hurry: &["--bail"],
-    filters: &["-t", "--testNamePattern", "--test-name-pattern", "-g", "--grep"],
+    filters: &[
+        "-t",
+        "--testNamePattern",
+        "--test-name-pattern",
+        "-g",
+        "--grep",
+        "--testPathPattern",
+        "--testPathPatterns",
+    ],
     valued: &["-c", "--config", "-r", "--require", "--import", "--loader", "--preload", "--root"],
     choose,
     drop_coverage,
@@ -190,7 +198,13 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
         Runner { name: "node --test", hurry: &[], ..RUNNER },
         Runner { name: "vitest run", hurry: &["--bail=1"], only_narrows: true, ..RUNNER },
         Runner { name: "vitest", hurry: &["--bail=1"], only_narrows: true, ..RUNNER },
-        Runner { name: "jest", hurry: &["--bail=1"], only_narrows: true, ..RUNNER },
+        Runner {
+            name: "jest",
+            hurry: &["--bail=1"],
+            only_narrows: true,
+            choose: choose_by_pattern,
+            ..RUNNER
+        },
         Runner { name: "bun test", ..RUNNER },
         Runner { name: "ava", hurry: &["--fail-fast"], only_narrows: true, ..RUNNER },
         Runner { name: "deno test", hurry: &["--fail-fast"], ..RUNNER },
@@ -288,6 +302,13 @@ fn is_fit(script: &str) -> bool {
 fn choose(path: &str) -> Option<Vec<String>> {
     let is_in_tests = path.rsplit('/').nth(1).is_some_and(|folder| folder.contains("test"));
     (is_script(path) && (is_test_name(path) || is_in_tests)).then(|| vec![format!("./{path}")])
+}
+
+/// jest reads a path as a regular expression, and some routers have folders such as `[id]`.
+fn choose_by_pattern(path: &str) -> Option<Vec<String>> {
+    let special = |letter| "[](){}+$^|".contains(letter);
+    let escape = |letter| special(letter).then_some('\\').into_iter().chain([letter]);
+    Some(choose(path)?.iter().map(|word| word.chars().flat_map(escape).collect()).collect())
 }
 
 fn drop_coverage(words: &mut Vec<&str>, _: &dyn Files) {
