@@ -64,9 +64,12 @@ fn commands(
     let mut chosen = trial.examiner.base_files_with(&Vec::from_iter(modules))?;
     chosen.retain(|path| is_test_name(path) && files.has(path));
     chosen.extend_from_slice(edited);
+    let has_runner = |command: &&String| {
+        trial.own_result(command).is_some_and(|result| result.outcome.tests.ran_some())
+    };
     let may_run = |commands: &[String], path: &str| {
         can_choose(commands, path, &files)
-            || commands.iter().any(|command| covers(command, path, &files))
+            || commands.iter().filter(has_runner).any(|command| covers(command, path, &files))
     };
     lists.retain(|commands| chosen.iter().any(|path| may_run(commands, path)));
     let chosen = Choice::of_files(chosen);

@@ -86,7 +86,7 @@ impl Trial<'_> {
         lists.into_iter().filter(|commands| !commands.is_empty()).collect()
     }
 
-    fn own_result(&self, command: &str) -> Option<&CommandResult> {
+    pub(super) fn own_result(&self, command: &str) -> Option<&CommandResult> {
         self.results.iter().chain(&self.excused).find(|own| own.outcome.command == command)
     }
 }
