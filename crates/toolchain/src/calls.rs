@@ -5,6 +5,7 @@
 use crate::Files;
 use crate::ecosystem::Runner;
 use crate::ecosystems::ALL;
+use crate::ecosystems::shell::gets_variables_from_make;
 use crate::pattern::name_of;
 
 /// How deep one script may call another.
@@ -53,6 +54,11 @@ const DISPLAY_OPTIONS: &[&str] = &["-q", "-qq", "-v", "-vv", "-B", "--quiet", "-
 /// The simple commands that a line comes to, through `&&`, package scripts and make targets.
 pub fn steps_of(command: &str, files: &dyn Files) -> Option<Vec<String>> {
     steps_within(command, files, DEEPEST)
+}
+
+/// A command's steps, if each would do the same when it is run by itself.
+pub(crate) fn steps_alone(command: &str, files: &dyn Files) -> Option<Vec<String>> {
+    steps_of(command, files).filter(|_| !gets_variables_from_make(command, files))
 }
 
 fn steps_within(command: &str, files: &dyn Files, depth: usize) -> Option<Vec<String>> {

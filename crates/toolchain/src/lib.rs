@@ -12,6 +12,7 @@ mod harness;
 mod made;
 mod manifests;
 mod migrations;
+mod overlap;
 mod pattern;
 mod places;
 mod results;
@@ -23,8 +24,7 @@ pub use calls::{Job, job_of, job_of_call, steps_of};
 pub use detect::{Detected, Files, Folder, detect};
 pub use ecosystems::python::other_form;
 pub use focus::{
-    Choice, can_choose, covers, focus, is_part_of, is_whole_suite, may_add_tests, runs_as_written,
-    thorough,
+    Choice, can_choose, covers, focus, is_whole_suite, may_add_tests, runs_as_written, thorough,
 };
 pub use harness::{Harness, NOT_FOR_AGENTS};
 pub use made::{
@@ -36,6 +36,7 @@ pub use manifests::{
     manifests_of, package_settings,
 };
 pub use migrations::{is_migration, migration_command};
+pub use overlap::is_part_of;
 pub use places::{Downloads, Places, places};
 pub use results::{Counts, Failure, Status, Tally, Tests};
 pub use test_files::{

@@ -7,10 +7,9 @@ use loopdex_guard::declared_titles;
 use loopdex_toolchain::{Choice, Files, can_choose, covers, focus, is_test_name, title_of};
 use loopdex_verify::CommandResult;
 
-use super::Trial;
 use super::old_tests::Versions;
 use super::parts::Part;
-use super::second_run::passed_in;
+use super::{Trial, has_runner, passed_in};
 use crate::halt::Flow;
 
 /// Whether the old versions of those files were seen to pass on the new code, in a run of their own.
@@ -33,9 +32,7 @@ pub(super) fn hold(trial: &mut Trial, versions: &Versions, before: &[CommandResu
         let known = passed_in(before).chain(passed_in(&trial.results));
         declared_titles(path, &text, known).is_subset(&ran)
     };
-    Ok(results.iter().all(holds)
-        && results.iter().any(|result| result.outcome.tests.ran_some())
-        && edited.iter().all(ran_whole))
+    Ok(results.iter().all(holds) && has_runner(&results) && edited.iter().all(ran_whole))
 }
 
 /// Verify and the checks, narrowed to the edited files. None if they cannot be.
@@ -64,12 +61,10 @@ fn commands(
     let mut chosen = trial.examiner.base_files_with(&Vec::from_iter(modules))?;
     chosen.retain(|path| is_test_name(path) && files.has(path));
     chosen.extend_from_slice(edited);
-    let has_runner = |command: &&String| {
-        trial.own_result(command).is_some_and(|result| result.outcome.tests.ran_some())
-    };
+    let ran_tests = |command: &&String| has_runner(trial.own_result(command));
     let may_run = |commands: &[String], path: &str| {
         can_choose(commands, path, &files)
-            || commands.iter().filter(has_runner).any(|command| covers(command, path, &files))
+            || commands.iter().filter(ran_tests).any(|command| covers(command, path, &files))
     };
     lists.retain(|commands| chosen.iter().any(|path| may_run(commands, path)));
     let chosen = Choice::of_files(chosen);

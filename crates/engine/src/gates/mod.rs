@@ -33,7 +33,7 @@ use loopdex_journal::{Concern, Evidence};
 use loopdex_probe::Probe;
 use loopdex_secrets::Secrets;
 use loopdex_settings::Settings;
-use loopdex_toolchain::Job;
+use loopdex_toolchain::{Job, Status};
 use loopdex_verify::{CommandResult, Policy, Proof};
 
 use self::Occasion::{
@@ -337,6 +337,15 @@ fn for_tests<'r>(results: impl IntoIterator<Item = &'r CommandResult>) -> Vec<Co
     kept.retain(|result| result.outcome.job != Some(Job::Lint));
     while kept.pop_if(|result| result.outcome.job == Some(Job::Build)).is_some() {}
     kept
+}
+
+/// Whether any of the commands was seen to run tests.
+fn has_runner<'r>(results: impl IntoIterator<Item = &'r CommandResult>) -> bool {
+    results.into_iter().any(|result| result.outcome.tests.ran_some())
+}
+
+fn passed_in(results: &[CommandResult]) -> impl Iterator<Item = &String> {
+    results.iter().flat_map(|result| result.outcome.tests.with(Status::Passed))
 }
 
 fn reversed(Change { path, old, new }: &Change) -> Change {

@@ -9,7 +9,7 @@ use loopdex_verify::{CommandResult, OldTests, compare_old_tests};
 
 use super::parts::Part;
 use super::silenced::{self, name_them};
-use super::{Trial, commands_of, edited_files, for_tests, owners};
+use super::{Trial, commands_of, edited_files, for_tests, has_runner, owners};
 use crate::error::some_of;
 use crate::halt::{Flow, Rejection};
 
@@ -209,14 +209,10 @@ impl Versions {
                 has_run && covers(&result.outcome.command, path, &files)
             })
         };
-        let has_runner = trial
-            .results
-            .iter()
-            .chain(&trial.excused)
-            .any(|result| result.outcome.tests.ran_some());
+        let ran_tests = has_runner(trial.results.iter().chain(&trial.excused));
         let had_none = self.edits.iter().all(|edit| edit.old.is_none())
             && readings.iter().all(|reading| reading.finding == OldTests::NotRun);
-        had_none || has_runner && self.edited_tests(trial).iter().all(is_seen)
+        had_none || ran_tests && self.edited_tests(trial).iter().all(is_seen)
     }
 
     /// One for each kind of objection, whichever commands raise it.

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use loopdex_guard::touches_test;
-use loopdex_toolchain::{Choice, Files, Job, Status, Tests, focus, may_add_tests, title_of};
+use loopdex_toolchain::{Choice, Files, Job, Tests, focus, may_add_tests, title_of};
 use loopdex_verify::{CommandResult, Outcome};
 
 use super::parts::Part;
-use super::{Trial, commands_of, probes};
+use super::{Trial, commands_of, has_runner, passed_in, probes};
 use crate::error::some_of;
 use crate::executor::Rehearsal;
 use crate::halt::Flow;
@@ -40,8 +40,6 @@ pub(super) fn run(
     let mut forms = Vec::from(narrowest_first.map(|chosen| focus(&commands, &chosen, &files)));
     forms.dedup();
     forms.retain(|focused| *focused != commands && trial.examiner.may_improvise(focused));
-    let has_runner =
-        |results: &[CommandResult]| results.iter().any(|result| result.outcome.tests.ran_some());
     let is_green = whole.iter().all(CommandResult::passed);
     for focused in forms {
         match trial.examiner.rehearse(&whole, &focused, is_boxed)? {
@@ -92,10 +90,6 @@ fn own_tests(trial: &Trial, whole: &[CommandResult]) -> Choice {
         own.tests.clear();
     }
     own
-}
-
-pub(super) fn passed_in(results: &[CommandResult]) -> impl Iterator<Item = &String> {
-    results.iter().flat_map(|result| result.outcome.tests.with(Status::Passed))
 }
 
 fn count(results: &[CommandResult]) -> u64 {

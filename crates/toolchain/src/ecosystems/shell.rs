@@ -45,8 +45,12 @@ struct Rule {
     is_unsure: bool,
 }
 
+fn makefile(files: &dyn Files) -> Option<String> {
+    MAKEFILES.iter().find_map(|file| files.read(file))
+}
+
 fn rule(target: &str, files: &dyn Files) -> Option<Rule> {
-    let text = MAKEFILES.iter().find_map(|file| files.read(file))?;
+    let text = makefile(files)?;
     let (mut found, mut is_inside, mut may_be_left_out) = (None::<Rule>, false, false);
     for line in text.lines() {
         let bare = line.split('#').next().unwrap_or_default();
@@ -81,10 +85,11 @@ fn needs_of<'l>(target: &str, line: &'l str) -> Option<&'l str> {
 
 /// Whether the command calls make, and the makefile gives variables to its recipes.
 pub(crate) fn gets_variables_from_make(command: &str, files: &dyn Files) -> bool {
-    let text = MAKEFILES.iter().find_map(|file| files.read(file)).unwrap_or_default();
-    let exports = |word| ["export", ".EXPORT_ALL_VARIABLES:"].contains(&word);
+    let exports = |line: &str| {
+        matches!(line.split_whitespace().next(), Some("export" | ".EXPORT_ALL_VARIABLES:"))
+    };
     command.split_whitespace().any(|word| word == "make")
-        && text.lines().filter_map(|line| line.split_whitespace().next()).any(exports)
+        && makefile(files).is_some_and(|text| text.lines().any(exports))
 }
 
 /// A target that only wraps a command of the project's language would run it twice.
@@ -99,8 +104,11 @@ fn detect(search: &mut Search) {
 }
 
 fn expand(words: &[String], files: &dyn Files) -> Option<Vec<String>> {
-    let [make, target] = words else { return None };
-    let Rule { needs, recipe, is_unsure } = rule(target, files).filter(|_| make == "make")?;
+    let target = match words {
+        [make, target] if make == "make" => target,
+        _ => return None,
+    };
+    let Rule { needs, recipe, is_unsure } = rule(target, files)?;
     let is_plain = !recipe.iter().any(|line| line.starts_with(['-', '+']) || line.ends_with('\\'));
     let earlier = needs.iter().map(|need| format!("make {need}"));
     (is_plain && !is_unsure).then(|| earlier.chain(recipe).collect())
